@@ -1,0 +1,137 @@
+import type { MachineFunction } from "./function.js";
+import type { Instruction } from "./instruction.js";
+
+/** Orders are doubles, so an insertion can halve one gap many times before the block needs numbering again. */
+const ORDER_GAP = 1024;
+
+/** A physical register that holds a value when a block is entered. */
+export interface LiveIn {
+  /** The name, without `$`. */
+  readonly name: string;
+  /** LLVM's lane mask as written, such as `0x0000000000000003`, when only part of the register is live. */
+  readonly laneMask?: string;
+}
+
+/** A basic block: a doubly linked list of instructions. {@link MachineFunction.createBlock} makes one. */
+export class Block {
+  /** The position in {@link MachineFunction.blocks}: dense, so that it can index typed arrays. */
+  index = 0;
+  /** What follows the number in the label, such as `.loop` or ` (%ir-block.3, align 16)`. */
+  label = "";
+  /** The physical registers that are live on entry. */
+  liveIns: LiveIn[] = [];
+  /** The first instruction. */
+  first: Instruction | undefined = undefined;
+  /** The last instruction. */
+  last: Instruction | undefined = undefined;
+  private readonly successorList: Block[] = [];
+  private readonly predecessorList: Block[] = [];
+  private readonly weights: (number | undefined)[] = [];
+  private orderIsStale = false;
+
+  /** @internal */
+  constructor(
+    /** The function that holds it. */
+    readonly parent: MachineFunction,
+    /** The number after `bb.`. */
+    readonly number: number,
+  ) {}
+
+  /** The blocks that control may go to. */
+  get successors(): readonly Block[] {
+    return this.successorList;
+  }
+
+  /** The blocks that control may come from. */
+  get predecessors(): readonly Block[] {
+    return this.predecessorList;
+  }
+
+  /** For each successor, its share of 2³¹ where the file gives one. */
+  get successorWeights(): readonly (number | undefined)[] {
+    return this.weights;
+  }
+
+  /** Adds an edge. The branch instruction is the caller's to add. */
+  addSuccessor(successor: Block, weight?: number): void {
+    this.successorList.push(successor);
+    this.weights.push(weight);
+    successor.predecessorList.push(this);
+    this.parent.graphVersion++;
+  }
+
+  /** Makes the edges to `from` lead to `to`. Branches and PHIs are the caller's to change. */
+  replaceSuccessor(from: Block, to: Block): void {
+    this.successorList.forEach((successor, at) => {
+      if (successor !== from) return;
+      this.successorList[at] = to;
+      from.predecessorList.splice(from.predecessorList.indexOf(this), 1);
+      to.predecessorList.push(this);
+    });
+    this.parent.graphVersion++;
+  }
+
+  /** The instructions, as an array that later edits leave alone. */
+  instructions(): Instruction[] {
+    const all: Instruction[] = [];
+    for (let instr = this.first; instr; instr = instr.next) all.push(instr);
+    return all;
+  }
+
+  /** The PHIs at the top. */
+  phis(): Instruction[] {
+    const phis: Instruction[] = [];
+    for (let instr = this.first; instr?.isPhi; instr = instr.next) phis.push(instr);
+    return phis;
+  }
+
+  /** The first instruction after the PHIs. */
+  firstNonPhi(): Instruction | undefined {
+    let instr = this.first;
+    while (instr?.isPhi) instr = instr.next;
+    return instr;
+  }
+
+  /** Puts `instr` before `position`, or at the end, taking it from where it was. Constant time. */
+  insert(instr: Instruction, position?: Instruction): Instruction {
+    if (position && position.block !== this) throw new RangeError(`the position is not in bb.${this.number}`);
+    if (instr === position) return instr;
+    instr.remove();
+    const previous = position ? position.previous : this.last;
+    instr.block = this;
+    instr.previous = previous;
+    instr.next = position;
+    if (previous) previous.next = instr;
+    else this.first = instr;
+    if (position) position.previous = instr;
+    else this.last = instr;
+
+    if (!position) instr.order = previous ? previous.order + ORDER_GAP : 0;
+    else if (!previous) instr.order = position.order - ORDER_GAP;
+    else {
+      // Stepping by one first keeps a long run of insertions at one place from halving the gap each time.
+      instr.order = Math.min(previous.order + 1, (previous.order + position.order) / 2);
+      if (instr.order <= previous.order || instr.order >= position.order) this.orderIsStale = true;
+    }
+    return instr;
+  }
+
+  /** @internal */
+  unlink(instr: Instruction): void {
+    const { previous, next } = instr;
+    if (next && !instr.bundled) next.bundled = false;
+    if (previous) previous.next = next;
+    else this.first = next;
+    if (next) next.previous = previous;
+    else this.last = previous;
+    instr.block = instr.previous = instr.next = undefined;
+  }
+
+  /** @internal */
+  refreshOrder(): void {
+    if (!this.orderIsStale) return;
+    let order = 0;
+    for (let instr = this.first; instr; instr = instr.next, order += ORDER_GAP) instr.order = order;
+    this.orderIsStale = false;
+  }
+}

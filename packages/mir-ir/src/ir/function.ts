@@ -1,0 +1,72 @@
+import { Fields } from "../text/fields.js";
+import { Block } from "./block.js";
+import type { MirModule } from "./module.js";
+import { type StackObject, VirtualRegister } from "./register.js";
+
+/** A function in machine IR. */
+export class MachineFunction {
+  /** The module that holds it, whose IR gives its attributes. */
+  module: MirModule | undefined = undefined;
+  /** The fields of its YAML document, apart from the name and the body. */
+  readonly fields: Fields = new Fields();
+  /** The frame objects that `%stack.N` names. */
+  readonly stack: StackObject[] = [];
+  /** @internal Changes whenever a block or an edge does. */
+  graphVersion = 0;
+  /** @internal Above every register number in use, including those that only `registers:` lists. */
+  nextRegisterNumber = 0;
+  private nextBlockNumber = 0;
+  private readonly blockList: Block[] = [];
+  private readonly registerList: VirtualRegister[] = [];
+
+  constructor(
+    /** The function's name. */
+    readonly name: string,
+  ) {}
+
+  /** The blocks in layout order. The first is the entry. */
+  get blocks(): readonly Block[] {
+    return this.blockList;
+  }
+
+  /** Every virtual register ever made, by {@link VirtualRegister.id}. Some may be unused. */
+  get registers(): readonly VirtualRegister[] {
+    return this.registerList;
+  }
+
+  /** Adds an empty block, right after `after` or at the end. */
+  createBlock(after?: Block): Block {
+    return this.addBlock(this.nextBlockNumber, after);
+  }
+
+  /** @internal */
+  addBlock(number: number, after?: Block): Block {
+    const block = new Block(this, number);
+    const position = after ? after.index + 1 : this.blockList.length;
+    this.blockList.splice(position, 0, block);
+    for (let index = position; index < this.blockList.length; index++) this.blockList[index].index = index;
+    this.nextBlockNumber = Math.max(this.nextBlockNumber, number + 1);
+    this.graphVersion++;
+    return block;
+  }
+
+  /** Makes a virtual register of the given class, under the next free number. */
+  createRegister(className: string): VirtualRegister {
+    return this.addRegister(String(this.nextRegisterNumber++), className);
+  }
+
+  /** @internal */
+  addRegister(name: string, className: string): VirtualRegister {
+    const register = new VirtualRegister(this.registerList.length, name, className);
+    this.registerList.push(register);
+    return register;
+  }
+
+  /** Adds a spill slot to the frame. Sizes are in bytes. */
+  createSpillSlot(size: number, alignment: number, stackId = "default"): StackObject {
+    const id = (this.stack.at(-1)?.id ?? -1) + 1;
+    const slot: StackObject = { id, type: "spill-slot", size, alignment, stackId };
+    this.stack.push(slot);
+    return slot;
+  }
+}

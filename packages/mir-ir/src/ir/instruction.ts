@@ -1,0 +1,62 @@
+import type { Block } from "./block.js";
+import { cloneOperand, type Operand } from "./operand.js";
+
+/** One machine instruction. Operands are in LLVM's order: explicit definitions, explicit uses, implicit operands. */
+export class Instruction {
+  /** The words before the opcode, such as `nuw nsw` or `frame-setup`. */
+  flags = "";
+  /** What stands between the operands and `::`, such as `debug-location !12`. */
+  annotations = "";
+  /** The memory operands: the text after `::`. */
+  memory = "";
+  /** Whether this instruction is in one bundle with the one before it. */
+  bundled = false;
+  /** The line in the file that it was read from, or 0. */
+  line = 0;
+  /** The block that holds it. {@link Block}'s methods maintain this and the two links. */
+  block: Block | undefined = undefined;
+  /** The instruction before it in its block. */
+  previous: Instruction | undefined = undefined;
+  /** The instruction after it in its block. */
+  next: Instruction | undefined = undefined;
+  /** @internal */
+  order = 0;
+
+  constructor(
+    /** The opcode's name. */
+    public opcode: string,
+    /** The operands. */
+    public operands: Operand[],
+  ) {}
+
+  /** Whether it is a `PHI` or `G_PHI`: a definition, then pairs of a value and a block. */
+  get isPhi(): boolean {
+    return this.opcode === "PHI" || this.opcode === "G_PHI";
+  }
+
+  /** Whether it only carries debug information, and so must never affect the code. */
+  get isDebug(): boolean {
+    return this.opcode.charCodeAt(2) === 71 /* G */ && this.opcode.startsWith("DBG_");
+  }
+
+  /** Whether it stands before `other`, which must be in the same block. Amortized constant time. */
+  comesBefore(other: Instruction): boolean {
+    this.block?.refreshOrder();
+    return this.order < other.order;
+  }
+
+  /** A copy that is in no block and no bundle. */
+  clone(): Instruction {
+    const clone = new Instruction(this.opcode, this.operands.map(cloneOperand));
+    clone.flags = this.flags;
+    clone.annotations = this.annotations;
+    clone.memory = this.memory;
+    clone.line = this.line;
+    return clone;
+  }
+
+  /** Takes it out of its block, if it is in one. */
+  remove(): void {
+    this.block?.unlink(this);
+  }
+}

@@ -1,0 +1,34 @@
+import { type IrFunction, readIrFunction, readTriple } from "../text/embedded-ir.js";
+import type { MachineFunction } from "./function.js";
+
+/** The contents of one `.mir` file. */
+export class MirModule {
+  private readonly functionList: MachineFunction[] = [];
+
+  constructor(
+    /** The embedded LLVM IR, as text with the file's indentation. */
+    readonly ir: string | undefined = undefined,
+  ) {}
+
+  /** The machine functions, in file order. */
+  get functions(): readonly MachineFunction[] {
+    return this.functionList;
+  }
+
+  /** The IR's `target triple`. */
+  get triple(): string | undefined {
+    return this.ir === undefined ? undefined : readTriple(this.ir);
+  }
+
+  /** Appends a function. */
+  add(fn: MachineFunction): MachineFunction {
+    fn.module = this;
+    this.functionList.push(fn);
+    return fn;
+  }
+
+  /** What the IR says of the function with this name, defined or declared. */
+  irFunction(name: string): IrFunction | undefined {
+    return this.ir === undefined ? undefined : readIrFunction(this.ir, name);
+  }
+}

@@ -1,0 +1,141 @@
+import type { Block } from "./block.js";
+import type { VirtualRegister } from "./register.js";
+
+/** The flags of a register operand, to be joined with `|`. */
+export const OperandFlag = {
+  /** The instruction writes the register. */
+  Def: 1,
+  /** The operand is not part of the encoding. */
+  Implicit: 2,
+  /** Nothing reads what this definition writes. */
+  Dead: 4,
+  /** This is the last read of the value. */
+  Kill: 8,
+  /** On a use: any value will do. On a subregister definition: the other lanes are undefined afterwards. */
+  Undef: 16,
+  /** The value comes from the same bundle. */
+  Internal: 32,
+  /** Written before the inputs are read, so it may share no register with them. */
+  EarlyClobber: 64,
+  /** Read for debug information only. */
+  Debug: 128,
+  /** No ABI or encoding rule fixes this physical register. */
+  Renamable: 256,
+} as const;
+
+/** What virtual and physical register operands share. */
+export abstract class RegisterOperandBase {
+  /** A set of {@link OperandFlag} bits. */
+  flags: number;
+  /** The operand index in a written `(tied-def N)`, or -1. {@link tiedDefOf} also knows the opcode's own ties. */
+  tiedTo: number;
+
+  /** @internal */
+  constructor(flags: number) {
+    this.flags = flags;
+    this.tiedTo = -1;
+  }
+
+  /** Whether the instruction writes the register. */
+  get isDef(): boolean {
+    return (this.flags & OperandFlag.Def) !== 0;
+  }
+
+  /** Whether this is a use whose value matters: not a definition, and not `undef`. */
+  get isRead(): boolean {
+    return (this.flags & (OperandFlag.Def | OperandFlag.Undef)) === 0;
+  }
+
+  /** Whether any of the given {@link OperandFlag} bits is set. */
+  has(flags: number): boolean {
+    return (this.flags & flags) !== 0;
+  }
+
+  /** Sets or clears the given {@link OperandFlag} bits. */
+  set(flags: number, on: boolean): void {
+    this.flags = on ? this.flags | flags : this.flags & ~flags;
+  }
+}
+
+/** A virtual register, or a subregister of one. */
+export class VirtualOperand extends RegisterOperandBase {
+  /** Tells the kinds of {@link Operand} apart. */
+  readonly kind: "virtual" = "virtual";
+
+  constructor(
+    /** The register. */
+    public register: VirtualRegister,
+    flags = 0,
+    /** The subregister index, such as `sub0_sub1`. */
+    public subreg: string | undefined = undefined,
+  ) {
+    super(flags);
+  }
+}
+
+/** A physical register. `$noreg` is a {@link TextOperand}. */
+export class PhysicalOperand extends RegisterOperandBase {
+  /** Tells the kinds of {@link Operand} apart. */
+  readonly kind: "physical" = "physical";
+
+  constructor(
+    /** The name, without `$`. */
+    public name: string,
+    flags = 0,
+  ) {
+    super(flags);
+  }
+}
+
+/** A reference to a block. */
+export interface BlockOperand {
+  /** Tells the kinds of {@link Operand} apart. */
+  readonly kind: "block";
+  /** The block. */
+  readonly block: Block;
+}
+
+/** An integer that a JavaScript number holds exactly. Larger ones are {@link TextOperand}s. */
+export interface ImmediateOperand {
+  /** Tells the kinds of {@link Operand} apart. */
+  readonly kind: "immediate";
+  /** The integer. */
+  readonly value: number;
+}
+
+/** A reference to a {@link StackObject}. */
+export interface StackOperand {
+  /** Tells the kinds of {@link Operand} apart. */
+  readonly kind: "stack";
+  /** The object's {@link StackObject.id}. */
+  readonly id: number;
+}
+
+/** Any other operand, kept as written: a global, a register mask, a subregister index, metadata and so on. */
+export interface TextOperand {
+  /** Tells the kinds of {@link Operand} apart. */
+  readonly kind: "text";
+  /** The operand in MIR syntax. */
+  readonly text: string;
+}
+
+/** An operand that names a register. These are mutable, and belong to one instruction each. */
+export type RegisterOperand = VirtualOperand | PhysicalOperand;
+
+/** Any operand. Those that name no register are immutable, and may be shared. */
+export type Operand = RegisterOperand | BlockOperand | ImmediateOperand | StackOperand | TextOperand;
+
+/** Whether the operand names a virtual or a physical register. */
+export function isRegister(operand: Operand): operand is RegisterOperand {
+  return operand.kind === "virtual" || operand.kind === "physical";
+}
+
+export function cloneOperand(operand: Operand): Operand {
+  if (!isRegister(operand)) return operand;
+  const clone =
+    operand.kind === "virtual"
+      ? new VirtualOperand(operand.register, operand.flags, operand.subreg)
+      : new PhysicalOperand(operand.name, operand.flags);
+  clone.tiedTo = operand.tiedTo;
+  return clone;
+}

@@ -1,0 +1,32 @@
+/** A register that has no place in the machine yet. {@link MachineFunction.createRegister} makes one. */
+export class VirtualRegister {
+  /** The low-level type of a generic register, such as `s32` or `<4 x s8>`. */
+  type: string | undefined = undefined;
+
+  /** @internal */
+  constructor(
+    /** The index in {@link MachineFunction.registers}: dense, so that it can index typed arrays. */
+    readonly id: number,
+    /** What follows `%` in MIR: a number or an identifier. */
+    readonly name: string,
+    /** The register class or register bank, or `_` for a generic register without either. */
+    public className: string,
+  ) {}
+}
+
+/** The kinds of frame object in MIR. */
+export type StackObjectType = "default" | "spill-slot" | "variable-sized";
+
+/** An object in the function's frame. {@link MachineFunction.createSpillSlot} makes one. */
+export interface StackObject {
+  /** The number after `%stack.`. */
+  readonly id: number;
+  /** What the object is for. */
+  readonly type: StackObjectType;
+  /** The size in bytes. */
+  readonly size: number;
+  /** The alignment in bytes. */
+  readonly alignment: number;
+  /** The stack that holds it, such as `default` or `sgpr-spill`. */
+  readonly stackId: string;
+}

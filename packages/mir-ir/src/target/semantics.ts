@@ -1,0 +1,88 @@
+import type { Block } from "../ir/block.js";
+import type { Instruction } from "../ir/instruction.js";
+import type { RegisterOperand } from "../ir/operand.js";
+import type { Bank } from "./registers.js";
+
+/** What holds for every instruction with one opcode. */
+export interface OpcodeInfo {
+  /** It belongs to the run of instructions that ends a block. */
+  readonly isTerminator: boolean;
+  /** It may go to another block. */
+  readonly isBranch: boolean;
+  /** Control never goes on to the next instruction. */
+  readonly isBarrier: boolean;
+  /** It calls a function. */
+  readonly isCall: boolean;
+  /** It leaves the function. */
+  readonly isReturn: boolean;
+  /** It may read memory. */
+  readonly mayLoad: boolean;
+  /** It may write memory. */
+  readonly mayStore: boolean;
+  /** It has effects that its operands do not show. */
+  readonly hasSideEffects: boolean;
+  /** Its result depends on which threads run it together. */
+  readonly isConvergent: boolean;
+  /** It becomes no machine code. */
+  readonly isMeta: boolean;
+  /** It costs no more than a copy. */
+  readonly isCheap: boolean;
+  /** Its registers obey rules beyond their classes, so they must not be marked `renamable`. */
+  readonly hasFixedOperands: boolean;
+  /** Pairs of operand indices, a definition and a use, that must be one register. */
+  readonly ties: readonly (readonly [def: number, use: number])[];
+  /** Indices of the definitions that are written before the inputs are read. */
+  readonly earlyClobbers: readonly number[];
+}
+
+/** One register's value going to another. Both are operands of the instruction. */
+export interface Move {
+  /** The register written. */
+  readonly destination: RegisterOperand;
+  /** The register read. */
+  readonly source: RegisterOperand;
+}
+
+/** A spill or a reload. */
+export interface SlotAccess {
+  /** Which of the two it is. */
+  readonly kind: "spill" | "reload";
+  /** The operand that is stored or loaded. */
+  readonly register: RegisterOperand;
+  /** The slot's {@link StackObject.id}. */
+  readonly slot: number;
+  /** The lane of the slot that goes with the register's lowest lane. */
+  readonly firstLane: number;
+}
+
+/**
+ * What an instruction does to the execution mask.
+ *
+ * - `narrow`: threads can only be switched off.
+ * - `restore`: threads can only be switched on.
+ * - `replace`: either may happen.
+ * - `enter-whole-wave`, `leave-whole-wave`: between these, code also runs on threads that the program switched off.
+ */
+export type MaskEffect = "narrow" | "restore" | "replace" | "enter-whole-wave" | "leave-whole-wave";
+
+/** The execution mask of a machine that runs many threads in step. */
+export interface MaskModel {
+  /** The units of the mask register. */
+  readonly units: readonly number[];
+  /** What the instruction does to the mask, if anything. */
+  effectOf(instr: Instruction): MaskEffect | undefined;
+  /** The successor that the block goes to only when no thread is on, if it has one. */
+  idleSuccessor(block: Block): Block | undefined;
+  /** Whether the instruction writes its masked registers in threads that are off, outside whole-wave code too. */
+  writesIdleThreads(instr: Instruction): boolean;
+  /** Sets a physical register aside for values that own it in all threads. Its units become reserved. */
+  reserveWholeWave(name: string): void;
+}
+
+/** How register use limits the waves in flight. */
+export interface Occupancy {
+  /** The waves for the given use of registers, by {@link Bank.index}, under the function's other limits too. */
+  waves(registers: readonly number[]): number;
+  /** The most registers of a bank that allow `waves`, with the other banks used as in `registers`. 0 if none do. */
+  registersFor(bank: Bank, waves: number, registers: readonly number[]): number;
+}

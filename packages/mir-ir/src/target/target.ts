@@ -1,0 +1,99 @@
+import type { Block } from "../ir/block.js";
+import type { Instruction } from "../ir/instruction.js";
+import type { RegisterOperand } from "../ir/operand.js";
+import type { StackObject } from "../ir/register.js";
+import type { Bank, Budget, LaneRange, RegClass } from "./registers.js";
+import type { MaskModel, Move, Occupancy, OpcodeInfo, SlotAccess } from "./semantics.js";
+
+/** Overrides for what a file says of its machine, as llc's flags of the same names. */
+export interface TargetOptions {
+  /** The target triple. */
+  readonly triple?: string;
+  /** The processor. */
+  readonly cpu?: string;
+  /** Features, such as `+wavefrontsize64,-xnack`. */
+  readonly features?: string;
+  /** The most registers to use, by {@link Bank.name}. These can only lower the function's own budget. */
+  readonly limits?: Readonly<Record<string, number>>;
+}
+
+/**
+ * All that a pass knows of the machine, as one function sees it.
+ *
+ * Registers are made of *units*, the smallest parts that are allocated apart. Units are numbered densely over the
+ * whole machine, and two registers alias exactly when they share one. A virtual register has one *lane* for each
+ * unit that it will take.
+ *
+ * Methods that make instructions return them outside any block.
+ */
+export interface Target {
+  /** The processor's name, for messages. */
+  readonly name: string;
+  /** The banks, in the order in which to spill them: one bank's spills may lower a later one's budget. */
+  readonly banks: readonly Bank[];
+  /** How many units there are, counting those in no bank, such as flags. */
+  readonly unitCount: number;
+  /** The execution mask, on a machine that has one. */
+  readonly mask?: MaskModel;
+  /** How register use limits the waves in flight, on a machine where it does. */
+  readonly occupancy?: Occupancy;
+
+  /** The class of this name, unless it is unknown or has no register in a bank. */
+  regClass(name: string): RegClass | undefined;
+  /** The lanes of `regClass` that a subregister index touches, unless the class has no such subregister. */
+  subregLanes(regClass: RegClass, index: string): LaneRange | undefined;
+  /** The index that selects exactly these lanes in every register of the class, if there is one. */
+  subregIndex(regClass: RegClass, lanes: LaneRange): string | undefined;
+  /** The smallest class that holds this subregister of every register in `regClass`. */
+  subregClass(regClass: RegClass, index: string): RegClass | undefined;
+  /** The usual class for `lanes` whole units of a bank, as copies and spills take them, if there is one. */
+  plainClass(bank: Bank, lanes: number): RegClass | undefined;
+
+  /** The units of a physical register, lowest lane first, unless the name is unknown. */
+  registerUnits(name: string): readonly number[] | undefined;
+  /** The register of the class that starts at `firstUnit`, which must be one of {@link RegClass.firstUnits}. */
+  registerName(regClass: RegClass, firstUnit: number): string;
+  /** Whether the unit is closed to allocation and has no tracked liveness, as a stack pointer. */
+  isReserved(unit: number): boolean;
+  /** Whether the unit reads the same everywhere, as a zero register. */
+  isConstant(unit: number): boolean;
+  /** The units that the instruction's register mask does not preserve. Empty if it has none. */
+  clobberedUnits(instr: Instruction): readonly number[];
+  /** What may be allocated in a bank. It follows the function's spill slots, so ask again after spilling. */
+  budget(bank: Bank): Budget;
+  /** First units that would give this operand a shorter encoding, best first. */
+  preferredUnits?(instr: Instruction, operandIndex: number): readonly number[] | undefined;
+
+  /** The facts about an opcode, unless it is unknown. */
+  opcode(name: string): OpcodeInfo | undefined;
+  /** Whether the operand may be changed to this physical register, as far as the instruction is concerned. */
+  acceptsRegister(instr: Instruction, operandIndex: number, name: string): boolean;
+  /**
+   * Whether running the instruction again on the same register inputs, implicit ones included, gives the same
+   * results and does nothing else. So it is not convergent, cannot trap, and reads only memory that never changes.
+   */
+  isRecomputable(instr: Instruction): boolean;
+  /** What the instruction copies, if copying is all that it does: one move, or two for a swap. */
+  movesOf(instr: Instruction): readonly Move[] | undefined;
+  /** What the instruction stores to or loads from a spill slot, if that is all that it does. */
+  slotAccessOf(instr: Instruction): SlotAccess | undefined;
+
+  /** A copy between registers of one size. It takes the operands as they are, and changes no other register. */
+  copy(destination: RegisterOperand, source: RegisterOperand): Instruction;
+  /**
+   * Exchanges two physical registers of one {@link plainClass}, if that can be done without harm to the units that
+   * `isLive` reports.
+   */
+  swap(first: string, second: string, isLive: (unit: number) => boolean): Instruction[] | undefined;
+  /** Adds a spill slot for a register of this class to the function. */
+  createSlot(regClass: RegClass): StackObject;
+  /** Stores a register of this class in a slot made for it. */
+  spill(source: RegisterOperand, regClass: RegClass, slot: StackObject): Instruction;
+  /** Loads a register of this class from a slot made for it. */
+  reload(destination: RegisterOperand, regClass: RegClass, slot: StackObject): Instruction;
+  /** An unconditional branch. */
+  jump(destination: Block): Instruction;
+
+  /** Brings the function's target-specific fields in line with its code. Called once registers are physical. */
+  finish?(): void;
+}

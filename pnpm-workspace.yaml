@@ -1,0 +1,6 @@
+packages:
+  - packages/*
+  - tools/*
+linkWorkspacePackages: true
+onlyBuiltDependencies:
+  - esbuild

@@ -1,0 +1,9 @@
+import { defineConfig } from "vitest/config";
+
+const conditions = ["@ssara/source"];
+
+export default defineConfig({
+  resolve: { conditions },
+  ssr: { resolve: { conditions } },
+  test: { include: ["{packages,tools}/*/src/**/*.test.ts"], testTimeout: 180_000, hookTimeout: 180_000 },
+});
