@@ -1,1 +1,36 @@
-export {};
+export { type BlockOrder, blockOrder } from "./analysis/block-order.js";
+export { DominatorTree, dominators } from "./analysis/dominators.js";
+export { blockFrequencies } from "./analysis/frequency.js";
+export { type Loop, LoopForest, loopForest } from "./analysis/loops.js";
+export { type Mention, nonSsaRegisters, UseDef, useDef } from "./analysis/use-def.js";
+export { Block, type LiveIn } from "./ir/block.js";
+export { MirError, MirSyntaxError } from "./ir/errors.js";
+export { MachineFunction } from "./ir/function.js";
+export { FunctionError } from "./ir/function-error.js";
+export { Instruction } from "./ir/instruction.js";
+export { MirModule } from "./ir/module.js";
+export {
+  type BlockOperand,
+  type ImmediateOperand,
+  isRegister,
+  type Operand,
+  OperandFlag,
+  PhysicalOperand,
+  type RegisterOperand,
+  RegisterOperandBase,
+  type StackOperand,
+  type TextOperand,
+  VirtualOperand,
+} from "./ir/operand.js";
+export { type StackObject, type StackObjectType, VirtualRegister } from "./ir/register.js";
+export { type Analysis, type ContextOptions, FunctionContext, type Pass, type Remark } from "./pass/context.js";
+export type { NextUseDistances, Recomputation, SsaRepair } from "./pass/contracts.js";
+export { canSplitEdge, firstTerminator, splitEdge, tiedDefOf } from "./target/queries.js";
+export type { Bank, Budget, LaneRange, RegClass } from "./target/registers.js";
+export type { MaskEffect, MaskModel, Move, Occupancy, OpcodeInfo, SlotAccess } from "./target/semantics.js";
+export type { Target, TargetOptions } from "./target/target.js";
+export type { IrFunction } from "./text/embedded-ir.js";
+export { type FieldMap, Fields, type FieldValue } from "./text/fields.js";
+export { parseMir } from "./text/parse.js";
+export { printFunction, printMir } from "./text/print.js";
+export { printInstruction } from "./text/print-instruction.js";

@@ -24,6 +24,8 @@ export class Block {
   first: Instruction | undefined = undefined;
   /** The last instruction. */
   last: Instruction | undefined = undefined;
+  /** @internal The file lists no successors, and only a target can tell whether the block falls through. */
+  mayFallThrough = false;
   private readonly successorList: Block[] = [];
   private readonly predecessorList: Block[] = [];
   private readonly weights: (number | undefined)[] = [];

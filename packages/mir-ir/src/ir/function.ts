@@ -36,16 +36,15 @@ export class MachineFunction {
 
   /** Adds an empty block, right after `after` or at the end. */
   createBlock(after?: Block): Block {
-    return this.addBlock(this.nextBlockNumber, after);
+    return this.addBlock(new Block(this, this.nextBlockNumber), after);
   }
 
   /** @internal */
-  addBlock(number: number, after?: Block): Block {
-    const block = new Block(this, number);
+  addBlock(block: Block, after?: Block): Block {
     const position = after ? after.index + 1 : this.blockList.length;
     this.blockList.splice(position, 0, block);
     for (let index = position; index < this.blockList.length; index++) this.blockList[index].index = index;
-    this.nextBlockNumber = Math.max(this.nextBlockNumber, number + 1);
+    this.nextBlockNumber = Math.max(this.nextBlockNumber, block.number + 1);
     this.graphVersion++;
     return block;
   }

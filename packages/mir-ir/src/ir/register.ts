@@ -2,6 +2,8 @@
 export class VirtualRegister {
   /** The low-level type of a generic register, such as `s32` or `<4 x s8>`. */
   type: string | undefined = undefined;
+  /** @internal The class that the file gave it, which `registers:` may still state. */
+  parsedClassName = "";
 
   /** @internal */
   constructor(

@@ -83,6 +83,11 @@ function parseField(key: string, { text, line }: Field): FieldValue {
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     const { mark, reason } = error;
-    throw new MirSyntaxError(`in ${key}: ${reason}`, line + mark.line, mark.column + 1, text.split("\n")[mark.line] ?? "");
+    throw new MirSyntaxError(
+      `in ${key}: ${reason}`,
+      line + mark.line,
+      mark.column + 1,
+      text.split("\n")[mark.line] ?? "",
+    );
   }
 }

@@ -1,0 +1,93 @@
+import type { MachineFunction } from "../ir/function.js";
+import type { Instruction } from "../ir/instruction.js";
+import { resolveSuccessors } from "../target/queries.js";
+import type { Target } from "../target/target.js";
+
+/** A step that changes one function. */
+export interface Pass {
+  /** A short kebab-case name. */
+  readonly name: string;
+  /** Does the work. Whoever runs it invalidates the analyses afterwards. */
+  run(context: FunctionContext): void;
+}
+
+/** A fact about a function that {@link FunctionContext.get} computes on demand and keeps. */
+export interface Analysis<Result> {
+  /** A short kebab-case name. */
+  readonly name: string;
+  /** Whether it depends on blocks and edges alone, and so outlives changes to instructions. */
+  readonly graphOnly?: boolean;
+  /** Computes it. */
+  compute(context: FunctionContext): Result;
+}
+
+/** Why a pass added an instruction. */
+export interface Remark {
+  /** What the instruction does. */
+  readonly kind: "spill" | "reload" | "recompute" | "move";
+  /** The instruction. Later passes may change it in place, or remove it. */
+  readonly instr: Instruction;
+  /** The virtual register concerned, such as `%12.sub1`. */
+  readonly value: string;
+  /** The reason, as a phrase for people. */
+  readonly reason: string;
+}
+
+/** Settings for a {@link FunctionContext}. */
+export interface ContextOptions {
+  /** Analyses to compute in place of those with the same names. */
+  readonly analyses?: readonly Analysis<unknown>[];
+  /** Hears of each instruction that a pass adds. */
+  readonly onRemark?: (remark: Remark) => void;
+}
+
+/** A function with its target, cached analyses and statistics: all that a pass is given. */
+export class FunctionContext {
+  /** What passes have counted, by name. */
+  readonly counts: Map<string, number> = new Map();
+  /** Where passes explain the instructions that they add, if anyone listens. */
+  readonly remark: ((remark: Remark) => void) | undefined;
+  private readonly replacements: readonly Analysis<unknown>[];
+  private readonly results = new Map<Analysis<unknown>, unknown>();
+  private graphVersion = -1;
+
+  /** Also gives blocks that list no successors their fall-through edges, which only the target can tell. */
+  constructor(
+    /** The function. */
+    readonly fn: MachineFunction,
+    /** The machine. */
+    readonly target: Target,
+    options: ContextOptions = {},
+  ) {
+    this.remark = options.onRemark;
+    this.replacements = options.analyses ?? [];
+    resolveSuccessors(fn, target);
+  }
+
+  /** The result of an analysis. A change of blocks or edges drops all results by itself. */
+  get<Result>(analysis: Analysis<Result>): Result {
+    if (this.graphVersion !== this.fn.graphVersion) this.results.clear();
+    this.graphVersion = this.fn.graphVersion;
+    if (!this.results.has(analysis)) {
+      const chosen = this.replacements.find(({ name }) => name === analysis.name) ?? analysis;
+      this.results.set(analysis, chosen.compute(this));
+    }
+    return this.results.get(analysis) as Result;
+  }
+
+  /** Drops the results that depend on instructions. A pass calls it between changing code and asking again. */
+  invalidate(): void {
+    for (const analysis of this.results.keys()) if (!analysis.graphOnly) this.results.delete(analysis);
+  }
+
+  /** Runs a pass, then drops the results that it may have outdated. */
+  run(pass: Pass): void {
+    pass.run(this);
+    this.invalidate();
+  }
+
+  /** Adds to a statistic. */
+  count(name: string, amount = 1): void {
+    this.counts.set(name, (this.counts.get(name) ?? 0) + amount);
+  }
+}
