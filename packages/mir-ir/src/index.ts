@@ -1,13 +1,19 @@
 export { type BlockOrder, blockOrder } from "./analysis/block-order.js";
+export { Divergence, divergence } from "./analysis/divergence.js";
 export { DominatorTree, dominators } from "./analysis/dominators.js";
 export { blockFrequencies } from "./analysis/frequency.js";
+export { LaneTable, laneTable, UNDEFINED_VALUE } from "./analysis/lanes.js";
+export { Liveness, liveness } from "./analysis/liveness.js";
 export { type Loop, LoopForest, loopForest } from "./analysis/loops.js";
+export { PhysicalLiveness, physicalLiveness } from "./analysis/physical-liveness.js";
+export { Pressure, pressure } from "./analysis/pressure.js";
 export { type Mention, nonSsaRegisters, UseDef, useDef } from "./analysis/use-def.js";
 export { Block, type LiveIn } from "./ir/block.js";
 export { MirError, MirSyntaxError } from "./ir/errors.js";
 export { MachineFunction } from "./ir/function.js";
 export { FunctionError } from "./ir/function-error.js";
 export { Instruction } from "./ir/instruction.js";
+export { type LaneMask, laneMaskOf, laneRangesOf } from "./ir/lane-mask.js";
 export { MirModule } from "./ir/module.js";
 export {
   type BlockOperand,

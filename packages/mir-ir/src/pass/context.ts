@@ -7,8 +7,8 @@ import type { Target } from "../target/target.js";
 export interface Pass {
   /** A short kebab-case name. */
   readonly name: string;
-  /** Does the work. Whoever runs it invalidates the analyses afterwards. */
-  run(context: FunctionContext): void;
+  /** Does the work. Returning `"unchanged"` keeps the cached analyses, which are dropped otherwise. */
+  run(context: FunctionContext): "unchanged" | undefined;
 }
 
 /** A fact about a function that {@link FunctionContext.get} computes on demand and keeps. */
@@ -82,8 +82,7 @@ export class FunctionContext {
 
   /** Runs a pass, then drops the results that it may have outdated. */
   run(pass: Pass): void {
-    pass.run(this);
-    this.invalidate();
+    if (pass.run(this) !== "unchanged") this.invalidate();
   }
 
   /** Adds to a statistic. */

@@ -1,0 +1,107 @@
+import type { Block } from "../ir/block.js";
+import type { Instruction } from "../ir/instruction.js";
+import type { Analysis, FunctionContext } from "../pass/context.js";
+import { firstTerminator } from "../target/queries.js";
+
+/** Where a block's threads are switched back on. */
+interface Wakes {
+  /** The last such instruction before the terminators. */
+  inBody: Instruction | undefined;
+  inTerminators: boolean;
+  /** Whether one of them can do other than restore a saved mask. */
+  replaces: boolean;
+}
+
+/**
+ * Where code for a masked bank reaches every thread that needs it.
+ *
+ * A thread that is switched off at the end of a block *sleeps* along the edge that the wave would take if all were
+ * off, and wakes where the mask is restored. Code between the two misses it.
+ */
+export class Divergence {
+  /**
+   * Whether every thread that wakes slept along edges in that way. It is not so with whole-quad code, waterfall
+   * loops or a mask that is changed by hand.
+   */
+  readonly isStructured: boolean;
+  private readonly wakes: Wakes[];
+  private readonly idle: (Block | undefined)[];
+  private readonly entered: Uint8Array;
+  private readonly sealed: Uint8Array;
+
+  /** @internal */
+  constructor(context: FunctionContext) {
+    const { fn, target } = context;
+    this.wakes = fn.blocks.map((block) => findWakes(context, block));
+    this.idle = fn.blocks.map((block) => target.mask?.idleSuccessor(block));
+    this.entered = new Uint8Array(fn.blocks.length);
+    this.sealed = new Uint8Array(fn.blocks.length);
+
+    // Threads that can never wake need nothing.
+    const work = fn.blocks.filter(({ index }) => this.wakes[index].inBody || this.wakes[index].inTerminators);
+    const leadsToWake = new Set(work);
+    for (const block of leadsToWake) for (const predecessor of block.predecessors) leadsToWake.add(predecessor);
+
+    const reached = this.idle.filter((block) => block !== undefined);
+    for (let block = reached.pop(); block; block = reached.pop()) {
+      if (this.entered[block.index] || !leadsToWake.has(block)) continue;
+      this.entered[block.index] = 1;
+      const { inBody, inTerminators } = this.wakes[block.index];
+      if (inBody) continue;
+      this.sealed[block.index] = 1;
+      if (!inTerminators) for (const successor of block.successors) reached.push(successor);
+    }
+    this.isStructured = work.every(({ index }) => this.entered[index] && !this.wakes[index].replaces);
+  }
+
+  /** Whether threads can be asleep when the block is entered. */
+  isEnteredAsleep(block: Block): boolean {
+    return this.entered[block.index] === 1;
+  }
+
+  /** Whether threads sleep through all of the block up to its terminators, so that no place in it reaches them. */
+  isSealed(block: Block): boolean {
+    return this.sealed[block.index] === 1;
+  }
+
+  /** Whether a terminator of the block switches threads on. */
+  wakesAtEnd(block: Block): boolean {
+    return this.wakes[block.index].inTerminators;
+  }
+
+  /** The first place in a block that is not sealed at which code reaches all that entered: before this instruction, or at the end. */
+  firstAwake(block: Block): Instruction | undefined {
+    const wake = this.entered[block.index] ? this.wakes[block.index].inBody : undefined;
+    let position = wake ? wake.next : block.firstNonPhi();
+    while (position?.bundled) position = position.next;
+    return position;
+  }
+
+  /** Whether code in a block on this edge, or at the top of `to`, would reach all threads that pass from `from`. */
+  isAwakeOn(from: Block, to: Block): boolean {
+    if (this.idle[from.index] === to && this.entered[to.index]) return false;
+    const { inTerminators, replaces } = this.wakes[from.index];
+    // Threads that a waterfall loop wakes have their registers as they were in the middle of the block.
+    return inTerminators ? !replaces : !this.sealed[from.index];
+  }
+}
+
+function findWakes({ target }: FunctionContext, block: Block): Wakes {
+  const wakes: Wakes = { inBody: undefined, inTerminators: false, replaces: false };
+  const { mask } = target;
+  if (!mask) return wakes;
+  const terminator = firstTerminator(target, block);
+  let inBody = true;
+  for (let instr = block.first; instr; instr = instr.next) {
+    inBody &&= instr !== terminator;
+    const effect = mask.effectOf(instr);
+    if (effect !== "restore" && effect !== "replace") continue;
+    wakes.replaces ||= effect === "replace";
+    if (inBody) wakes.inBody = instr;
+    else wakes.inTerminators = true;
+  }
+  return wakes;
+}
+
+/** Where threads sleep and wake. On a machine without a mask, every place is awake. */
+export const divergence: Analysis<Divergence> = { name: "divergence", compute: (context) => new Divergence(context) };

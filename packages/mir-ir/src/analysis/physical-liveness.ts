@@ -1,0 +1,128 @@
+import type { Block } from "../ir/block.js";
+import type { MachineFunction } from "../ir/function.js";
+import { FunctionError } from "../ir/function-error.js";
+import type { Instruction } from "../ir/instruction.js";
+import type { Analysis } from "../pass/context.js";
+import type { Target } from "../target/target.js";
+import { indexInSorted, LiveSetSolver } from "./live-sets.js";
+
+/** The instructions of one block that touch one unit, and whether each reads it. */
+interface Accesses {
+  readonly instrs: Instruction[];
+  readonly reads: boolean[];
+}
+
+/**
+ * Which units hold a physical register's value. A block's `liveins` count as reads at its top, and reserved units
+ * are never live. Answers stay right when instructions that touch no live unit are added, but not after a removal.
+ */
+export class PhysicalLiveness {
+  private readonly entering: number[][];
+  private readonly leaving: number[][];
+  private readonly accesses = new Map<Block, Map<number, Accesses>>();
+  private readonly tracked = new Map<string, readonly number[]>();
+
+  /** @internal */
+  constructor(
+    private readonly fn: MachineFunction,
+    private readonly target: Target,
+  ) {
+    const solver = new LiveSetSolver(fn.blocks, target.unitCount);
+    let current = 0;
+    const visit = (unit: number, reads: boolean): void =>
+      reads ? solver.read(unit, current) : solver.write(unit, current);
+    for (const block of fn.blocks) {
+      current = block.index;
+      // A lane mask could only narrow this, and too many live units are safe.
+      for (const { name } of block.liveIns) for (const unit of this.unitsOf(name)) visit(unit, true);
+      for (let instr = block.first; instr; instr = instr.next) this.forEachAccess(instr, visit);
+    }
+    ({ liveIn: this.entering, liveOut: this.leaving } = solver.solve());
+  }
+
+  /** The units that are live at the top, ascending. */
+  liveIn(block: Block): readonly number[] {
+    return this.entering[block.index];
+  }
+
+  /** The units that are live at the end, ascending. */
+  liveOut(block: Block): readonly number[] {
+    return this.leaving[block.index];
+  }
+
+  /** Whether the unit is live just before `position`, or at the block's end. Logarithmic time. */
+  isLiveBefore(unit: number, block: Block, position: Instruction | undefined): boolean {
+    const accesses = position && this.accessesIn(block).get(unit);
+    if (position && accesses) {
+      let low = 0;
+      for (let high = accesses.instrs.length; low < high; ) {
+        const middle = (low + high) >> 1;
+        if (accesses.instrs[middle].comesBefore(position)) low = middle + 1;
+        else high = middle;
+      }
+      if (low < accesses.reads.length) return accesses.reads[low];
+    }
+    return indexInSorted(this.leaving[block.index], unit) >= 0;
+  }
+
+  /**
+   * The units of a register that are not reserved.
+   *
+   * @throws {@link FunctionError} if the target has no such register.
+   */
+  unitsOf(name: string, instr?: Instruction): readonly number[] {
+    let units = this.tracked.get(name);
+    if (!units) {
+      const all = name === "noreg" ? [] : this.target.registerUnits(name);
+      if (!all) throw new FunctionError(this.fn, `${this.target.name} has no register $${name}`, instr);
+      units = all.filter((unit) => !this.target.isReserved(unit));
+      this.tracked.set(name, units);
+    }
+    return units;
+  }
+
+  /** Reads first, then writes. */
+  private forEachAccess(instr: Instruction, visit: (unit: number, reads: boolean) => void): void {
+    if (instr.isDebug || instr.opcode === "BUNDLE") return;
+    const { operands } = instr;
+    let writes = false;
+    for (let at = 0; at < operands.length; at++) {
+      const operand = operands[at];
+      if (operand.kind === "text") writes = true;
+      if (operand.kind !== "physical") continue;
+      if (operand.isDef) writes = true;
+      else if (operand.isRead) {
+        const units = this.unitsOf(operand.name, instr);
+        for (let lane = 0; lane < units.length; lane++) visit(units[lane], true);
+      }
+    }
+    if (!writes) return;
+    for (const unit of this.target.clobberedUnits(instr)) visit(unit, false);
+    for (const operand of operands) {
+      if (operand.kind === "physical" && operand.isDef)
+        for (const unit of this.unitsOf(operand.name, instr)) visit(unit, false);
+    }
+  }
+
+  private accessesIn(block: Block): Map<number, Accesses> {
+    const known = this.accesses.get(block);
+    if (known) return known;
+    const byUnit = new Map<number, Accesses>();
+    for (const instr of block.instructions()) {
+      this.forEachAccess(instr, (unit, reads) => {
+        const accesses = byUnit.get(unit) ?? { instrs: [], reads: [] };
+        byUnit.set(unit, accesses);
+        accesses.instrs.push(instr);
+        accesses.reads.push(reads);
+      });
+    }
+    this.accesses.set(block, byUnit);
+    return byUnit;
+  }
+}
+
+/** Liveness of physical registers. */
+export const physicalLiveness: Analysis<PhysicalLiveness> = {
+  name: "physical-liveness",
+  compute: ({ fn, target }) => new PhysicalLiveness(fn, target),
+};
