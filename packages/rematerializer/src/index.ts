@@ -1,1 +1,1 @@
-export {};
+export { recomputation } from "./recomputation.js";

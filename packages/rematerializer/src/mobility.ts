@@ -1,0 +1,165 @@
+import {
+  type Block,
+  type FunctionContext,
+  type Instruction,
+  type Loop,
+  loopForest,
+  OperandFlag,
+  type PhysicalOperand,
+  physicalLiveness,
+  type VirtualRegister,
+} from "@ssara/mir-ir";
+
+/** What one look at all of a function's physical definitions finds. */
+interface Survey {
+  readonly written: Set<string>;
+  readonly maskChangers: Set<Block>;
+  hasWholeWave: boolean;
+}
+
+/** Tells which instructions compute the same wherever they stand, and where they may stand. */
+export class Mobility {
+  private surveyed: Survey | undefined;
+  private readonly steadyNames = new Map<string, boolean>();
+  private readonly maskNames = new Map<string, boolean>();
+  private readonly divergentLoops = new Map<Loop, boolean>();
+
+  constructor(private readonly context: FunctionContext) {}
+
+  /** Whether some code runs on threads that the program switched off. */
+  get hasWholeWave(): boolean {
+    return this.survey().hasWholeWave;
+  }
+
+  /** Whether each thread has its own copy of the register. */
+  isMasked(register: VirtualRegister): boolean {
+    return this.context.target.regClass(register.className)?.bank.masked ?? false;
+  }
+
+  /** Whether the instruction does nothing but compute its outputs from its inputs, physical ones included. */
+  isPure(instr: Instruction): boolean {
+    const { target } = this.context;
+    if (instr.bundled || instr.next?.bundled || instr.isPhi || instr.isDebug) return false;
+    if (instr.opcode !== "COPY") return target.isRecomputable(instr) && !target.mask?.writesIdleThreads(instr);
+    const [result, source] = instr.operands;
+    if (result.kind !== "virtual" || source.kind !== "virtual") return false;
+    return this.isMasked(result.register) || !this.isMasked(source.register);
+  }
+
+  /**
+   * Whether the instruction is pure, nothing reads the physical registers that it writes, and those that it reads
+   * mean the same everywhere. The execution mask does for a result that each thread has for itself.
+   */
+  isPortable(instr: Instruction): boolean {
+    if (!instr.block || !this.isPure(instr)) return false;
+    let hasMaskedResult = false;
+    let hasSharedResult = false;
+    let readsMask = false;
+    for (const operand of instr.operands) {
+      if (operand.kind === "virtual") {
+        if (!operand.isDef) continue;
+        if (this.isMasked(operand.register)) hasMaskedResult = true;
+        else if (!operand.has(OperandFlag.Dead)) hasSharedResult = true;
+      } else if (operand.kind !== "physical") continue;
+      else if (operand.isDef) {
+        if (!this.isUnread(operand, instr.block, instr)) return false;
+      } else if (operand.has(OperandFlag.Implicit) && this.isMask(operand.name)) readsMask = true;
+      else if (operand.isRead && !this.isSteady(operand.name)) return false;
+    }
+    return !(readsMask && hasSharedResult) && !(hasMaskedResult && this.hasWholeWave);
+  }
+
+  /** Whether a clone before `position`, or at the block's end, would overwrite no live physical register. */
+  isHarmlessAt(instr: Instruction, block: Block, position: Instruction | undefined): boolean {
+    if (position?.bundled) return false;
+    for (const operand of instr.operands) {
+      if (operand.kind !== "physical" || !operand.isDef) continue;
+      const live = this.context.get(physicalLiveness);
+      if (live.unitsOf(operand.name).some((unit) => live.isLiveBefore(unit, block, position))) return false;
+    }
+    return true;
+  }
+
+  /**
+   * The innermost loop around the block that threads leave one by one. Outside it, a scalar that the block defines
+   * has the last iteration's value, which is not the one that each thread saw.
+   */
+  divergentLoopOf(block: Block): Loop | undefined {
+    if (!this.context.target.mask) return undefined;
+    let loop = this.context.get(loopForest).loopOf(block);
+    while (loop && !this.isDivergent(loop)) loop = loop.parent;
+    return loop;
+  }
+
+  /** Whether the name is of the execution mask, or a part of it. */
+  isMask(name: string): boolean {
+    let known = this.maskNames.get(name);
+    if (known === undefined) {
+      const { target } = this.context;
+      known = target.registerUnits(name)?.some((unit) => target.mask?.units.includes(unit)) ?? false;
+      this.maskNames.set(name, known);
+    }
+    return known;
+  }
+
+  /** Whether the register reads the same throughout the function, without being kept live. */
+  isSteady(name: string): boolean {
+    let known = this.steadyNames.get(name);
+    if (known === undefined) {
+      const { target } = this.context;
+      const isWritten = (unit: number): boolean =>
+        [...this.survey().written].some((written) => target.registerUnits(written)?.includes(unit));
+      const isFixed = (unit: number): boolean =>
+        target.isConstant(unit) || (target.isReserved(unit) && !isWritten(unit));
+      known = !this.isMask(name) && (target.registerUnits(name)?.every(isFixed) ?? false);
+      this.steadyNames.set(name, known);
+    }
+    return known;
+  }
+
+  private isUnread(operand: PhysicalOperand, block: Block, instr: Instruction): boolean {
+    const { target } = this.context;
+    const units = target.registerUnits(operand.name);
+    if (!units || units.some((unit) => target.isReserved(unit) && !target.isConstant(unit))) return false;
+    if (operand.has(OperandFlag.Dead)) return true;
+    const live = this.context.get(physicalLiveness);
+    return !units.some((unit) => live.isLiveBefore(unit, block, instr.next));
+  }
+
+  private isDivergent(loop: Loop): boolean {
+    let known = this.divergentLoops.get(loop);
+    if (known === undefined) {
+      const forest = this.context.get(loopForest);
+      const { mask } = this.context.target;
+      const { maskChangers } = this.survey();
+      // A mask that only ever comes back before the loop is left was narrowed for a branch inside it.
+      known = loop.blocks.some((block) => {
+        if (block.successors.every((successor) => forest.contains(loop, successor))) return false;
+        return mask?.idleSuccessor(block) !== undefined || maskChangers.has(block);
+      });
+      this.divergentLoops.set(loop, known);
+    }
+    return known;
+  }
+
+  private survey(): Survey {
+    if (this.surveyed) return this.surveyed;
+    const { fn, target } = this.context;
+    const survey: Survey = { written: new Set(), maskChangers: new Set(), hasWholeWave: false };
+    for (const block of fn.blocks) {
+      for (let instr = block.first; instr; instr = instr.next) {
+        const { operands } = instr;
+        for (let at = 0; at < operands.length; at++) {
+          const operand = operands[at];
+          if (operand.kind !== "physical" || !operand.isDef) continue;
+          survey.written.add(operand.name);
+        }
+        const effect = target.mask?.effectOf(instr);
+        if (effect === "enter-whole-wave") survey.hasWholeWave = true;
+        if (effect && effect !== "restore") survey.maskChangers.add(block);
+      }
+    }
+    this.surveyed = survey;
+    return survey;
+  }
+}
