@@ -1,1 +1,3 @@
-export {};
+export { LOOP_EXIT_WEIGHT } from "./block-distances.js";
+export { NextUse, nextUse, type RegisterLanes, type SubregisterUse } from "./next-use.js";
+export { printNextUse } from "./print.js";
