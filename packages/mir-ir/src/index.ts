@@ -31,6 +31,7 @@ export {
 export { type StackObject, type StackObjectType, VirtualRegister } from "./ir/register.js";
 export { type Analysis, type ContextOptions, FunctionContext, type Pass, type Remark } from "./pass/context.js";
 export type { NextUseDistances, Recomputation, SsaRepair } from "./pass/contracts.js";
+export { splitDebugValue } from "./pass/debug-values.js";
 export { canSplitEdge, firstTerminator, splitEdge, tiedDefOf } from "./target/queries.js";
 export type { Bank, Budget, LaneRange, RegClass } from "./target/registers.js";
 export type { MaskEffect, MaskModel, Move, Occupancy, OpcodeInfo, SlotAccess } from "./target/semantics.js";

@@ -1,1 +1,1 @@
-export {};
+export { type RebuildSsaOptions, rebuildSsaPass } from "./rebuild-ssa.js";

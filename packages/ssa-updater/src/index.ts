@@ -1,1 +1,1 @@
-export {};
+export { repairSsa } from "./repair.js";

@@ -8,6 +8,8 @@ export interface Bank {
   readonly firstUnit: number;
   /** How many units it has. */
   readonly unitCount: number;
+  /** The size of a unit in bits. */
+  readonly unitBits: number;
   /** How many units make one register as people count them: 2 where the halves of registers are allocated apart. */
   readonly unitsPerRegister: number;
   /** Whether each thread has its own copy, which instructions touch only under the execution mask. */

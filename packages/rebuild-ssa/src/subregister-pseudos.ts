@@ -1,0 +1,84 @@
+import {
+  type FunctionContext,
+  FunctionError,
+  Instruction,
+  isRegister,
+  type Operand,
+  OperandFlag,
+  type RegisterOperand,
+  VirtualOperand,
+} from "@ssara/mir-ir";
+
+const PSEUDOS = new Set(["REG_SEQUENCE", "INSERT_SUBREG", "SUBREG_TO_REG", "EXTRACT_SUBREG"]);
+
+/**
+ * Later passes take a REG_SEQUENCE to move nothing. One that crosses banks or reads a physical register does move
+ * data, so it becomes copies into parts of its result, as do the other subregister pseudos.
+ */
+export function lowerSubregisterPseudos(context: FunctionContext): void {
+  for (const block of context.fn.blocks) {
+    for (let instr = block.first; instr; instr = instr.next) {
+      if (PSEUDOS.has(instr.opcode) && !onlyNamesValues(context, instr)) instr = lower(context, instr);
+    }
+  }
+}
+
+function onlyNamesValues({ target }: FunctionContext, { opcode, operands }: Instruction): boolean {
+  const [result] = operands;
+  if (opcode !== "REG_SEQUENCE" || result?.kind !== "virtual" || result.subreg) return false;
+  const regClass = target.regClass(result.register.className);
+  return operands.every((input, at) => {
+    if (at % 2 === 0) return true;
+    const inputClass = input.kind === "virtual" ? target.regClass(input.register.className) : undefined;
+    if (input.kind !== "virtual" || !regClass || inputClass?.bank !== regClass.bank) return false;
+    const count = input.subreg ? target.subregLanes(inputClass, input.subreg)?.count : inputClass.lanes;
+    return count === target.subregLanes(regClass, indexOf(operands[at + 1]))?.count;
+  });
+}
+
+function indexOf(operand: Operand | undefined): string {
+  return operand?.kind === "text" && operand.text.startsWith("%subreg.") ? operand.text.slice("%subreg.".length) : "";
+}
+
+/** Returns the last instruction of the replacement. */
+function lower(context: FunctionContext, instr: Instruction): Instruction {
+  const { fn, target } = context;
+  const { opcode, operands, block } = instr;
+  const [result] = operands;
+  const refuse = (): never => {
+    throw new FunctionError(
+      fn,
+      `${opcode} needs a whole virtual result, registers, and indices written as %subreg.NAME`,
+      instr,
+    );
+  };
+  if (!block || result?.kind !== "virtual" || result.subreg) return refuse();
+  const input = (at: number): RegisterOperand => (operands[at] && isRegister(operands[at]) ? operands[at] : refuse());
+  const isInput = operands.some(
+    (operand, at) => at > 0 && operand.kind === "virtual" && operand.register === result.register,
+  );
+  const whole = isInput ? fn.createRegister(result.register.className) : result.register;
+  let last = block.insert(new Instruction("IMPLICIT_DEF", [new VirtualOperand(whole, OperandFlag.Def)]), instr);
+  const copy = (destination: VirtualOperand, source: RegisterOperand): void => {
+    source.tiedTo = -1;
+    if (!source.isRead) return;
+    last = block.insert(target.copy(destination, source), instr);
+    last.annotations = instr.annotations;
+    last.line = instr.line;
+  };
+  const part = (at: number): VirtualOperand =>
+    new VirtualOperand(whole, OperandFlag.Def, indexOf(operands[at]) || refuse());
+  if (opcode === "REG_SEQUENCE") for (let at = 1; at < operands.length; at += 2) copy(part(at + 1), input(at));
+  else if (opcode === "EXTRACT_SUBREG") {
+    const source = input(1);
+    if (source.kind !== "virtual" || source.subreg) return refuse();
+    copy(new VirtualOperand(whole, OperandFlag.Def), new VirtualOperand(source.register, source.flags, part(2).subreg));
+  } else {
+    if (opcode === "INSERT_SUBREG") copy(new VirtualOperand(whole, OperandFlag.Def), input(1));
+    copy(part(3), input(2));
+  }
+  if (isInput) copy(result, new VirtualOperand(whole));
+  instr.remove();
+  context.invalidate();
+  return last;
+}

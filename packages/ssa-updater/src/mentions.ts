@@ -1,0 +1,140 @@
+import {
+  type Block,
+  type FunctionContext,
+  FunctionError,
+  type Instruction,
+  type LaneRange,
+  OperandFlag,
+  type RegClass,
+  type VirtualOperand,
+  type VirtualRegister,
+} from "@ssara/mir-ir";
+import type { Version } from "./reaching.js";
+
+export const Role = {
+  Use: 0,
+  /** A use at the end of a predecessor. */
+  PhiInput: 1,
+  /** A use of a part of a register that the instruction also reads implicitly, as an indexed read does. */
+  Inner: 2,
+  Debug: 3,
+  Def: 4,
+  /** The lanes stop holding a value. */
+  Undefine: 5,
+} as const;
+
+export interface Mention {
+  readonly role: (typeof Role)[keyof typeof Role];
+  readonly block: Block;
+  readonly instr: Instruction;
+  readonly operand: VirtualOperand;
+  readonly regClass: RegClass;
+  readonly range: LaneRange;
+  /** For an inner use, the operand that it must stay a part of. */
+  readonly host: VirtualOperand | undefined;
+  /** For a use, what reaches each lane of the range; for a definition, itself. */
+  versions: (Version | undefined)[];
+}
+
+/** The mentions of each register, block by block in the order of their effects. Removes their `IMPLICIT_DEF`s. */
+export function collectMentions(
+  context: FunctionContext,
+  registers: Iterable<VirtualRegister>,
+): Map<VirtualRegister, Mention[]> {
+  const collector = new Collector(context, registers);
+  for (const block of context.fn.blocks) collector.notePhiInputs(block);
+  for (const block of context.fn.blocks) collector.collect(block);
+  return collector.mentions;
+}
+
+class Collector {
+  readonly mentions = new Map<VirtualRegister, Mention[]>();
+  private readonly wanted: Uint8Array;
+  private readonly phiInputs: [Instruction, VirtualOperand][][];
+
+  constructor(
+    private readonly context: FunctionContext,
+    registers: Iterable<VirtualRegister>,
+  ) {
+    this.wanted = new Uint8Array(context.fn.registers.length);
+    for (const { id } of registers) this.wanted[id] = 1;
+    this.phiInputs = context.fn.blocks.map(() => []);
+  }
+
+  notePhiInputs(block: Block): void {
+    for (let phi = block.first; phi?.isPhi; phi = phi.next) {
+      for (let at = 1; at + 1 < phi.operands.length; at += 2) {
+        const input = phi.operands[at];
+        const source = phi.operands[at + 1];
+        if (input.kind !== "virtual" || source.kind !== "block" || !this.wanted[input.register.id]) continue;
+        this.phiInputs[source.block.index].push([phi, input]);
+      }
+    }
+  }
+
+  collect(block: Block): void {
+    for (let instr = block.first; instr; ) {
+      const { operands, next } = instr;
+      let defs: VirtualOperand[] | undefined;
+      for (let at = 0; at < operands.length; at++) {
+        const operand = operands[at];
+        if (operand.kind !== "virtual" || !this.wanted[operand.register.id]) continue;
+        if (operand.isDef) defs = defs ? [operand, ...defs] : [operand];
+        else if (!instr.isPhi) this.addUse(block, instr, operand);
+      }
+      if (defs) this.addDefs(block, instr, defs);
+      instr = next;
+    }
+    for (const [phi, input] of this.phiInputs[block.index]) this.add(Role.PhiInput, block, phi, input, input.subreg);
+  }
+
+  private addUse(block: Block, instr: Instruction, operand: VirtualOperand): void {
+    let host: VirtualOperand | undefined;
+    for (let at = instr.operands.length - 1; operand.subreg && at >= 0; at--) {
+      const other = instr.operands[at];
+      if (other.kind !== "virtual" || other.register !== operand.register || other.subreg) continue;
+      if (other.has(OperandFlag.Implicit) && !other.isDef) host = other;
+    }
+    this.add(instr.isDebug ? Role.Debug : host ? Role.Inner : Role.Use, block, instr, operand, operand.subreg, host);
+  }
+
+  /** `defs` is last to first, so that an explicit definition wins over an implicit one of the same lanes. */
+  private addDefs(block: Block, instr: Instruction, defs: readonly VirtualOperand[]): void {
+    const { fn, target } = this.context;
+    for (const def of defs)
+      if (def.subreg && def.has(OperandFlag.Undef)) this.add(Role.Undefine, block, instr, def, undefined);
+    const isImplicitDef = instr.opcode === "IMPLICIT_DEF" && instr.operands.length === 1;
+    for (const def of defs) {
+      const { regClass, range } = this.add(isImplicitDef ? Role.Undefine : Role.Def, block, instr, def, def.subreg);
+      if (def.subreg && !def.has(OperandFlag.Undef) && target.subregIndex(regClass, range) !== def.subreg) {
+        throw new FunctionError(
+          fn,
+          `${def.subreg} of ${regClass.name} is smaller than a lane, and cannot be written alone`,
+          instr,
+        );
+      }
+    }
+    if (isImplicitDef) instr.remove();
+  }
+
+  private add(
+    role: Mention["role"],
+    block: Block,
+    instr: Instruction,
+    operand: VirtualOperand,
+    subreg: string | undefined,
+    host?: VirtualOperand,
+  ): Mention {
+    const { fn, target } = this.context;
+    const { register } = operand;
+    const list = this.mentions.get(register);
+    const regClass = list ? list[0].regClass : target.regClass(register.className);
+    if (!regClass) throw new FunctionError(fn, `%${register.name} has no register class of ${target.name}`, instr);
+    const range = subreg ? target.subregLanes(regClass, subreg) : { first: 0, count: regClass.lanes };
+    if (!range) throw new FunctionError(fn, `the class ${regClass.name} has no subregister ${subreg}`, instr);
+    const mention: Mention = { role, block, instr, operand, regClass, range, host, versions: [] };
+    if (list) list.push(mention);
+    else this.mentions.set(register, [mention]);
+    return mention;
+  }
+}

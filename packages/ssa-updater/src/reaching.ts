@@ -1,0 +1,130 @@
+import {
+  type Block,
+  blockOrder,
+  type DominatorTree,
+  dominators,
+  type FunctionContext,
+  type VirtualRegister,
+} from "@ssara/mir-ir";
+
+/** One definition of some lanes of the register under repair. */
+export interface Version {
+  readonly block: Block;
+  /** The register that now holds it. None if the lanes are undefined, or for a merge that has no PHI yet. */
+  register: VirtualRegister | undefined;
+  /** The part of the original register that `register` stands for. None for all of it. */
+  subreg: string | undefined;
+  /** The lane of the original register that is lane 0 of `register`. */
+  firstLane: number;
+  /** For a merge: what arrives from each predecessor. */
+  inputs: (Version | undefined)[] | undefined;
+}
+
+export function undefinedVersion(block: Block): Version {
+  return { block, register: undefined, subreg: undefined, firstLane: 0, inputs: undefined };
+}
+
+/**
+ * Finds which definition reaches the top of each block that needs one, for one variable at a time.
+ *
+ * It searches back from those blocks to the definitions, and then pushes values down the dominator tree through the
+ * blocks that it crossed. A block needs a merge when a predecessor brings a value defined below its immediate
+ * dominator. So no dominance frontier is computed, and the work is that of the variable's live range.
+ */
+export class ReachingDefinitions {
+  private readonly tree: DominatorTree;
+  private readonly position: Int32Array;
+  private readonly entering: (Version | undefined)[];
+  private readonly leaving: (Version | undefined)[];
+  /** Entries count only where the matching stamp is current, so that a new variable clears nothing. */
+  private readonly needed: Int32Array;
+  private readonly defined: Int32Array;
+  private stamp = 0;
+  private liveIn: Block[] = [];
+
+  constructor(context: FunctionContext) {
+    const { length } = context.fn.blocks;
+    this.tree = context.get(dominators);
+    this.position = context.get(blockOrder).position;
+    this.entering = new Array(length).fill(undefined);
+    this.leaving = new Array(length).fill(undefined);
+    this.needed = new Int32Array(length);
+    this.defined = new Int32Array(length);
+  }
+
+  startVariable(): void {
+    this.stamp++;
+    this.liveIn = [];
+  }
+
+  /** A later call for the same block wins. */
+  define(version: Version): void {
+    this.defined[version.block.index] = this.stamp;
+    this.leaving[version.block.index] = version;
+  }
+
+  needAtTop(block: Block): void {
+    if (this.needed[block.index] === this.stamp) return;
+    this.needed[block.index] = this.stamp;
+    this.entering[block.index] = undefined;
+    this.liveIn.push(block);
+  }
+
+  needAtEnd(block: Block): void {
+    if (this.defined[block.index] !== this.stamp) this.needAtTop(block);
+  }
+
+  atTop(block: Block): Version | undefined {
+    return this.needed[block.index] === this.stamp ? this.entering[block.index] : undefined;
+  }
+
+  atEnd(block: Block): Version | undefined {
+    return this.defined[block.index] === this.stamp ? this.leaving[block.index] : this.atTop(block);
+  }
+
+  /** Resolves every need, and returns the merges that some real definition reaches. */
+  solve(): Version[] {
+    const { liveIn, position } = this;
+    for (const block of liveIn) for (const predecessor of block.predecessors) this.needAtEnd(predecessor);
+    liveIn.sort((a, b) => position[a.index] - position[b.index]);
+    const merges: Version[] = [];
+    for (let changed = liveIn.length > 0; changed; ) {
+      changed = false;
+      for (const block of liveIn) {
+        const current = this.entering[block.index];
+        if (current?.inputs && current.block === block) continue;
+        const dominator = this.tree.parentOf(block);
+        let version = dominator && this.atEnd(dominator);
+        if (!version || !dominator || this.bringsOther(block, dominator, version)) {
+          version = undefinedVersion(block);
+          version.inputs = [];
+          merges.push(version);
+        }
+        changed ||= version !== current;
+        this.entering[block.index] = version;
+      }
+    }
+    for (const merge of merges) merge.inputs = merge.block.predecessors.map((block) => this.atEnd(block));
+    return withDefinedInput(merges);
+  }
+
+  private bringsOther(block: Block, dominator: Block, inherited: Version): boolean {
+    for (const predecessor of block.predecessors) {
+      const version = this.atEnd(predecessor);
+      // A different value from above the dominator is only stale, and a later round replaces it.
+      if (version && version !== inherited && this.tree.dominates(dominator, version.block)) return true;
+    }
+    return false;
+  }
+}
+
+/** A merge of undefined values is undefined itself, and must cost no register. */
+function withDefinedInput(merges: Version[]): Version[] {
+  const isFed = (merge: Version): boolean => merge.inputs?.some((input) => input?.register) ?? false;
+  if (merges.every(isFed)) return merges;
+  const users = new Map<Version | undefined, Version[]>(merges.map((merge) => [merge, []]));
+  for (const merge of merges) for (const input of merge.inputs ?? []) users.get(input)?.push(merge);
+  const fed = new Set(merges.filter(isFed));
+  for (const merge of fed) for (const user of users.get(merge) ?? []) fed.add(user);
+  return merges.filter((merge) => fed.has(merge));
+}
