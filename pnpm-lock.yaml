@@ -241,6 +241,8 @@ importers:
         specifier: workspace:^
         version: link:../mir-ir
 
+  tools/target-tables: {}
+
   tools/test-support: {}
 
 packages:

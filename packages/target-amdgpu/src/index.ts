@@ -1,1 +1,2 @@
-export {};
+export { makeLoadable } from "./implicit-vcc.js";
+export { amdgpuTarget } from "./target.js";

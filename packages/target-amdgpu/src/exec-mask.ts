@@ -1,0 +1,118 @@
+import {
+  type Block,
+  type Instruction,
+  type MaskEffect,
+  type MaskModel,
+  type Operand,
+  OperandFlag,
+} from "@ssara/mir-ir";
+import { memoized } from "./table.js";
+
+/** Opcodes whose effect on EXEC does not depend on their operands. */
+const FIXED_EFFECTS: readonly (readonly [RegExp, MaskEffect])[] = [
+  [/^ENTER_STRICT_/, "enter-whole-wave"],
+  [/^EXIT_STRICT_/, "leave-whole-wave"],
+  [/^(S_(AND|ANDN1)_(SAVE|WR)EXEC_|V_CMPS?X_|SI_(IF|LOOP|DEMOTE_I1)$|SI_KILL_)/, "narrow"],
+  [/^(S_(OR|ORN1)_SAVEEXEC_|SI_END_CF$)/, "restore"],
+];
+const WRITES_IDLE_THREADS = /^(V_SET_INACTIVE_|WWM_COPY$|SI_SPILL_WWM_\w+_RESTORE$|SI_SPILL_S32_TO_VGPR$)/;
+const BRANCHES_IF_NONE_ON = new Set(["S_CBRANCH_EXECZ", "SI_IF", "SI_ELSE"]);
+const BRANCHES_IF_ANY_ON = new Set(["S_CBRANCH_EXECNZ", "SI_WATERFALL_LOOP", "SI_LOOP"]);
+
+function namesExec(operand: Operand | undefined): boolean {
+  return operand?.kind === "physical" && operand.name.startsWith("exec");
+}
+
+/** Whether the instruction changes EXEC. A copy of EXEC claims to, only to keep its place in the schedule. */
+export function writesExec({ opcode, operands }: Instruction): boolean {
+  if (opcode === "COPY") return namesExec(operands[0]);
+  for (let index = 0; index < operands.length; index++) {
+    const operand = operands[index];
+    if (operand.kind === "physical" && operand.isDef && namesExec(operand)) return true;
+  }
+  return false;
+}
+
+function previousWriter(instr: Instruction): Instruction | undefined {
+  let previous = instr.previous;
+  while (previous && !writesExec(previous)) previous = previous.previous;
+  return previous;
+}
+
+function targetOf(branch: Instruction): Block | undefined {
+  for (const operand of branch.operands) if (operand.kind === "block") return operand.block;
+  return undefined;
+}
+
+/** What LLVM's lowering of divergent control flow does with EXEC. */
+export class ExecMask implements MaskModel {
+  private readonly fixedEffectOf = memoized(
+    (opcode: string) => FIXED_EFFECTS.find(([names]) => names.test(opcode))?.[1],
+  );
+  private readonly isIdleWriter = memoized((opcode: string) => WRITES_IDLE_THREADS.test(opcode));
+
+  constructor(
+    readonly units: readonly number[],
+    private readonly isTerminator: (opcode: string) => boolean,
+    readonly reserveWholeWave: (name: string) => void,
+  ) {}
+
+  effectOf(instr: Instruction): MaskEffect | undefined {
+    if (!writesExec(instr) && !instr.opcode.startsWith("SI_KILL_")) return undefined;
+    return this.fixedEffectOf(instr.opcode) ?? this.effectOfOperands(instr);
+  }
+
+  idleSuccessor(block: Block): Block | undefined {
+    const { successors } = block;
+    if (successors.length !== 2 || successors[0] === successors[1]) return undefined;
+    let idle: Block | undefined;
+    let otherTarget: Block | undefined;
+    for (let instr = block.last; instr && (instr.isDebug || this.isTerminator(instr.opcode)); instr = instr.previous) {
+      const target = targetOf(instr);
+      if (!target) continue;
+      if (BRANCHES_IF_NONE_ON.has(instr.opcode)) idle = target === otherTarget ? undefined : target;
+      else if (BRANCHES_IF_ANY_ON.has(instr.opcode)) idle = successors.find((successor) => successor !== target);
+      else if (target === idle) idle = undefined;
+      otherTarget = target;
+    }
+    return idle;
+  }
+
+  writesIdleThreads(instr: Instruction): boolean {
+    return this.isIdleWriter(instr.opcode);
+  }
+
+  private effectOfOperands(instr: Instruction): MaskEffect {
+    const [destination, first, second] = instr.operands;
+    if (destination.kind !== "physical" || !namesExec(destination)) return "replace";
+    const isMask = (operand: Operand | undefined): boolean =>
+      operand?.kind === "physical" && operand.name === destination.name && !operand.has(OperandFlag.Implicit);
+    const readsMask = isMask(first) || isMask(second);
+    const [, operation, terminator] = /^S_([A-Z\d]+)_B\d\d(_term)?$/.exec(instr.opcode) ?? [];
+    if ((operation === "AND" && readsMask) || (operation === "ANDN2" && isMask(first))) return "narrow";
+    if ((operation === "OR" && readsMask) || ((operation === "ORN2" || operation === "WQM") && isMask(first))) {
+      return "restore";
+    }
+    if (operation === "XOR" && readsMask && this.beginsElse(instr)) return "narrow";
+    if (operation !== "MOV" && instr.opcode !== "COPY") return "replace";
+    if (first.kind === "immediate") return first.value === 0 ? "narrow" : "replace";
+    // LLVM ends a block with a move to EXEC only for an `if`, whose new mask is the old one and the condition.
+    if (terminator) return "narrow";
+    return this.runsWithNoneOn(instr) ? "restore" : "replace";
+  }
+
+  /** An `else` takes away threads that it has just switched on. A waterfall loop swaps done threads for waiting ones. */
+  private beginsElse(xor: Instruction): boolean {
+    for (let instr = xor.next; instr && (instr.isDebug || this.isTerminator(instr.opcode)); instr = instr.next) {
+      if (BRANCHES_IF_ANY_ON.has(instr.opcode)) return false;
+    }
+    return previousWriter(xor)?.opcode.startsWith("S_OR_SAVEEXEC_") ?? false;
+  }
+
+  /** Whether no thread is on before the instruction, as after a waterfall loop. */
+  private runsWithNoneOn(instr: Instruction): boolean {
+    const { block } = instr;
+    if (!block || block.predecessors.length === 0 || previousWriter(instr)) return false;
+    return block.predecessors.every((predecessor) => this.idleSuccessor(predecessor) === block);
+  }
+}

@@ -1,0 +1,96 @@
+import { type Instruction, isRegister, type Operand, OperandFlag, PhysicalOperand } from "@ssara/mir-ir";
+import { bitsOf, fileOf, type Machine } from "./machine.js";
+import type { Opcode } from "./opcodes.js";
+import { SGPR, VCC_UNIT, VGPR } from "./register-files.js";
+import { memoized } from "./table.js";
+
+const VCC_FIRST_UNITS = [VCC_UNIT];
+/** Integers in this range are part of the encoding. Any other constant may be a literal, which takes the bus. */
+const LEAST_INLINE_INTEGER = -16;
+const GREATEST_INLINE_INTEGER = 64;
+/** These read one scalar value even where other opcodes read two. */
+const WIDE_SHIFT = /^V_(LSHL|LSHR|ASHR)(REV)?_[BI]64/;
+
+/** What instructions demand of their registers, and what they would like. */
+export class OperandRules {
+  private readonly vccOperandsOf = memoized((name: string) => this.findVccOperands(name));
+
+  constructor(private readonly machine: Machine) {}
+
+  preferredUnits(instr: Instruction, operandIndex: number): readonly number[] | undefined {
+    return this.vccOperandsOf(instr.opcode).includes(operandIndex) ? VCC_FIRST_UNITS : undefined;
+  }
+
+  accepts(instr: Instruction, operandIndex: number, name: string): boolean {
+    const { machine } = this;
+    const opcode = machine.opcode(instr.opcode);
+    const current = instr.operands[operandIndex];
+    if (!opcode || !current || !isRegister(current) || !machine.files.unitsOf(name)) return false;
+    if (current.kind === "physical" && current.name === name) return true;
+    if (current.has(OperandFlag.Implicit)) return false;
+    const replacement = new PhysicalOperand(name, current.flags);
+    const file = fileOf(machine, replacement);
+    const changesFile = file !== fileOf(machine, current);
+    if (instr.opcode === "COPY") return this.acceptsInCopy(instr, operandIndex, replacement);
+
+    const className = opcode.operandClasses[operandIndex];
+    if (!className || !machine.classes.contains(className, name)) return false;
+    const { flags } = opcode;
+    if (changesFile) {
+      // Operands that take VGPRs or AGPRs must often agree with each other, and the special encodings restrict SGPRs.
+      const isPlainValu = flags.has("VALU") && !["SDWA", "DPP", "IsMAI", "IsWMMA"].some((flag) => flags.has(flag));
+      const isScalarAndVgpr = file + fileOf(machine, current) === SGPR + VGPR;
+      if (!isPlainValu || !isScalarAndVgpr || current.isDef || opcode.isConvergent) return false;
+    }
+    if (machine.subtarget.alignsTuples && (flags.has("GWS") || flags.has("MIMG")) && file !== SGPR) {
+      // Some of their single-dword operands must be even too.
+      if ((machine.files.placeOf(name)?.number ?? 0) % 2 !== 0) return false;
+    }
+    if (!flags.has("VALU") || file !== SGPR || current.isDef) return true;
+    const before = this.busReads(instr.operands, opcode);
+    const after = this.busReads(instr.operands.with(operandIndex, replacement), opcode);
+    const limit = machine.subtarget.generation >= 10 && !WIDE_SHIFT.test(instr.opcode) ? 2 : 1;
+    return after <= limit || (after <= before && !changesFile && !opcode.isConvergent);
+  }
+
+  private acceptsInCopy(copy: Instruction, operandIndex: number, replacement: PhysicalOperand): boolean {
+    const { machine } = this;
+    const [destination, source] = copy.operands.with(operandIndex, replacement);
+    const current = copy.operands[operandIndex];
+    if (!isRegister(destination) || !isRegister(source) || !isRegister(current)) return false;
+    const units = (operand: PhysicalOperand): number => 32 * (machine.files.unitsOf(operand.name)?.length ?? 0);
+    const currentBits = bitsOf(machine, current) ?? (current.kind === "physical" ? units(current) : 0);
+    if (replacement.name === "scc" || (bitsOf(machine, replacement) ?? units(replacement)) !== currentBits)
+      return false;
+    return fileOf(machine, destination) !== SGPR || fileOf(machine, source) === SGPR;
+  }
+
+  /** How many scalar values and literals a vector instruction reads, at most. */
+  private busReads(operands: readonly Operand[], opcode: Opcode): number {
+    const values = new Set<string>();
+    operands.forEach((operand, index) => {
+      if (!isRegister(operand)) {
+        const value = operand.kind === "immediate" ? operand.value : Number.NaN;
+        const isInline = value >= LEAST_INLINE_INTEGER && value <= GREATEST_INLINE_INTEGER;
+        if (!isInline) values.add(`literal ${index}`);
+      } else if (!operand.isDef && fileOf(this.machine, operand) === SGPR) {
+        if (operand.kind === "virtual") values.add(`%${operand.register.name}.${operand.subreg}`);
+        else if (index < opcode.operandClasses.length || !/^(exec|mode$)/.test(operand.name)) values.add(operand.name);
+      }
+    });
+    // The constant of these is a literal whatever its value.
+    return values.size + Number(opcode.operandClasses.some((name, at) => !name && at > 0) && opcode.flags.has("VOP2"));
+  }
+
+  /** The scalar operands of a 64-bit encoding that its 32-bit twin has as an implicit VCC. */
+  private findVccOperands(name: string): number[] {
+    const { opcode: opcodeOf, classes } = this.machine;
+    const long = opcodeOf(name);
+    const short = name.endsWith("_e64") ? opcodeOf(`${name.slice(0, -2)}32`) : undefined;
+    if (!long || !short) return [];
+    return long.operandClasses.flatMap((className, index) => {
+      const implicit = index < long.defCount ? short.implicitDefs : short.implicitUses;
+      return implicit.includes("vcc") && classes.get(className)?.bank.index === SGPR ? [index] : [];
+    });
+  }
+}

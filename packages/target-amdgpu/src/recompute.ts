@@ -1,0 +1,50 @@
+import { type Instruction, isRegister, OperandFlag } from "@ssara/mir-ir";
+import { writesExec } from "./exec-mask.js";
+import { fileOf, type Machine } from "./machine.js";
+import type { Opcode } from "./opcodes.js";
+import { SGPR } from "./register-files.js";
+import { memoized } from "./table.js";
+
+/** Flags of opcodes that read other threads or hidden state, or must stay single. */
+const BARRING_FLAGS = ["DPP", "VINTRP", "WQM", "IsWMMA", "IsSWMMAC", "NotDuplicable", "Trap"];
+/** LLVM has no flag for opcodes that read registers by index, their own address or the state of the wave. */
+const READS_HIDDEN_STATE = /MOVREL|SWAPREL|INDIRECT|_indirect|GETPC_B64$|MFMA|INTERP|^SI_(SPILL|RESTORE|PS_LIVE|LIVE)/;
+
+function isPure(name: string, opcode: Opcode): boolean {
+  const { flags } = opcode;
+  if (opcode.mayStore || opcode.hasSideEffects || opcode.isConvergent || opcode.isTerminator || opcode.isCall) {
+    return false;
+  }
+  if (opcode.defCount === 0 && opcode.implicitDefs.length === 0) return false;
+  if (BARRING_FLAGS.some((flag) => flags.has(flag)) || READS_HIDDEN_STATE.test(name)) return false;
+  return name === "IMPLICIT_DEF" || flags.has("SALU") || flags.has("VALU") || opcode.mayLoad;
+}
+
+function readsOnlyConstants({ memory }: Instruction, opcode: Opcode): boolean {
+  const accesses = [...memory.matchAll(/(?:^|, )\(((?:"[^"]*" |[\w-]+ )*?)(load|store)\b/g)];
+  // A scalar load ignores EXEC, so where it has run once it cannot fault. A vector load may reach further threads.
+  const needed = opcode.flags.has("SMRD") ? ["invariant"] : ["invariant", "dereferenceable"];
+  const isConstant = ([, words, kind]: string[]): boolean =>
+    kind === "load" && !words.includes("volatile") && needed.every((word) => words.includes(word));
+  return accesses.length > 0 && accesses.every(isConstant);
+}
+
+/** Makes the test of whether an instruction can be run again for the same results. */
+export function recomputability(machine: Machine): (instr: Instruction) => boolean {
+  const pureOpcode = memoized((name: string) => {
+    const opcode = machine.opcode(name);
+    return opcode && isPure(name, opcode) ? opcode : undefined;
+  });
+  return (instr) => {
+    const opcode = pureOpcode(instr.opcode);
+    if (!opcode || writesExec(instr)) return false;
+    if (opcode.flags.has("MayRaiseFPException") && !instr.flags.includes("nofpexcept")) return false;
+    if (opcode.mayLoad) return readsOnlyConstants(instr, opcode);
+    if (!opcode.flags.has("VALU")) return true;
+    // A vector instruction's scalar result, such as a compare mask or a carry, has zeros for the threads that are off.
+    return !instr.operands.some(
+      (operand) =>
+        isRegister(operand) && operand.isDef && !operand.has(OperandFlag.Dead) && fileOf(machine, operand) === SGPR,
+    );
+  };
+}

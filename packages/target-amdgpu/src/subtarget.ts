@@ -1,0 +1,78 @@
+import { type MachineFunction, MirError, type TargetOptions } from "@ssara/mir-ir";
+import { FEATURES, PROCESSORS } from "./generated/processors.js";
+import { listOf, lookUp } from "./table.js";
+
+const GENERATIONS = ["southern-islands", "sea-islands", "volcanic-islands", "gfx9", "gfx10", "gfx11", "gfx12"];
+const FIRST_GENERATION = 6;
+const DEFAULT_LDS_BYTES = 32768;
+
+/** The processor with its features, and what the IR says of the function that runs on it. */
+export interface Subtarget {
+  readonly cpu: string;
+  /** The operating system of the triple, such as `amdhsa`. */
+  readonly os: string;
+  /** The major number after `gfx`. */
+  readonly generation: number;
+  readonly waveSize: number;
+  readonly features: ReadonlySet<string>;
+  readonly hasAgprs: boolean;
+  /** Whether VGPRs and AGPRs are cut from one file. */
+  readonly sharesVectorFile: boolean;
+  /** Whether vector tuples start at even registers. */
+  readonly alignsTuples: boolean;
+  /** Whether XNACK replay is on, or may be. */
+  readonly mayUseXnack: boolean;
+  /** How many VGPRs an instruction can name. */
+  readonly vgprCount: number;
+  /** The most LDS that one work-group can address. */
+  readonly ldsBytes: number;
+  readonly callingConvention: string;
+  readonly attributes: ReadonlyMap<string, string>;
+}
+
+/** The processor's features, changed by a list such as `+a,-b`. */
+function featuresOf(defaults: string, changes: readonly string[]): Set<string> {
+  const features = new Set(listOf(defaults));
+  for (const change of changes) {
+    const name = change.replace(/^[+-]/, "");
+    if (change.startsWith("-")) features.delete(name);
+    else {
+      if (name.startsWith("wavefrontsize")) for (const size of [32, 64]) features.delete(`wavefrontsize${size}`);
+      for (const implied of listOf(lookUp(FEATURES, name))) features.add(implied);
+    }
+  }
+  return features;
+}
+
+export function subtargetOf(fn: MachineFunction, options: TargetOptions): Subtarget {
+  const triple = options.triple ?? fn.module?.triple ?? "amdgcn";
+  if (!/^amdgcn(-|$)/.test(triple)) throw new MirError(`${fn.name}: the triple "${triple}" is not an amdgcn triple`);
+  const os = /amdhsa|amdpal|mesa3d/.exec(triple)?.[0] ?? "";
+  const irFunction = fn.module?.irFunction(fn.name);
+  const attributes = irFunction?.attributes ?? new Map<string, string>();
+  const cpu = options.cpu || attributes.get("target-cpu") || (os === "amdhsa" ? "generic-hsa" : "generic");
+  const defaults = lookUp(PROCESSORS, cpu);
+  if (defaults === undefined) throw new MirError(`${fn.name}: "${cpu}" is not an AMDGPU processor that LLVM 22 knows`);
+
+  const changes = [...listOf(attributes.get("target-features")), ...listOf(options.features)];
+  const features = featuresOf(defaults, os === "amdhsa" ? ["+trap-handler", ...changes] : changes);
+  const known = GENERATIONS.findLastIndex((name) => features.has(name));
+  const generation = FIRST_GENERATION + (known >= 0 ? known : Number(os === "amdhsa"));
+  const isWave32 = features.has("wavefrontsize32") || (generation >= 10 && !features.has("wavefrontsize64"));
+  const ldsSizes = [...features].map((name) => Number(/^addressablelocalmemorysize(\d+)$/.exec(name)?.[1] ?? 0));
+  return {
+    cpu,
+    os,
+    generation,
+    waveSize: isWave32 ? 32 : 64,
+    features,
+    hasAgprs: features.has("mai-insts"),
+    sharesVectorFile: features.has("gfx90a-insts"),
+    alignsTuples: features.has("vgpr-align2"),
+    mayUseXnack: features.has("xnack-support") && changes.findLast((name) => /^.xnack$/.test(name)) !== "-xnack",
+    vgprCount: features.has("1024-addressable-vgprs") ? (isWave32 ? 1024 : 512) : 256,
+    ldsBytes: Math.max(0, ...ldsSizes) || DEFAULT_LDS_BYTES,
+    callingConvention: irFunction?.callingConvention ?? "ccc",
+    attributes,
+  };
+}

@@ -1,0 +1,116 @@
+import {
+  Instruction,
+  type MachineFunction,
+  MirError,
+  OperandFlag,
+  type Target,
+  type TargetOptions,
+} from "@ssara/mir-ir";
+import { Budgets } from "./budgets.js";
+import { ExecMask } from "./exec-mask.js";
+import { FunctionInfo } from "./function-info.js";
+import { renameImplicitVcc } from "./implicit-vcc.js";
+import { Limits } from "./limits.js";
+import type { Machine } from "./machine.js";
+import { Moves } from "./moves.js";
+import { occupancyOf } from "./occupancy.js";
+import { opcodeTable } from "./opcodes.js";
+import { OperandRules } from "./operand-rules.js";
+import { recomputability } from "./recompute.js";
+import { RegisterClasses } from "./register-classes.js";
+import { RegisterFiles } from "./register-files.js";
+import { Spills } from "./spills.js";
+import { subtargetOf } from "./subtarget.js";
+import { survey } from "./survey.js";
+
+const NO_UNITS: readonly number[] = [];
+
+function checkLimits(fn: MachineFunction, requested: Readonly<Record<string, number>>): void {
+  for (const [bank, limit] of Object.entries(requested)) {
+    if (limit === undefined) continue;
+    if (!/^[sva]gpr$/.test(bank)) throw new MirError(`${fn.name}: AMDGPU has no register bank "${bank}" to limit`);
+    if (!Number.isInteger(limit) || limit < 0) throw new MirError(`${fn.name}: ${limit} is not a number of ${bank}s`);
+  }
+}
+
+function clobberedUnits(files: RegisterFiles, { operands }: Instruction): readonly number[] {
+  for (let index = 0; index < operands.length; index++) {
+    const operand = operands[index];
+    const units = operand.kind === "text" ? files.clobbersOf(operand.text) : undefined;
+    if (units) return units;
+  }
+  return NO_UNITS;
+}
+
+/**
+ * Describes the AMD GPU that a function is for, from its module's triple, its attributes and `options`.
+ *
+ * In wave32 code it also narrows each implicit `$vcc` to the `$vcc_lo` that it stands for, as llc does on loading a
+ * file. {@link makeLoadable} undoes that.
+ *
+ * @throws MirError if the triple or the processor is not one of LLVM's for amdgcn, or an attribute cannot be read.
+ */
+export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): Target {
+  const requested = options.limits ?? {};
+  checkLimits(fn, requested);
+  const subtarget = subtargetOf(fn, options);
+  const opcode = opcodeTable(subtarget);
+  if (subtarget.waveSize === 32) renameImplicitVcc(fn, opcode, "vcc", "vcc_lo");
+  const { splitsVgprs, namedVgprs, hasCalls } = survey(fn);
+  const info = new FunctionInfo(fn);
+  const limits = new Limits(fn.name, subtarget, info.preloadedSgprs);
+  const files = new RegisterFiles(subtarget, splitsVgprs);
+  const classes = new RegisterClasses(files, subtarget.alignsTuples, limits.agprs.count > 0 && requested.agpr !== 0);
+  const machine: Machine = { fn, subtarget, info, files, classes, opcode };
+  const budgets = new Budgets({ fn, subtarget, files, info, limits, requested, namedVgprs, hasCalls });
+  const moves = new Moves(machine);
+  const spills = new Spills(machine);
+  const rules = new OperandRules(machine);
+  const mask = new ExecMask(
+    files.unitsOf(subtarget.waveSize === 32 ? "exec_lo" : "exec") ?? NO_UNITS,
+    (name) => opcode(name)?.isTerminator ?? false,
+    (name) => {
+      budgets.reserve(name);
+      info.addWholeWaveRegister(name);
+    },
+  );
+
+  return {
+    name: subtarget.cpu,
+    banks: files.banks,
+    unitCount: files.unitCount,
+    mask,
+    occupancy: occupancyOf(subtarget, limits, info.number("ldsSize")),
+
+    regClass: classes.get,
+    subregLanes: (regClass, index) => classes.subregLanes(regClass, index),
+    subregIndex: (regClass, lanes) => classes.subregIndex(regClass, lanes),
+    subregClass: (regClass, index) => classes.subregClass(regClass, index),
+    plainClass: (bank, lanes) => classes.plainClass(bank, lanes),
+
+    registerUnits: files.unitsOf,
+    registerName: (regClass, firstUnit) => classes.registerName(regClass, firstUnit),
+    isReserved: (unit) => budgets.isReserved(unit),
+    isConstant: (unit) => files.isConstant(unit),
+    clobberedUnits: (instr) => clobberedUnits(files, instr),
+    budget: (bank) => budgets.of(bank),
+    preferredUnits: (instr, operandIndex) => rules.preferredUnits(instr, operandIndex),
+
+    opcode,
+    acceptsRegister: (instr, operandIndex, name) => rules.accepts(instr, operandIndex, name),
+    isRecomputable: recomputability(machine),
+    movesOf: (instr) => moves.of(instr),
+    slotAccessOf: (instr) => spills.accessOf(instr),
+
+    copy(destination, source) {
+      destination.set(OperandFlag.Def, true);
+      // llc adds the implicit EXEC of a vector copy itself, after allocation.
+      return new Instruction("COPY", [destination, source]);
+    },
+    swap: (first, second, isLive) => moves.swap(first, second, isLive),
+    createSlot: (regClass) => spills.createSlot(regClass),
+    spill: (source, regClass, slot) => spills.create("spill", source, regClass, slot),
+    reload: (destination, regClass, slot) => spills.create("reload", destination, regClass, slot),
+    jump: (block) => new Instruction("S_BRANCH", [{ kind: "block", block }]),
+  };
+}

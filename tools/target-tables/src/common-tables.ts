@@ -1,0 +1,52 @@
+import type { Dump, DumpedOpcode } from "./dump.js";
+import { type Constant, Pool, packTable } from "./pack.js";
+
+function namesOfBits(value: string, bits: Readonly<Record<string, number>>): string[] {
+  return Object.keys(bits).filter((name) => (BigInt(value) >> BigInt(bits[name])) & 1n);
+}
+
+/** The tables of opcodes. `targetFlagBits` names the bits of LLVM's `TSFlags` that are worth keeping. */
+export function opcodeTables(dump: Dump, targetFlagBits: Readonly<Record<string, number>>): Constant[] {
+  const shapes = new Pool();
+  const traits = new Pool();
+  const operands = new Pool();
+  const shapeOf = (opcode: DumpedOpcode): string => {
+    const flags = [...namesOfBits(opcode.flags, dump.flagBits), ...namesOfBits(opcode.targetFlags, targetFlagBits)];
+    const operandKeys = opcode.operands.map(({ classes, tiedTo, earlyClobber }) => {
+      const distinct = new Set(classes).size === 1 ? classes.slice(0, 1) : classes;
+      return operands.keyOf(`${distinct};${tiedTo};${Number(earlyClobber)}`);
+    });
+    const traitsKey = traits.keyOf(`${flags};${opcode.implicitDefs};${opcode.implicitUses}`);
+    return shapes.keyOf(`${traitsKey};${opcode.defs};${operandKeys}`);
+  };
+  const opcodes = packTable(dump.opcodes.map((opcode) => [opcode.name, shapeOf(opcode)]));
+  return [
+    { name: "OPCODES", comment: "Opcode: a key of SHAPES.", value: opcodes },
+    { name: "SHAPES", comment: "A key of TRAITS; how many definitions; keys of OPERANDS.", value: shapes.pack() },
+    { name: "TRAITS", comment: "Flags; implicit definitions; implicit uses.", value: traits.pack() },
+    {
+      name: "OPERANDS",
+      comment: "The class, or one for each hardware mode; the definition it is tied to, or -1; 1 for an early clobber.",
+      value: operands.pack(),
+    },
+  ];
+}
+
+/** The tables of processors and features, cut down to the features that `isWanted` picks. */
+export function featureTables(dump: Dump, isWanted: (feature: string) => boolean): Constant[] {
+  const closure = (roots: readonly string[]): string[] => {
+    const all = new Set(roots);
+    for (const feature of all) for (const implied of dump.features[feature]) all.add(implied);
+    return [...all].filter(isWanted).sort();
+  };
+  const processors = Object.entries(dump.processors).map(([name, roots]) => [name, closure(roots).join()] as const);
+  const features = Object.keys(dump.features).map((name) => [name, closure([name]).join()] as const);
+  return [
+    { name: "PROCESSORS", comment: "Processor: its features.", value: packTable(processors) },
+    {
+      name: "FEATURES",
+      comment: "Feature: all that it switches on.",
+      value: packTable(features.filter(([, implied]) => implied)),
+    },
+  ];
+}

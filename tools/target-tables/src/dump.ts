@@ -1,0 +1,79 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export interface DumpedRegister {
+  readonly name: string;
+  /** LLVM's register units: two registers alias exactly when they share one. */
+  readonly units: readonly number[];
+  readonly encoding: number;
+  readonly constant: boolean;
+}
+
+export interface DumpedClass {
+  readonly name: string;
+  readonly bits: number;
+  readonly spillSize: number;
+  readonly spillAlignment: number;
+  readonly allocatable: boolean;
+  readonly targetFlags: number;
+  readonly registers: readonly string[];
+  /** For each index that every register has, the class of those subregisters, or "" if no class holds them. */
+  readonly subregClasses: Readonly<Record<string, string>>;
+}
+
+export interface DumpedOperand {
+  /** The class in each of the subtargets asked for, or "". */
+  readonly classes: readonly string[];
+  readonly type: number;
+  readonly tiedTo: number;
+  readonly earlyClobber: boolean;
+}
+
+export interface DumpedOpcode {
+  readonly name: string;
+  /** 64 bits, in decimal. */
+  readonly flags: string;
+  /** 64 bits, in decimal. */
+  readonly targetFlags: string;
+  readonly defs: number;
+  readonly operands: readonly DumpedOperand[];
+  readonly implicitDefs: readonly string[];
+  readonly implicitUses: readonly string[];
+}
+
+/** What `dump-target.cpp` prints. */
+export interface Dump {
+  readonly llvmVersion: string;
+  /** The bit of {@link DumpedOpcode.flags} for each of LLVM's `MCID` names. */
+  readonly flagBits: Readonly<Record<string, number>>;
+  readonly registers: readonly DumpedRegister[];
+  readonly classes: readonly DumpedClass[];
+  readonly subregIndices: readonly { readonly name: string; readonly offset: number; readonly bits: number }[];
+  readonly masks: readonly { readonly name: string; readonly preserved: readonly string[] }[];
+  readonly opcodes: readonly DumpedOpcode[];
+  /** The features that each processor implies directly. */
+  readonly processors: Readonly<Record<string, readonly string[]>>;
+  /** The features that each feature implies directly. */
+  readonly features: Readonly<Record<string, readonly string[]>>;
+}
+
+function run(program: string, args: readonly string[]): string {
+  return execFileSync(program, args, { encoding: "utf8", maxBuffer: 1 << 30, stdio: ["ignore", "pipe", "inherit"] });
+}
+
+/** Builds the C++ program and asks it about a triple. Each of `subtargets` is `CPU:FEATURES`. */
+export function dumpTarget(triple: string, subtargets: readonly string[]): Dump {
+  const folder = mkdtempSync(join(tmpdir(), "target-tables-"));
+  try {
+    const program = join(folder, "dump-target");
+    const source = fileURLToPath(new URL("dump-target.cpp", import.meta.url));
+    const flags = run("llvm-config-22", ["--cxxflags", "--ldflags", "--libs"]).trim().split(/\s+/);
+    run("clang++-22", [source, ...flags, "-o", program]);
+    return JSON.parse(run(program, [triple, ...subtargets])) as Dump;
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
