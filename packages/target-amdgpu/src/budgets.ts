@@ -1,4 +1,4 @@
-import { type Bank, type Budget, type MachineFunction, MirError } from "@ssara/mir-ir";
+import { type Bank, type Budget, FunctionError, type MachineFunction } from "@ssara/mir-ir";
 import { calleeSavedMask } from "./calling-convention.js";
 import type { FunctionInfo } from "./function-info.js";
 import type { Limit, Limits } from "./limits.js";
@@ -50,7 +50,7 @@ export class Budgets {
 
   reserve(name: string): void {
     const units = this.inputs.files.unitsOf(name);
-    if (!units) throw new MirError(`${this.inputs.fn.name}: cannot reserve the unknown register $${name}`);
+    if (!units) throw new FunctionError(this.inputs.fn, `cannot reserve the unknown register $${name}`);
     for (const unit of units) this.reserved[unit] = 1;
     this.cache = [];
   }

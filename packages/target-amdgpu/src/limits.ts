@@ -1,4 +1,4 @@
-import { MirError } from "@ssara/mir-ir";
+import { FunctionError, type MachineFunction } from "@ssara/mir-ir";
 import { initializesFlatScratch, isShaderStage } from "./calling-convention.js";
 import { alignUp, Hardware, INIT_BUG_SGPRS, type Range } from "./hardware.js";
 import { AGPR_COUNT } from "./register-files.js";
@@ -35,7 +35,7 @@ export class Limits {
   private readonly wavesReason: string;
 
   constructor(
-    private readonly functionName: string,
+    private readonly fn: MachineFunction,
     private readonly subtarget: Subtarget,
     preloadedSgprs: number,
   ) {
@@ -56,7 +56,7 @@ export class Limits {
     if (text === undefined) return [];
     const parts = text.replace(/,\s*$/, "").split(",");
     if (parts.length > 2 || !parts.every((part) => /^\s*(\d+|0x[\da-f]+)\s*$/i.test(part))) {
-      throw new MirError(`${this.functionName}: cannot read ${this.quote(attribute)} as one or two integers`);
+      throw new FunctionError(this.fn, `cannot read ${this.quote(attribute)} as one or two integers`);
     }
     return parts.map(Number);
   }

@@ -1,7 +1,7 @@
 import {
+  FunctionError,
   Instruction,
   isRegister,
-  MirError,
   type Operand,
   OperandFlag,
   PhysicalOperand,
@@ -54,8 +54,7 @@ export class Spills {
     // The AV form takes either kind of vector register, so it stays right whichever a class is narrowed to.
     const prefix = isScalar ? "S" : bits > 16 && (subtarget.hasAgprs || regClass.choices) ? "AV" : "V";
     const opcode = `SI_SPILL_${prefix}${bits}_${kind === "spill" ? "SAVE" : "RESTORE"}`;
-    if (!this.machine.opcode(opcode))
-      throw new MirError(`${fn.name}: LLVM cannot spill a register of ${regClass.name}`);
+    if (!this.machine.opcode(opcode)) throw new FunctionError(fn, `LLVM cannot spill a register of ${regClass.name}`);
     info.raise(isScalar ? "hasSpilledSGPRs" : "hasSpilledVGPRs");
 
     register.set(OperandFlag.Def, kind === "reload");

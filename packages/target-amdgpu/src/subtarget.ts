@@ -1,4 +1,4 @@
-import { type MachineFunction, MirError, type TargetOptions } from "@ssara/mir-ir";
+import { FunctionError, type MachineFunction, type TargetOptions } from "@ssara/mir-ir";
 import { FEATURES, PROCESSORS } from "./generated/processors.js";
 import { listOf, lookUp } from "./table.js";
 
@@ -46,13 +46,13 @@ function featuresOf(defaults: string, changes: readonly string[]): Set<string> {
 
 export function subtargetOf(fn: MachineFunction, options: TargetOptions): Subtarget {
   const triple = options.triple ?? fn.module?.triple ?? "amdgcn";
-  if (!/^amdgcn(-|$)/.test(triple)) throw new MirError(`${fn.name}: the triple "${triple}" is not an amdgcn triple`);
+  if (!/^amdgcn(-|$)/.test(triple)) throw new FunctionError(fn, `the triple "${triple}" is not an amdgcn triple`);
   const os = /amdhsa|amdpal|mesa3d/.exec(triple)?.[0] ?? "";
   const irFunction = fn.module?.irFunction(fn.name);
   const attributes = irFunction?.attributes ?? new Map<string, string>();
   const cpu = options.cpu || attributes.get("target-cpu") || (os === "amdhsa" ? "generic-hsa" : "generic");
   const defaults = lookUp(PROCESSORS, cpu);
-  if (defaults === undefined) throw new MirError(`${fn.name}: "${cpu}" is not an AMDGPU processor that LLVM 22 knows`);
+  if (defaults === undefined) throw new FunctionError(fn, `"${cpu}" is not an AMDGPU processor that LLVM 22 knows`);
 
   const changes = [...listOf(attributes.get("target-features")), ...listOf(options.features)];
   const features = featuresOf(defaults, os === "amdhsa" ? ["+trap-handler", ...changes] : changes);

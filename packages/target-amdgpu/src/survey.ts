@@ -11,6 +11,8 @@ export interface Survey {
   readonly namedVgprs: ReadonlySet<number>;
   /** Whether it makes calls that return. */
   readonly hasCalls: boolean;
+  /** Whether an instruction reads FLAT_SCRATCH. */
+  readonly namesFlatScratch: boolean;
 }
 
 export function survey(fn: MachineFunction): Survey {
@@ -48,7 +50,7 @@ export function survey(fn: MachineFunction): Survey {
     splitsVgprs ||= place.bits === 16;
     for (let dword = 0; dword < place.bits / 32; dword++) namedVgprs.add(place.number + dword);
   }
-  return { splitsVgprs, namedVgprs, hasCalls };
+  return { splitsVgprs, namedVgprs, hasCalls, namesFlatScratch: names.has("flat_scr") };
 }
 
 function isHalf(index: string): boolean {

@@ -1,7 +1,7 @@
 import {
+  FunctionError,
   Instruction,
   type MachineFunction,
-  MirError,
   OperandFlag,
   type Target,
   type TargetOptions,
@@ -28,8 +28,8 @@ const NO_UNITS: readonly number[] = [];
 function checkLimits(fn: MachineFunction, requested: Readonly<Record<string, number>>): void {
   for (const [bank, limit] of Object.entries(requested)) {
     if (limit === undefined) continue;
-    if (!/^[sva]gpr$/.test(bank)) throw new MirError(`${fn.name}: AMDGPU has no register bank "${bank}" to limit`);
-    if (!Number.isInteger(limit) || limit < 0) throw new MirError(`${fn.name}: ${limit} is not a number of ${bank}s`);
+    if (!/^[sva]gpr$/.test(bank)) throw new FunctionError(fn, `AMDGPU has no register bank "${bank}" to limit`);
+    if (!Number.isInteger(limit) || limit < 0) throw new FunctionError(fn, `${limit} is not a number of ${bank}s`);
   }
 }
 
@@ -56,9 +56,9 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
   const subtarget = subtargetOf(fn, options);
   const opcode = opcodeTable(subtarget);
   if (subtarget.waveSize === 32) renameImplicitVcc(fn, opcode, "vcc", "vcc_lo");
-  const { splitsVgprs, namedVgprs, hasCalls } = survey(fn);
+  const { splitsVgprs, namedVgprs, hasCalls, namesFlatScratch } = survey(fn);
   const info = new FunctionInfo(fn);
-  const limits = new Limits(fn.name, subtarget, info.preloadedSgprs);
+  const limits = new Limits(fn, subtarget, info.preloadedSgprs);
   const files = new RegisterFiles(subtarget, splitsVgprs);
   const classes = new RegisterClasses(files, subtarget.alignsTuples, limits.agprs.count > 0 && requested.agpr !== 0);
   const machine: Machine = { fn, subtarget, info, files, classes, opcode };
@@ -80,7 +80,7 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     banks: files.banks,
     unitCount: files.unitCount,
     mask,
-    occupancy: occupancyOf(subtarget, limits, info.number("ldsSize")),
+    occupancy: occupancyOf(machine, limits, hasCalls || namesFlatScratch),
 
     regClass: classes.get,
     subregLanes: (regClass, index) => classes.subregLanes(regClass, index),
