@@ -20,7 +20,7 @@ import {
   type SsaRepair,
   type VirtualRegister,
 } from "@ssara/mir-ir";
-import { lowerSubregisterPseudos } from "./subregister-pseudos.js";
+import { copyForeignPhiInputs, lowerSubregisterPseudos } from "./hidden-moves.js";
 
 /** What {@link rebuildSsaPass} needs. */
 export interface RebuildSsaOptions {
@@ -34,8 +34,11 @@ export function rebuildSsaPass({ repairSsa }: RebuildSsaOptions): Pass {
     name: "rebuild-ssa",
     run(context) {
       const { fn } = context;
-      const registers = new Set(clean(context));
+      lowerSubregisterPseudos(context);
+      copyForeignPhiInputs(context);
       keepWaterfallInputs(context);
+      context.invalidate();
+      const registers = new Set(clean(context));
       for (const register of nonSsaRegisters(fn)) registers.add(register);
       repairSsa(context, registers);
       fn.fields.set("isSSA", "true");
@@ -50,7 +53,6 @@ export function rebuildSsaPass({ repairSsa }: RebuildSsaOptions): Pass {
  * registers whose one definition does not dominate a use: on some path they are undefined, which takes a PHI to say.
  */
 function clean(context: FunctionContext): VirtualRegister[] {
-  lowerSubregisterPseudos(context);
   const lanes = context.get(laneTable);
   const tree = context.get(dominators);
   const undominated: VirtualRegister[] = [];

@@ -1,6 +1,7 @@
 import {
   type FunctionContext,
   FunctionError,
+  firstTerminator,
   Instruction,
   isRegister,
   type Operand,
@@ -20,6 +21,30 @@ export function lowerSubregisterPseudos(context: FunctionContext): void {
     for (let instr = block.first; instr; instr = instr.next) {
       if (PSEUDOS.has(instr.opcode) && !onlyNamesValues(context, instr)) instr = lower(context, instr);
     }
+  }
+}
+
+/** The same goes for a PHI input from another bank. */
+export function copyForeignPhiInputs({ fn, target }: FunctionContext): void {
+  for (const { operands } of fn.blocks.flatMap((block) => block.phis())) {
+    const [result] = operands;
+    if (result?.kind !== "virtual") continue;
+    const { className } = result.register;
+    operands.forEach((source, at) => {
+      const input = operands[at - 1];
+      if (source.kind !== "block" || !input || !isRegister(input)) return;
+      if (
+        input.kind === "virtual" &&
+        target.regClass(input.register.className)?.bank === target.regClass(className)?.bank
+      )
+        return;
+      const copy = fn.createRegister(className);
+      source.block.insert(
+        target.copy(new VirtualOperand(copy, OperandFlag.Def), input),
+        firstTerminator(target, source.block),
+      );
+      operands[at - 1] = new VirtualOperand(copy);
+    });
   }
 }
 
@@ -79,6 +104,5 @@ function lower(context: FunctionContext, instr: Instruction): Instruction {
   }
   if (isInput) copy(result, new VirtualOperand(whole));
   instr.remove();
-  context.invalidate();
   return last;
 }

@@ -1,0 +1,139 @@
+import type { Bank } from "../target/registers.js";
+import type { Step, StepOperand } from "./step.js";
+
+/** The units that one bank may use, and what each step needs of them. {@link DemandModel.capacity} makes one. */
+export class Capacity {
+  /** How many units there are. */
+  readonly size: number;
+  /** How many of them can hold values at the border of a block. */
+  readonly sizeAtBorders: number;
+  private readonly isOpen: Uint8Array;
+  private readonly seen: Uint8Array;
+  private readonly counted: Int32Array;
+  private stamp = 0;
+
+  /** @internal */
+  constructor(
+    /** The bank. */
+    readonly bank: Bank,
+    units: readonly number[],
+    fixedAtBorders: readonly number[],
+    private readonly values: Int32Array,
+  ) {
+    this.size = units.length;
+    this.isOpen = new Uint8Array(bank.firstUnit + bank.unitCount);
+    this.seen = new Uint8Array(this.isOpen.length);
+    this.counted = new Int32Array(values.length);
+    for (const unit of units) this.isOpen[unit] = 1;
+    this.sizeAtBorders = this.size - this.countOpen(fixedAtBorders);
+  }
+
+  /**
+   * How many units a step needs. If that is within {@link Capacity.size}, moves alone can make room for it, since
+   * the values that it does not name can go anywhere, one by one.
+   *
+   * @param survivors How many values of the bank are in registers both before and after the step.
+   * @param survives Whether a value that the step reads is one of them.
+   */
+  demand(step: Step, survivors: number, survives: (value: number) => boolean): number {
+    const { bank, values, counted } = this;
+    const { uses, defs } = step;
+    // Where threads go to sleep, values stay at home, and an operand may need a copy.
+    const isPinned = bank.masked && (step.changesMask || step.leavesBlock);
+    const stamp = ++this.stamp;
+    let operands = 0;
+    let padding = 0;
+    let seated = 0;
+    let reusable = 0;
+    for (let at = 0; at < uses.length && !step.isLoose; at++) {
+      const use = uses[at];
+      if (use.regClass.bank !== bank || use.host || use.tied || !use.operand.isRead) continue;
+      operands += use.regClass.lanes;
+      padding += paddingOf(use);
+      for (let lane = use.lane, end = lane + use.regClass.lanes; lane < end; lane++) {
+        const value = values[lane];
+        if (isPinned || value < 0 || counted[value] === stamp || !survives(value)) reusable++;
+        else {
+          counted[value] = stamp;
+          seated++;
+        }
+      }
+    }
+    let written = 0;
+    let shared = 0;
+    let wide: StepOperand | undefined;
+    for (let at = 0; at < defs.length; at++) {
+      const def = defs[at];
+      if (def.regClass.bank !== bank) continue;
+      written += def.regClass.lanes;
+      padding += paddingOf(def);
+      if (def.tied || def.isEarly) continue;
+      if (def.regClass.lanes === 1) shared++;
+      else wide ??= def;
+    }
+    shared = wide ? this.unitsSharedWith(wide, step, survives) : Math.min(shared, reusable);
+    operands += written - shared;
+    const demand = operands + Math.max(survivors - seated, padding);
+    if (step.fixedBefore.length + step.fixedAfter.length + step.clobbered.length === 0) return demand;
+    const fixed = this.countOpen(step.fixedBefore, step.fixedAfter) - this.unitsSharedWithFixed(step, reusable);
+    if (step.clobbered.length === 0) return demand + fixed;
+    return Math.max(
+      demand + fixed,
+      survivors + written + this.countOpen(step.fixedBefore, step.fixedAfter, step.clobbered),
+    );
+  }
+
+  /** A wide definition can only cover uses that end whole, and that stay aligned inside it. */
+  private unitsSharedWith(def: StepOperand, step: Step, survives: (value: number) => boolean): number {
+    const room = def.regClass.lanes;
+    let covered = 0;
+    for (const use of step.uses) {
+      if (use.regClass.bank !== this.bank || use.host || use.tied || !use.operand.isRead) continue;
+      const { lanes } = use.regClass;
+      if (covered > 0 && (covered + lanes > room || covered % strideOf(use) !== 0)) continue;
+      let ends = true;
+      for (let lane = use.lane; lane < use.lane + lanes; lane++)
+        ends &&= this.values[lane] < 0 || !survives(this.values[lane]);
+      if (ends) covered += lanes;
+    }
+    return Math.min(covered, room);
+  }
+
+  /** A copy to or from a physical register can leave its value where it is. */
+  private unitsSharedWithFixed(step: Step, reusable: number): number {
+    if (step.first?.opcode !== "COPY" || step.first !== step.last || step.uses.length + step.defs.length !== 1)
+      return 0;
+    const { regClass, operand } = step.uses[0] ?? step.defs[0];
+    const [from, to] = operand.isDef ? [step.fixedBefore, step.fixedAfter] : [step.fixedAfter, step.fixedBefore];
+    const units = from.filter((unit) => this.isOpen[unit] && !to.includes(unit));
+    const fits =
+      regClass.bank === this.bank &&
+      units.length === regClass.lanes &&
+      regClass.firstUnits.includes(Math.min(...units));
+    return fits && (operand.isDef || reusable === regClass.lanes) ? units.length : 0;
+  }
+
+  private countOpen(...lists: (readonly number[])[]): number {
+    const { isOpen, seen } = this;
+    let count = 0;
+    for (const units of lists) {
+      for (const unit of units) {
+        if (unit >= isOpen.length || !isOpen[unit] || seen[unit]) continue;
+        seen[unit] = 1;
+        count++;
+      }
+    }
+    for (const units of lists) for (const unit of units) if (unit < seen.length) seen[unit] = 0;
+    return count;
+  }
+}
+
+function strideOf({ regClass: { firstUnits } }: StepOperand): number {
+  return firstUnits.length > 1 ? firstUnits[1] - firstUnits[0] : 1;
+}
+
+/** The gap that alignment leaves after an operand. Other values can fill it, but other tuples cannot. */
+function paddingOf(operand: StepOperand): number {
+  const { lanes } = operand.regClass;
+  return lanes < 3 ? 0 : (strideOf(operand) - (lanes % strideOf(operand))) % strideOf(operand);
+}

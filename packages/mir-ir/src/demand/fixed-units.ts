@@ -1,0 +1,83 @@
+import { physicalLiveness } from "../analysis/physical-liveness.js";
+import type { Block } from "../ir/block.js";
+import { OperandFlag } from "../ir/operand.js";
+import type { FunctionContext } from "../pass/context.js";
+import { NO_NUMBERS, type Step } from "./step.js";
+
+function union(a: readonly number[], b: readonly number[]): readonly number[] {
+  if (b.length === 0 || a.length === 0) return b.length === 0 ? a : b;
+  return [...new Set([...a, ...b])];
+}
+
+/**
+ * Fills in which units physical registers take at each step.
+ *
+ * A value has one home at all the borders that it crosses: the ends of blocks and, in a masked bank, changes of the
+ * mask. So a unit that is fixed at any border can be no home, and counts as fixed at all of them.
+ *
+ * @returns Those units.
+ */
+export function markFixedUnits(
+  context: FunctionContext,
+  stepsOf: (block: Block) => readonly Step[],
+): readonly number[] {
+  const { fn, target } = context;
+  const physical = context.get(physicalLiveness);
+  const bankOf = new Int8Array(target.unitCount).fill(-1);
+  for (const bank of target.banks) bankOf.fill(bank.index, bank.firstUnit, bank.firstUnit + bank.unitCount);
+  const inBanks = new Map<string, readonly number[]>();
+  const isInBank = (unit: number): boolean => bankOf[unit] >= 0;
+  const isMasked = (unit: number): boolean => target.banks[bankOf[unit]].masked;
+  const borders: Step[] = [];
+  const atBorders = new Set<number>();
+
+  for (const block of fn.blocks) {
+    let live: readonly number[] = physical.liveOut(block).filter(isInBank);
+    const steps = stepsOf(block);
+    for (let at = steps.length - 1; at >= 0; at--) {
+      const step = steps[at];
+      const isCompound = step.first !== step.last;
+      let early = NO_NUMBERS;
+      step.fixedAfter = live;
+      for (let instr = step.last; instr && step.first; instr = instr === step.first ? undefined : instr.previous) {
+        if (instr.isDebug || instr.opcode === "BUNDLE") continue;
+        let written = NO_NUMBERS;
+        let read = NO_NUMBERS;
+        let clobbered = NO_NUMBERS;
+        const { operands } = instr;
+        for (let index = 0; index < operands.length; index++) {
+          const operand = operands[index];
+          if (operand.kind === "text") clobbered = target.clobberedUnits(instr);
+          if (operand.kind !== "physical") continue;
+          let units = inBanks.get(operand.name);
+          if (!units) {
+            units = physical.unitsOf(operand.name, instr).filter(isInBank);
+            inBanks.set(operand.name, units);
+          }
+          if (operand.isRead) read = union(read, units);
+          if (operand.isDef) written = union(written, units);
+          if (operand.isDef && (isCompound || operand.has(OperandFlag.EarlyClobber))) early = union(early, units);
+        }
+        if (written.length + clobbered.length > 0) {
+          step.fixedAfter = union(step.fixedAfter, written);
+          step.clobbered = union(step.clobbered, clobbered.filter(isInBank));
+          live = live.filter((unit) => !written.includes(unit) && !clobbered.includes(unit));
+        }
+        live = union(live, read);
+      }
+      step.fixedBefore = union(live, early);
+      if (!step.leavesBlock && !step.changesMask) continue;
+      borders.push(step);
+      for (const unit of union(step.fixedBefore, step.fixedAfter))
+        if (step.leavesBlock || isMasked(unit)) atBorders.add(unit);
+    }
+  }
+
+  const all = [...atBorders];
+  const masked = all.filter(isMasked);
+  for (const step of borders) {
+    step.fixedBefore = step.leavesBlock ? all : union(step.fixedBefore, masked);
+    step.fixedAfter = step.leavesBlock ? all : union(step.fixedAfter, masked);
+  }
+  return all;
+}

@@ -1,0 +1,209 @@
+import { blockOrder } from "../analysis/block-order.js";
+import { divergence } from "../analysis/divergence.js";
+import { type LaneTable, UNDEFINED_VALUE } from "../analysis/lanes.js";
+import { type Liveness, liveness } from "../analysis/liveness.js";
+import type { Block } from "../ir/block.js";
+import { FunctionError } from "../ir/function-error.js";
+import type { Instruction } from "../ir/instruction.js";
+import type { Analysis, FunctionContext } from "../pass/context.js";
+import { canSplitEdge } from "../target/queries.js";
+import type { Bank } from "../target/registers.js";
+import { StepBuilder } from "./build-steps.js";
+import { Capacity } from "./capacity.js";
+import { markFixedUnits } from "./fixed-units.js";
+import type { Step } from "./step.js";
+
+/** One lane of a PHI. */
+export interface Merge {
+  /** The PHI. */
+  readonly phi: Instruction;
+  /** The value that it defines. */
+  readonly value: number;
+  /** The value from each of {@link Block.predecessors}, or {@link UNDEFINED_VALUE}. */
+  readonly inputs: readonly number[];
+}
+
+/**
+ * A function in SSA form as spilling and assignment both see it. Every lane is a value of its own, and a tuple is
+ * only a constraint on an operand. Because the two share this model, assignment needs no spill of its own.
+ */
+export class DemandModel {
+  /** The numbering of values. */
+  readonly lanes: LaneTable;
+  /** Where they are live. */
+  readonly liveness: Liveness;
+  /** One more than the highest {@link Step.number}. */
+  readonly stepCount: number = 0;
+  /** The units that physical registers hold at some border, and that therefore hold no value at any. */
+  readonly fixedAtBorders: readonly number[];
+  private readonly steps: Step[][];
+  private readonly merges: Merge[][];
+
+  /** @internal */
+  constructor(private readonly context: FunctionContext) {
+    const { fn } = context;
+    this.liveness = context.get(liveness);
+    this.lanes = this.liveness.lanes;
+    if (!this.lanes.isSsa) throw new FunctionError(fn, "the function is not in SSA form; run rebuild-ssa first");
+    this.steps = fn.blocks.map(() => []);
+    this.merges = fn.blocks.map(() => []);
+    const builder = new StepBuilder(context, this.lanes);
+    const liveIn = new Int32Array(this.lanes.count).fill(-1);
+    for (const block of context.get(blockOrder).blocks) {
+      const steps = builder.build(block);
+      this.steps[block.index] = steps;
+      this.stepCount = steps[steps.length - 1].number + 1;
+      this.markEnds(block, liveIn);
+      for (const phi of block.phis()) this.addMerges(block, phi, liveIn);
+      if (block.predecessors.length > 0) continue;
+      for (const value of this.liveness.liveIn(block)) {
+        throw new FunctionError(
+          fn,
+          `${this.lanes.nameOf(value)} can be read before it is defined; run rebuild-ssa first`,
+        );
+      }
+    }
+    this.fixedAtBorders = markFixedUnits(context, (block) => this.stepsOf(block));
+  }
+
+  /** The block's steps. The last is that of its terminators. */
+  stepsOf(block: Block): readonly Step[] {
+    return this.steps[block.index];
+  }
+
+  /** The lanes of the block's PHIs that are read. */
+  mergesOf(block: Block): readonly Merge[] {
+    return this.merges[block.index];
+  }
+
+  /** Whether the moves for an edge must stand before the terminators of `from`, for want of a place on the edge. */
+  isRigid(from: Block, to: Block, bank: Bank): boolean {
+    if (bank.masked && !this.context.get(divergence).isAwakeOn(from, to)) return true;
+    return to.predecessors.length > 1 && !canSplitEdge(this.context.target, from, to);
+  }
+
+  /** Measures steps against some units of a bank. */
+  capacity(bank: Bank, units: readonly number[]): Capacity {
+    return new Capacity(bank, units, this.fixedAtBorders, this.lanes.values);
+  }
+
+  /** By {@link Block.index}, the highest demand in each block if nothing is spilled. */
+  peaks(capacity: Capacity): Int32Array {
+    const { banks } = this.lanes;
+    const { bank } = capacity;
+    const peaks = new Int32Array(this.steps.length);
+    let current: Step;
+    const survives = (value: number): boolean => !current.ends.includes(value);
+    for (const block of this.context.fn.blocks) {
+      let live = 0;
+      for (const value of this.liveness.liveIn(block)) if (banks[value] === bank.index) live++;
+      for (const { value } of this.mergesOf(block)) if (banks[value] === bank.index) live++;
+      let peak = block.predecessors.length > 0 ? live + capacity.size - capacity.sizeAtBorders : 0;
+      const steps = this.stepsOf(block);
+      for (let at = 0; at < steps.length; at++) {
+        current = steps[at];
+        const { ends, defs } = current;
+        let born = 0;
+        for (let index = 0; index < defs.length; index++)
+          if (defs[index].regClass.bank === bank) born += defs[index].regClass.lanes;
+        let ended = 0;
+        let stillborn = 0;
+        for (let index = 0; index < ends.length; index++) {
+          const value = ends[index];
+          if (banks[value] !== bank.index) continue;
+          ended++;
+          if (born > 0 && isDefinedBy(current, value)) stillborn++;
+        }
+        const survivors = live - ended + stillborn + (current.leavesBlock ? this.copiesAtEnd(block, bank) : 0);
+        peak = Math.max(peak, capacity.demand(current, survivors, survives));
+        live += born - ended;
+      }
+      peaks[block.index] = peak;
+    }
+    return peaks;
+  }
+
+  /** On a rigid edge, a value that feeds two PHIs, or one and lives on, needs a second unit before the terminators. */
+  private copiesAtEnd(block: Block, bank: Bank): number {
+    let copies = 0;
+    const placed = new Set<number>();
+    const rigid = block.successors.filter((next) => this.mergesOf(next).length > 0 && this.isRigid(block, next, bank));
+    for (const next of rigid) {
+      const edge = next.predecessors.indexOf(block);
+      for (const { value, inputs } of this.mergesOf(next)) {
+        const input = inputs[edge];
+        if (input < 0 || this.lanes.banks[value] !== bank.index) continue;
+        if (placed.has(input) || rigid.some((other) => this.liveness.isLiveIn(other, input))) copies++;
+        placed.add(input);
+      }
+    }
+    return copies;
+  }
+
+  /** Leaves `live` holding the block's index for the values that are live after its PHIs. */
+  private markEnds(block: Block, live: Int32Array): void {
+    const { values } = this.lanes;
+    const stamp = block.index;
+    for (const value of this.liveness.liveOut(block)) live[value] = stamp;
+    const steps = this.stepsOf(block);
+    for (let at = steps.length - 1; at >= 0; at--) {
+      const { uses, defs } = steps[at];
+      let ends: number[] | undefined;
+      const count = defs.length + uses.length;
+      for (let index = 0; index < count; index++) {
+        const { operand, lane: first, regClass } = index < defs.length ? defs[index] : uses[index - defs.length];
+        if (!operand.isDef && !operand.isRead) continue;
+        for (let lane = first; lane < first + regClass.lanes; lane++) {
+          const value = values[lane];
+          if (value < 0) continue;
+          if (live[value] !== stamp) {
+            if (ends) ends.push(value);
+            else ends = [value];
+          }
+          live[value] = operand.isDef ? -1 : stamp;
+        }
+      }
+      if (ends) steps[at].ends = ends;
+    }
+  }
+
+  private addMerges(block: Block, phi: Instruction, live: Int32Array): void {
+    const { lanes } = this;
+    const refuse = (cause: string): never => {
+      throw new FunctionError(this.context.fn, cause, phi);
+    };
+    const [result] = phi.operands;
+    if (result?.kind !== "virtual") {
+      refuse("a PHI must define a virtual register");
+      return;
+    }
+    const base = lanes.firstOf(result);
+    const width = lanes.widthOf(result);
+    const sources = new Map<Block, number>();
+    phi.operands.forEach((source, at) => {
+      const input = phi.operands[at - 1];
+      if (source.kind !== "block" || input.kind !== "virtual") return;
+      if (lanes.banks[lanes.firstOf(input)] !== lanes.banks[base] || lanes.widthOf(input) !== width) {
+        refuse("a PHI's inputs must have the bank and the size of its result");
+      }
+      sources.set(source.block, input.isRead ? lanes.firstOf(input) : UNDEFINED_VALUE);
+    });
+    const firsts = block.predecessors.map(
+      (from) => sources.get(from) ?? refuse(`the PHI has no input from bb.${from.number}`),
+    );
+    for (let lane = 0; lane < width; lane++) {
+      if (live[base + lane] !== block.index) continue;
+      const inputs = firsts.map((first) => (first < 0 ? UNDEFINED_VALUE : lanes.values[first + lane]));
+      this.merges[block.index].push({ phi, value: base + lane, inputs });
+    }
+  }
+}
+
+function isDefinedBy({ defs }: Step, value: number): boolean {
+  for (let at = 0; at < defs.length; at++)
+    if (value >= defs[at].lane && value < defs[at].lane + defs[at].regClass.lanes) return true;
+  return false;
+}
+
+/** The steps of a function in SSA form, and what they need. */
+export const demandModel: Analysis<DemandModel> = { name: "demand", compute: (context) => new DemandModel(context) };
