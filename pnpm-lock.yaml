@@ -32,6 +32,9 @@ importers:
       '@ssara/pipeline':
         specifier: workspace:^
         version: link:packages/pipeline
+      '@ssara/program-generator':
+        specifier: workspace:^
+        version: link:tools/program-generator
       '@ssara/rebuild-ssa':
         specifier: workspace:^
         version: link:packages/rebuild-ssa
@@ -240,6 +243,8 @@ importers:
       '@ssara/mir-ir':
         specifier: workspace:^
         version: link:../mir-ir
+
+  tools/program-generator: {}
 
   tools/target-tables: {}
 

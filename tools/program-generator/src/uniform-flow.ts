@@ -1,0 +1,122 @@
+import type { Label } from "./listing.js";
+import { def, type Part, use, type Writer } from "./writer.js";
+
+/** Writes one of a statement's bodies. */
+export type Body = () => void;
+
+const IF_SCC = "S_CBRANCH_SCC1 @, implicit $scc";
+
+function compare(w: Writer, value: Part = w.input("sgpr", 1)): void {
+  w.emit`S_CMP_LT_U32 ${value}, ${w.random.below(64)}, implicit-def $scc`;
+}
+
+function select(w: Writer, inputs: readonly Part[]): void {
+  w.emit`${w.output("sgpr", 1)} = S_CSELECT_B32 ${inputs}, implicit $scc`;
+}
+
+/** Starts a count, and returns what steps and tests it. A test that never changed would keep a loop from ending. */
+function counter(w: Writer): () => void {
+  const count = w.fresh("sgpr", 1, { isMutable: false });
+  w.emit`${count} = S_MOV_B32 0`;
+  return () => {
+    w.emit`${def(count)} = S_ADD_I32 ${use(count)}, 1, implicit-def dead $scc`;
+    compare(w, use(count));
+  };
+}
+
+function withExits(w: Writer, exits: readonly Label[], body: Body): void {
+  const outer = w.exits;
+  w.exits = [...outer, ...exits];
+  w.region(body);
+  w.exits = outer;
+}
+
+export function liveScc(w: Writer, [body]: Body[]): void {
+  compare(w);
+  body();
+  select(w, [w.input("sgpr", 1), w.input("sgpr", 1)]);
+}
+
+/** In wave32 the operand is `$vcc_lo` to llc's printer and `$vcc` to its parser. */
+export function liveVcc(w: Writer, [body]: Body[]): void {
+  w.emit`V_CMP_LT_U32_e32 ${w.input("vgpr", 1)}, ${w.input("vgpr", 1)}, implicit-def $vcc, implicit $exec`;
+  body();
+  w.emit`${w.output("vgpr", 1)} = V_CNDMASK_B32_e32 0, ${w.input("vgpr", 1)}, implicit $vcc, implicit $exec`;
+}
+
+/** With no second body, the edge that skips the first is critical. SCC may stay live along the edges. */
+export function uniformIf(w: Writer, [first, second]: Body[], hasElse: boolean): void {
+  const { listing, random } = w;
+  const join = listing.label();
+  const other = hasElse ? listing.label() : join;
+  const keepsScc = random.chance(0.3);
+  const inputs = [w.input("sgpr", 1), w.input("sgpr", 1)];
+  const result = hasElse ? w.fresh(random.pick(["vgpr", "sgpr"] as const), 2, { isMutable: true }) : undefined;
+  const arm = (body: Body): void =>
+    w.region(() => {
+      if (keepsScc) {
+        listing.current.liveIns = "$scc";
+        select(w, inputs);
+      }
+      body();
+      if (result) w.opaque(result, [w.input(result.value.bank, 1)]);
+    });
+  compare(w);
+  listing.branch(IF_SCC, other);
+  arm(first);
+  if (hasElse) {
+    listing.jump(join, other);
+    arm(second);
+  }
+  listing.jump(join);
+  if (result) w.admit(result);
+}
+
+export function uniformLoop(w: Writer, [body]: Body[]): void {
+  const { listing } = w;
+  const [header, latch, exit] = [listing.label(), listing.label(), listing.label()];
+  const step = counter(w);
+  listing.jump(header);
+  if (w.random.chance(0.5)) {
+    withExits(w, [latch, exit], body);
+    listing.jump(latch);
+  } else {
+    // Nothing leaves early, so what the body defines is still in scope after the loop.
+    body();
+  }
+  step();
+  listing.branch(IF_SCC, header, exit);
+}
+
+export function whileLoop(w: Writer, [body]: Body[]): void {
+  const { listing } = w;
+  const [header, exit] = [listing.label(), listing.label()];
+  const step = counter(w);
+  listing.jump(header);
+  step();
+  listing.branch(IF_SCC, exit);
+  withExits(w, [header, exit], body);
+  listing.jump(header, exit);
+}
+
+/** A cycle that is entered at its first two parts. Each part goes on to the next, or to any. */
+export function irreducible(w: Writer, bodies: Body[]): void {
+  const { listing, random } = w;
+  const parts = [...bodies, undefined].map(() => listing.label());
+  const step = counter(w);
+  compare(w);
+  listing.branch(IF_SCC, parts[1], parts[0]);
+  for (const [at, body] of bodies.entries()) {
+    withExits(w, parts, body);
+    step();
+    const others = parts.filter((part) => part !== parts[at + 1]);
+    listing.branch(IF_SCC, at + 1 === bodies.length ? parts[0] : random.pick(others), parts[at + 1]);
+  }
+}
+
+/** A `break` or `continue` of any uniform loop around. */
+export function leave(w: Writer): void {
+  if (w.exits.length === 0) return;
+  compare(w);
+  w.listing.branch(IF_SCC, w.random.pick(w.exits));
+}
