@@ -55,8 +55,7 @@ export class DemandModel {
       this.stepCount = steps[steps.length - 1].number + 1;
       this.markEnds(block, liveIn);
       for (const phi of block.phis()) this.addMerges(block, phi, liveIn);
-      if (block.predecessors.length > 0) continue;
-      for (const value of this.liveness.liveIn(block)) {
+      for (const value of block.index === 0 ? this.liveness.liveIn(block) : []) {
         throw new FunctionError(
           fn,
           `${this.lanes.nameOf(value)} can be read before it is defined; run rebuild-ssa first`,

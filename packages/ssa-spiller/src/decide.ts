@@ -1,0 +1,239 @@
+import { type Block, blockOrder, divergence, FunctionError, type Instruction, type Step } from "@ssara/mir-ir";
+import { EntrySets, ORIGINAL, type Residents } from "./entry-sets.js";
+import { Evictor } from "./evictor.js";
+import { Decisions, type Job, type Reload } from "./job.js";
+
+/** Walks the function once, and decides which values of the job's bank are in registers at each step. */
+export function decide(job: Job): Decisions {
+  const walk = new Walk(job);
+  for (const block of job.context.get(blockOrder).blocks) walk.visit(block);
+  recomputeConstants(job, walk.evictor, walk.decisions.reloads);
+  return walk.decisions;
+}
+
+class Walk {
+  readonly decisions = new Decisions();
+  readonly evictor: Evictor;
+  private readonly entries: EntrySets;
+  private residents: Residents = new Map();
+  private block: Block;
+  /** How many instructions of the block stand before the end of the current step. */
+  private offset = 0;
+  private versionAtTop = ORIGINAL;
+  /** By value, the number of the last step that read it, and of the last after which it has no register. */
+  private readonly readAt: Int32Array;
+  private readonly leavesAt: Int32Array;
+  /** By value, the index of the block in which it is live at the current step. For all banks. */
+  private readonly liveIn: Int32Array;
+  private stepNumber = 0;
+  private readonly survives = (value: number): boolean => this.leavesAt[value] !== this.stepNumber;
+
+  constructor(private readonly job: Job) {
+    const { count } = job.model.lanes;
+    this.evictor = new Evictor(job, this.decisions);
+    this.entries = new EntrySets(job, this.decisions, this.evictor);
+    this.block = job.context.fn.blocks[0];
+    this.readAt = new Int32Array(count);
+    this.leavesAt = new Int32Array(count);
+    this.liveIn = new Int32Array(count).fill(-1);
+  }
+
+  visit(block: Block): void {
+    const { model } = this.job;
+    this.block = block;
+    this.offset = 0;
+    this.residents = this.entries.enter(block);
+    this.versionAtTop = this.entries.version;
+    for (const value of model.liveness.liveIn(block)) this.liveIn[value] = block.index;
+    for (const { value } of model.mergesOf(block)) this.liveIn[value] = block.index;
+    let instr = block.firstNonPhi();
+    for (const step of model.stepsOf(block)) {
+      for (const end = step.last?.next; instr && instr !== end; instr = instr.next) {
+        if (instr.isDebug) this.noteDebugUses(instr);
+        else this.offset++;
+      }
+      this.step(step);
+    }
+    this.entries.leave(block, this.residents);
+  }
+
+  private noteDebugUses(instr: Instruction): void {
+    const { lanes } = this.job.model;
+    for (const operand of instr.operands) {
+      const value = operand.kind === "virtual" ? lanes.values[lanes.firstOf(operand)] : -1;
+      if (this.isOurs(value) && this.liveIn[value] === this.block.index && !this.residents.has(value))
+        this.decisions.absences.push({ instr, value });
+    }
+  }
+
+  private isOurs(value: number): boolean {
+    return value >= 0 && this.job.model.lanes.banks[value] === this.job.capacity.bank.index;
+  }
+
+  private step(step: Step): void {
+    const { residents, block } = this;
+    this.stepNumber = step.number;
+    const expected = step.leavesBlock ? this.entries.expectedAtEnd(block) : undefined;
+    const reloads = this.reloadsFor(step, expected);
+    const leaving: number[] = [];
+    for (const value of step.ends) if (residents.has(value)) this.markLeaving(value, leaving);
+    if (step.wakes && this.job.capacity.bank.masked) this.dropUnsafe(step, expected, leaving);
+    this.makeRoom(step, expected, leaving);
+    for (const reload of reloads) this.tryRecomputing(reload, reloads);
+    for (const value of leaving) residents.delete(value);
+    for (const { lane, regClass } of step.defs) {
+      for (let value = lane; value < lane + regClass.lanes; value++) {
+        this.liveIn[value] = block.index;
+        if (this.isOurs(value)) residents.set(value, ORIGINAL);
+      }
+    }
+    for (const value of step.ends) {
+      this.liveIn[value] = -1;
+      residents.delete(value);
+    }
+  }
+
+  private reloadsFor(step: Step, expected: ReadonlyMap<number, Block> | undefined): Reload[] {
+    const { residents, block } = this;
+    const { values } = this.job.model.lanes;
+    const reloads: Reload[] = [];
+    const bringIn = (value: number, successor: Block | undefined): void => {
+      residents.set(value, ++this.entries.version);
+      reloads.push({ block, step, value, definition: undefined, successor });
+      this.decisions.reloads.push(reloads[reloads.length - 1]);
+    };
+    for (const { instr, operand, lane: first, regClass } of step.uses) {
+      for (let lane = first; operand.isRead && lane < first + regClass.lanes; lane++) {
+        const value = values[lane];
+        if (!this.isOurs(value)) continue;
+        this.evictor.forget(value);
+        if (!step.isLoose) this.readAt[value] = step.number;
+        if (residents.has(value)) continue;
+        if (step.isLoose) this.decisions.absences.push({ instr, value });
+        else bringIn(value, undefined);
+      }
+    }
+    for (const [value, successor] of expected ?? []) {
+      const isDefinedHere = step.defs.some(({ lane, regClass }) => value >= lane && value < lane + regClass.lanes);
+      if (!residents.has(value) && !isDefinedHere) bringIn(value, successor);
+    }
+    return reloads;
+  }
+
+  private markLeaving(value: number, leaving: number[]): void {
+    this.leavesAt[value] = this.stepNumber;
+    leaving.push(value);
+  }
+
+  /** A reload missed the threads that were asleep, so its register is no good once they wake. */
+  private dropUnsafe(step: Step, expected: ReadonlyMap<number, Block> | undefined, leaving: number[]): void {
+    const lastSafe = this.job.context.get(divergence).isStructured ? this.versionAtTop : ORIGINAL;
+    for (const [value, version] of this.residents) {
+      if (version > lastSafe && this.survives(value) && !expected?.has(value)) this.evict(value, step, leaving);
+    }
+  }
+
+  /** A value that the step reads keeps its register until then. */
+  private evict(value: number, step: Step, leaving: number[]): void {
+    this.evictor.record(value, this.block, step);
+    if (this.readAt[value] === step.number) this.markLeaving(value, leaving);
+    else {
+      this.residents.delete(value);
+      if (step.isLoose && step.first) this.decisions.absences.push({ instr: step.first, value });
+    }
+  }
+
+  private makeRoom(step: Step, expected: ReadonlyMap<number, Block> | undefined, leaving: number[]): void {
+    const { capacity } = this.job;
+    const { residents, block, evictor, offset } = this;
+    const demand = (): number => capacity.demand(step, residents.size - leaving.length, this.survives);
+    const after = step.last?.next;
+    for (let current = demand(); current > capacity.size; current = demand()) {
+      let best = -1;
+      let bestRank = -Infinity;
+      let fallback = -1;
+      for (const value of residents.keys()) {
+        if (!this.survives(value) || expected?.has(value)) continue;
+        const rank = evictor.rank(value, block, after, offset);
+        if (best >= 0 && !(rank > bestRank)) continue;
+        if (this.readAt[value] === step.number && !this.wouldHelp(value, step, current, leaving.length))
+          fallback = value;
+        else [best, bestRank] = [value, rank];
+      }
+      if (best < 0 && fallback < 0) this.refuse(step, current);
+      const victim = best < 0 ? fallback : best;
+      this.evict(victim, step, leaving);
+      for (const half of this.otherHalves(victim, after)) if (!expected?.has(half)) this.evict(half, step, leaving);
+    }
+  }
+
+  /** Evicting an operand helps only if a definition can take its place. */
+  private wouldHelp(value: number, step: Step, current: number, leavingCount: number): boolean {
+    this.leavesAt[value] = step.number;
+    const demand = this.job.capacity.demand(step, this.residents.size - leavingCount - 1, this.survives);
+    this.leavesAt[value] = 0;
+    return demand < current;
+  }
+
+  /** Half a register costs as much to store and load as all of it. */
+  private otherHalves(value: number, after: Instruction | undefined): number[] {
+    const { lanes } = this.job.model;
+    const { unitsPerRegister } = this.job.capacity.bank;
+    const halves: number[] = [];
+    const first = value - ((value - lanes.baseOf(lanes.registerOf(value))) % unitsPerRegister);
+    const distance = (each: number): number => this.evictor.distance(each, this.block, after, this.offset);
+    for (let half = first; half < first + unitsPerRegister; half++) {
+      if (half === value || lanes.owners[half] !== lanes.owners[value] || !this.residents.has(half)) continue;
+      if (this.survives(half) && distance(half) >= distance(value)) halves.push(half);
+    }
+    return halves;
+  }
+
+  /** Runs the definition again if its inputs are still in registers. It must write nothing but what is reloaded. */
+  private tryRecomputing(reload: Reload, all: readonly Reload[]): void {
+    const { context, model, recomputation } = this.job;
+    const { lanes } = model;
+    const register = lanes.registerOf(reload.value);
+    const definition = recomputation?.definitionOf(register);
+    if (!definition || context.target.opcode(definition.opcode)?.mayLoad) return;
+    const isReloaded = (value: number): boolean => all.some((other) => other.value === value);
+    for (const operand of definition.operands) {
+      if (operand.kind !== "virtual") continue;
+      for (let lane = lanes.firstOf(operand), end = lane + lanes.widthOf(operand); lane < end; lane++) {
+        const isAtHand = this.isOurs(lane)
+          ? this.residents.has(lane) && !isReloaded(lane)
+          : this.liveIn[lane] === this.block.index;
+        if (operand.isDef ? !isReloaded(lane) : !isAtHand) return;
+      }
+    }
+    if (recomputation?.canPlace(definition, this.block, reload.step.first)) reload.definition = definition;
+  }
+
+  private refuse(step: Step, demand: number): never {
+    const { context, capacity } = this.job;
+    const { name, unitsPerRegister } = capacity.bank;
+    const { limit, reason } = context.target.budget(capacity.bank);
+    const [needed, free] = [Math.ceil(demand / unitsPerRegister), Math.floor(capacity.size / unitsPerRegister)];
+    const reserved = free < limit ? `, of which ${free} can be allocated` : "";
+    const cause = `this instruction needs ${needed} ${name} registers at once, but the budget is ${limit}${reserved} (${reason})`;
+    throw new FunctionError(context.fn, cause, step.first ?? this.block.last);
+  }
+}
+
+/** Reloads on edges are settled only after their block was walked, so they recompute only what needs no input. */
+function recomputeConstants({ model, recomputation }: Job, evictor: Evictor, reloads: readonly Reload[]): void {
+  const { lanes } = model;
+  const groups = new Map<string, Reload[]>();
+  for (const reload of reloads) {
+    if (reload.definition || !evictor.constantOf(reload.value)) continue;
+    const key = `${reload.step.number} ${lanes.owners[reload.value]}`;
+    groups.set(key, [...(groups.get(key) ?? []), reload]);
+  }
+  for (const group of groups.values()) {
+    const [{ value, block, step }] = group;
+    const definition = evictor.constantOf(value);
+    if (!definition || group.length < lanes.sizeOf(lanes.registerOf(value))) continue;
+    if (recomputation?.canPlace(definition, block, step.first))
+      for (const reload of group) reload.definition = definition;
+  }
+}

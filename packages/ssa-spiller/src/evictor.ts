@@ -1,0 +1,110 @@
+import {
+  type Block,
+  blockFrequencies,
+  divergence,
+  dominators,
+  type Instruction,
+  type Step,
+  type VirtualRegister,
+} from "@ssara/mir-ir";
+import type { Decisions, Job } from "./job.js";
+
+/** What running a cheap instruction again costs, in memory accesses. */
+const RECOMPUTE_COST = 0.125;
+
+/** Ranks values for eviction, and records where they leave their registers. */
+export class Evictor {
+  private readonly frequencies: Float64Array;
+  /** By value, where its next use is, in instructions from the top of the block that `cachedIn` names. */
+  private readonly nextUse: Float64Array;
+  private readonly cachedIn: Int32Array;
+  /** By value, the frequency of its definition; 0 once it is stored; -1 if it needs no store; NaN until asked. */
+  private readonly storeCosts: Float64Array;
+  private readonly candidate: {
+    register: VirtualRegister;
+    lane: number;
+    distance: number;
+    storeCost: number;
+    reloadCost: number;
+  };
+
+  constructor(
+    private readonly job: Job,
+    private readonly decisions: Decisions,
+  ) {
+    const { count } = job.model.lanes;
+    this.frequencies = job.context.get(blockFrequencies);
+    this.nextUse = new Float64Array(count);
+    this.cachedIn = new Int32Array(count).fill(-1);
+    this.storeCosts = new Float64Array(count).fill(Number.NaN);
+    this.candidate = { register: job.context.fn.registers[0], lane: 0, distance: 0, storeCost: 0, reloadCost: 0 };
+  }
+
+  /** Call when the value is read or written, which moves its next use. */
+  forget(value: number): void {
+    this.cachedIn[value] = -1;
+  }
+
+  /** The distance from before `position`, which has `offset` instructions before it in its block. */
+  distance(value: number, block: Block, position: Instruction | undefined, offset: number): number {
+    if (this.cachedIn[value] !== block.index) {
+      const { distances, model } = this.job;
+      const register = model.lanes.registerOf(value);
+      const lane = value - model.lanes.baseOf(register);
+      this.nextUse[value] =
+        offset + (position ? distances.before(position, register, lane) : distances.atEnd(block, register, lane));
+      this.cachedIn[value] = block.index;
+    }
+    return Math.max(0, this.nextUse[value] - offset);
+  }
+
+  /** The higher, the better to evict. */
+  rank(value: number, block: Block, position: Instruction | undefined, offset: number): number {
+    const { lanes } = this.job.model;
+    const { candidate } = this;
+    const frequency = this.frequencies[block.index];
+    const storeCost = this.storeCostOf(value);
+    candidate.register = lanes.registerOf(value);
+    candidate.lane = value - lanes.baseOf(candidate.register);
+    candidate.distance = this.distance(value, block, position, offset);
+    candidate.storeCost = Math.max(0, Math.min(storeCost, frequency));
+    candidate.reloadCost = storeCost < 0 ? RECOMPUTE_COST * frequency : frequency;
+    return this.job.policy(candidate);
+  }
+
+  /** The instruction that gives the value from nothing, wherever it may stand. */
+  constantOf(value: number): Instruction | undefined {
+    const definition = this.job.recomputation?.definitionOf(this.job.model.lanes.registerOf(value));
+    return definition?.operands.some((operand) => operand.kind === "virtual" && !operand.isDef)
+      ? undefined
+      : definition;
+  }
+
+  private storeCostOf(value: number): number {
+    if (Number.isNaN(this.storeCosts[value])) {
+      const { lanes } = this.job.model;
+      const home = lanes.definitionOf(lanes.registerOf(value))?.block;
+      this.storeCosts[value] = this.constantOf(value) ? -1 : this.frequencies[home?.index ?? 0];
+    }
+    return this.storeCosts[value];
+  }
+
+  /** The value leaves its register at a step, or with no step on an edge out of the block. */
+  record(value: number, block: Block, step: Step | undefined): void {
+    const { context, capacity, model } = this.job;
+    const { keptUntil, evictedAt, evictedAsleep } = this.decisions;
+    const tree = context.get(dominators);
+    if (this.storeCostOf(value) > 0) this.storeCosts[value] = 0;
+    let place: Block | undefined = block;
+    if (capacity.bank.masked && step?.first && context.get(divergence).isEnteredAsleep(block)) {
+      const awake = context.get(divergence).firstAwake(block);
+      if (!awake || step.first.comesBefore(awake)) {
+        place = tree.parentOf(block);
+        if (model.lanes.definitionOf(model.lanes.registerOf(value))?.block === block) evictedAsleep.add(value);
+      }
+    }
+    const known = keptUntil.get(value);
+    keptUntil.set(value, (place && (known ? tree.commonDominator(known, place) : place)) ?? context.fn.blocks[0]);
+    if (!evictedAt.has(value)) evictedAt.set(value, { block, step });
+  }
+}

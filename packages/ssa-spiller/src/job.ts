@@ -1,0 +1,59 @@
+import type {
+  Block,
+  Capacity,
+  DemandModel,
+  FunctionContext,
+  Instruction,
+  NextUseDistances,
+  Recomputation,
+  Step,
+} from "@ssara/mir-ir";
+import type { EvictionPolicy } from "./eviction.js";
+
+/** All that is known when one bank of one function is spilled. */
+export interface Job {
+  readonly context: FunctionContext;
+  readonly model: DemandModel;
+  readonly capacity: Capacity;
+  /** By block index, the demand if nothing were spilled. */
+  readonly peaks: Int32Array;
+  readonly distances: NextUseDistances;
+  readonly recomputation: Recomputation | undefined;
+  readonly policy: EvictionPolicy;
+}
+
+/** A value that comes back into a register just before a step. */
+export interface Reload {
+  readonly block: Block;
+  readonly step: Step;
+  readonly value: number;
+  /** The instruction to run again, in place of a load. */
+  definition: Instruction | undefined;
+  /** The successor that wants the value in a register, if the step itself does not read it. */
+  readonly successor: Block | undefined;
+}
+
+/** Which values are in registers where. Stores follow from it. */
+export class Decisions {
+  readonly reloads: Reload[] = [];
+  /** The PHI lanes that are merged in their slots. */
+  readonly memoryMerges = new Set<number>();
+  /** By value, a block that dominates every place where it leaves its register, and where it still has one. */
+  readonly keptUntil = new Map<number, Block>();
+  /** By value, the first step at which it had to leave, or none if that was at the top of a block. */
+  readonly evictedAt = new Map<number, { readonly block: Block; readonly step: Step | undefined }>();
+  /** PHI lanes that lose their register before their block's threads are all awake. */
+  readonly evictedAsleep = new Set<number>();
+  /** The loose steps and debug instructions that name a value while it is in memory. */
+  readonly absences: { readonly instr: Instruction; readonly value: number }[] = [];
+}
+
+/** Where code for a step goes: before the aliases that make up its operands. */
+export function positionBefore({ lanes }: DemandModel, block: Block, step: Step): Instruction | undefined {
+  let position = step.first;
+  for (let instr = position ? position.previous : block.last; instr && !instr.bundled; instr = instr.previous) {
+    if (lanes.isAlias(instr)) position = instr;
+    else if (!instr.isDebug) break;
+  }
+  return position;
+}

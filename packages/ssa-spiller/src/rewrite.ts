@@ -1,0 +1,167 @@
+import {
+  type Block,
+  blockFrequencies,
+  Instruction,
+  type Merge,
+  type Operand,
+  OperandFlag,
+  printInstruction,
+  type Remark,
+  splitDebugValue,
+  type VirtualOperand,
+  type VirtualRegister,
+} from "@ssara/mir-ir";
+import { removeUnusedAliases } from "./aliases.js";
+import { type Decisions, type Job, positionBefore } from "./job.js";
+import { part } from "./parts.js";
+import { type Access, formRuns, type Run } from "./slots.js";
+import { Storage } from "./storage.js";
+import type { Store } from "./stores.js";
+import { Webs } from "./webs.js";
+
+/**
+ * Writes the decisions into the code. A reload defines its lanes anew in their old register.
+ *
+ * @returns The registers that are no longer in SSA form.
+ */
+export function rewrite(job: Job, decisions: Decisions, stores: readonly Store[]): Set<VirtualRegister> {
+  return new Rewriter(job, decisions, stores).run();
+}
+
+class Rewriter {
+  private readonly webs: Webs;
+  private readonly runs: Map<number, Run>;
+  private readonly storage: Storage;
+  private readonly redefined = new Set<VirtualRegister>();
+
+  constructor(
+    private readonly job: Job,
+    private readonly decisions: Decisions,
+    private readonly stores: readonly Store[],
+  ) {
+    const { context, model, capacity } = job;
+    const frequencies = context.get(blockFrequencies);
+    const sites = new Map<Instruction | Block, number>();
+    const accesses: (Access & { block: Block })[] = [];
+    for (const { value, block, position } of stores) {
+      const site = sites.get(position ?? block) ?? model.stepCount + sites.size;
+      sites.set(position ?? block, site);
+      accesses.push({ value, site, block });
+    }
+    for (const { value, block, step, definition } of decisions.reloads)
+      if (!definition) accesses.push({ value, site: step.number, block });
+    this.webs = new Webs(context, model, capacity.bank);
+    this.runs = formRuns(job, this.webs, accesses);
+    const traffic = new Map<Run, number>();
+    for (const { value, block } of accesses) {
+      const run = this.runs.get(this.webs.of(value));
+      if (run) traffic.set(run, (traffic.get(run) ?? 0) + frequencies[block.index]);
+    }
+    this.storage = new Storage(job, traffic);
+  }
+
+  run(): Set<VirtualRegister> {
+    const { context, model } = this.job;
+    const { lanes } = model;
+    // Positions are taken first: new code would hide the aliases that a reload must precede.
+    const reloads = this.decisions.reloads.map((reload) => ({
+      ...reload,
+      position: positionBefore(model, reload.block, reload.step),
+    }));
+    for (const store of this.stores) this.insertStore(store);
+    for (const { value, block, position, definition, successor } of reloads) {
+      const reason = successor ? `bb.${successor.number} expects it in a register` : "the next instruction reads it";
+      const register = lanes.registerOf(value);
+      const run = this.runs.get(this.webs.of(value));
+      this.redefined.add(register);
+      if (definition && value === lanes.baseOf(register)) {
+        this.report("recompute", block.insert(definition.clone(), position), value, lanes.sizeOf(register), reason);
+      } else if (!definition && run) {
+        const load = this.storage.load(part(context, lanes, value, run.webs.length, OperandFlag.Def), run);
+        this.report("reload", block.insert(load, position), value, run.webs.length, reason);
+      }
+    }
+    this.mendAbsences();
+    for (const block of context.fn.blocks) this.removeMemoryMerges(block);
+    removeUnusedAliases(context, lanes);
+    for (const register of this.storage.registers) this.redefined.add(register);
+    return this.redefined;
+  }
+
+  private insertStore({ value, block, position }: Store): void {
+    const { context, model, capacity } = this.job;
+    const run = this.runs.get(this.webs.of(value));
+    if (!run) return;
+    const store = block.insert(this.storage.store(part(context, model.lanes, value, run.webs.length), run), position);
+    const eviction = this.decisions.evictedAt.get(value);
+    let reason = "a PHI merges it in memory";
+    if (eviction && context.remark) {
+      const place = eviction.step?.first ? `at ${printInstruction(eviction.step.first)}` : "after its end";
+      reason = `no ${capacity.bank.name} was free for it in bb.${eviction.block.number}, ${place}`;
+    }
+    this.report("spill", store, value, run.webs.length, reason);
+  }
+
+  private report(kind: Remark["kind"], instr: Instruction, value: number, count: number, reason: string): void {
+    const { context, model, capacity } = this.job;
+    context.count(`${capacity.bank.name}-${kind}s`);
+    context.remark?.({ kind, instr, value: model.lanes.nameOf(value, count), reason });
+  }
+
+  /** A KILL lets go of a value that is in memory, and a debug value follows it there. */
+  private mendAbsences(): void {
+    const { lanes } = this.job.model;
+    const storedAtOnce = new Set(
+      this.stores
+        .filter(({ value, block }) => lanes.definitionOf(lanes.registerOf(value))?.block === block)
+        .map(({ value }) => value),
+    );
+    for (const { instr, value } of this.decisions.absences) {
+      const names = (operand: Operand): operand is VirtualOperand =>
+        operand.kind === "virtual" &&
+        lanes.values.subarray(lanes.firstOf(operand), lanes.firstOf(operand) + lanes.widthOf(operand)).includes(value);
+      if (!instr.isDebug) {
+        instr.operands = instr.operands.filter((operand) => !names(operand));
+        if (instr.operands.length === 0) instr.remove();
+        continue;
+      }
+      const run = this.runs.get(this.webs.of(value));
+      const slot =
+        run && (storedAtOnce.has(value) || this.decisions.memoryMerges.has(value))
+          ? this.storage.slotOf(run)
+          : undefined;
+      for (const operand of instr.operands.filter(names)) {
+        const isDirect = instr.opcode === "DBG_VALUE" && instr.operands[1].kind === "text";
+        if (!slot || !isDirect || run?.webs.length !== lanes.widthOf(operand)) splitDebugValue(instr, operand, [], 0);
+        else instr.operands.splice(0, 2, { kind: "stack", id: slot.id }, { kind: "immediate", value: 0 });
+      }
+    }
+  }
+
+  /** A PHI keeps only its lanes that are live and in registers, one PHI for each. */
+  private removeMemoryMerges(block: Block): void {
+    const { lanes } = this.job.model;
+    const resident = new Map<Instruction, Merge[]>(block.phis().map((phi) => [phi, []]));
+    for (const merge of this.job.model.mergesOf(block))
+      if (!this.decisions.memoryMerges.has(merge.value)) resident.get(merge.phi)?.push(merge);
+    for (const [phi, merges] of resident) {
+      const [result] = phi.operands;
+      if (result.kind !== "virtual" || lanes.classOf(result.register).bank !== this.job.capacity.bank) continue;
+      if (merges.length === lanes.sizeOf(result.register)) continue;
+      for (const merge of merges) block.insert(this.phiFor(block, merge), phi);
+      phi.remove();
+      this.redefined.add(result.register);
+    }
+  }
+
+  private phiFor(block: Block, { value, inputs }: Merge): Instruction {
+    const { context, model } = this.job;
+    const operands: Operand[] = [part(context, model.lanes, value, 1, OperandFlag.Def)];
+    inputs.forEach((input, edge) => {
+      const source =
+        input < 0 ? part(context, model.lanes, value, 1, OperandFlag.Undef) : part(context, model.lanes, input, 1);
+      operands.push(source, { kind: "block", block: block.predecessors[edge] });
+    });
+    return new Instruction("PHI", operands);
+  }
+}

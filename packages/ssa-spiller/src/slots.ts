@@ -1,0 +1,101 @@
+import { blockOrder, FunctionError, type RegClass } from "@ssara/mir-ir";
+import type { Job } from "./job.js";
+import { tryPart } from "./parts.js";
+import type { Webs } from "./webs.js";
+
+/** A store or a reload of one lane. Those at one place have the same `site`. */
+export interface Access {
+  readonly value: number;
+  readonly site: number;
+}
+
+/** Webs that are always stored and reloaded side by side, and so move as one register. */
+export interface Run {
+  readonly webs: readonly number[];
+  readonly regClass: RegClass;
+  /** Runs with the same number and class share a slot. */
+  slot: number;
+}
+
+/** Joins the accessed webs into runs, and gives one slot to runs whose lives do not overlap. Keyed by first web. */
+export function formRuns(job: Job, webs: Webs, accesses: readonly Access[]): Map<number, Run> {
+  const { lanes } = job.model;
+  const byWeb = new Map<number, Access[]>();
+  const present = new Set<number>();
+  for (const access of accesses.toSorted((a, b) => a.value - b.value)) {
+    const list = byWeb.get(webs.of(access.value));
+    if (list) list.push(access);
+    else byWeb.set(webs.of(access.value), [access]);
+    present.add(access.site * lanes.count + access.value);
+  }
+  const runs = new Map<number, Run>();
+  const taken = new Set<number>();
+  for (const [first, list] of byWeb) {
+    if (taken.has(first)) continue;
+    const members = [first];
+    for (let offset = 1; list[0].value + offset < lanes.count; offset++) {
+      const web = webs.of(list[0].value + offset);
+      const follows = ({ value, site }: Access): boolean =>
+        lanes.owners[value + offset] === lanes.owners[value] &&
+        present.has(site * lanes.count + value + offset) &&
+        webs.of(value + offset) === web;
+      if (taken.has(web) || members.includes(web) || byWeb.get(web)?.length !== list.length || !list.every(follows))
+        break;
+      members.push(web);
+    }
+    let regClass = classFor(job, list, members.length);
+    while (!regClass && members.length > 1) regClass = classFor(job, list, --members.length);
+    if (!regClass) throw new FunctionError(job.context.fn, `${lanes.nameOf(list[0].value)} cannot be spilled`);
+    for (const web of members) taken.add(web);
+    runs.set(first, { webs: members, regClass, slot: 0 });
+  }
+  shareSlots(job, webs, [...runs.values()]);
+  return runs;
+}
+
+function classFor({ context, model, capacity }: Job, accesses: readonly Access[], count: number): RegClass | undefined {
+  const { lanes } = model;
+  const regClass = context.target.plainClass(capacity.bank, count);
+  if (!regClass) return undefined;
+  const stride = (regClass.firstUnits[1] ?? regClass.firstUnits[0] + 1) - regClass.firstUnits[0];
+  const isAligned = (value: number): boolean => (value - lanes.baseOf(lanes.registerOf(value))) % stride === 0;
+  return accesses.every(({ value }) => isAligned(value) && tryPart(context, lanes, value, count))
+    ? regClass
+    : undefined;
+}
+
+/** A slot is live at most where its values are, so each run holds its slot from their first step to their last. */
+function shareSlots({ context, model }: Job, webs: Webs, runs: readonly Run[]): void {
+  const runOf = new Int32Array(model.lanes.count).fill(-1);
+  runs.forEach((run, at) => {
+    for (const web of run.webs) runOf[web] = at;
+  });
+  const lives = runs.map((run) => ({ run, start: -1, end: -1 }));
+  const touch = (value: number, time: number): void => {
+    const at = runOf[webs.of(value)];
+    if (at < 0) return;
+    if (lives[at].start < 0) lives[at].start = time;
+    lives[at].end = time;
+  };
+  for (const block of context.get(blockOrder).blocks) {
+    const steps = model.stepsOf(block);
+    for (const value of model.liveness.liveIn(block)) touch(value, steps[0].number - 1);
+    for (const { value } of model.mergesOf(block)) touch(value, steps[0].number - 1);
+    for (const { number, defs, ends } of steps) {
+      for (const { lane, regClass } of defs) for (let at = 0; at < regClass.lanes; at++) touch(lane + at, number);
+      for (const value of ends) touch(value, number);
+    }
+    for (const value of model.liveness.liveOut(block)) touch(value, steps[steps.length - 1].number);
+  }
+  const events = lives.flatMap(({ run, start, end }) => [
+    { run, time: 2 * start },
+    { run, time: 2 * end + 1 },
+  ]);
+  const pools = new Map<RegClass, { free: number[]; size: number }>();
+  for (const { run, time } of events.sort((a, b) => a.time - b.time)) {
+    const pool = pools.get(run.regClass) ?? { free: [], size: 0 };
+    pools.set(run.regClass, pool);
+    if (time % 2 === 0) run.slot = pool.free.pop() ?? pool.size++;
+    else pool.free.push(run.slot);
+  }
+}

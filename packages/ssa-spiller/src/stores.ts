@@ -1,0 +1,140 @@
+import {
+  type Block,
+  blockFrequencies,
+  divergence,
+  dominators,
+  type Instruction,
+  type Merge,
+  type Step,
+} from "@ssara/mir-ir";
+import type { Decisions, Job } from "./job.js";
+
+/** A value that goes to its web's slot. */
+export interface Store {
+  readonly value: number;
+  readonly block: Block;
+  /** The instruction to go before, or none for the end of the block. */
+  readonly position: Instruction | undefined;
+}
+
+/** How far up the dominator tree a store looks for a rarer block. */
+const LONGEST_CLIMB = 256;
+
+/**
+ * Gives each value that is reloaded one store, at the rarest place between its definition and the point where it
+ * leaves its register. A PHI may instead have its inputs stored, since they share its slot.
+ */
+export function placeStores(job: Job, decisions: Decisions): Store[] {
+  return new StorePlacer(job, decisions).place();
+}
+
+class StorePlacer {
+  private readonly frequencies: Float64Array;
+  private readonly merges = new Map<number, Merge>();
+  private readonly definingSteps: (Step | undefined)[];
+  private readonly keptUntil: Map<number, Block>;
+
+  constructor(
+    private readonly job: Job,
+    private readonly decisions: Decisions,
+  ) {
+    const { context, model } = job;
+    this.frequencies = context.get(blockFrequencies);
+    this.keptUntil = new Map(decisions.keptUntil);
+    this.definingSteps = new Array(context.fn.registers.length).fill(undefined);
+    for (const block of context.fn.blocks) {
+      for (const merge of model.mergesOf(block)) this.merges.set(merge.value, merge);
+      for (const step of model.stepsOf(block))
+        for (const { operand } of step.defs) this.definingSteps[operand.register.id] = step;
+    }
+  }
+
+  place(): Store[] {
+    const needed = new Set(this.decisions.reloads.filter(({ definition }) => !definition).map(({ value }) => value));
+    const throughInputs = new Set<number>();
+    const useInputs = ({ value, inputs, phi }: Merge): void => {
+      throughInputs.add(value);
+      inputs.forEach((input, edge) => {
+        if (input < 0 || !phi.block) return;
+        needed.add(input);
+        this.keepUntil(input, phi.block.predecessors[edge]);
+      });
+    };
+    // First what is forced, so that the choices see which inputs are stored in any case.
+    for (const isChoosing of [false, true]) {
+      for (const value of needed) {
+        const merge = this.merges.get(value);
+        if (!merge || throughInputs.has(value)) continue;
+        const own = this.costOf(value);
+        const missing = [...new Set(merge.inputs)].filter((input) => input >= 0 && !needed.has(input));
+        if (
+          own === Infinity ||
+          (isChoosing && missing.reduce((sum, input) => sum + this.costAtDefinition(input), 0) < own)
+        )
+          useInputs(merge);
+      }
+    }
+    return [...needed].flatMap((value) => (throughInputs.has(value) ? [] : this.placesFor(value)));
+  }
+
+  private keepUntil(value: number, block: Block): void {
+    const { context } = this.job;
+    this.keptUntil.set(
+      value,
+      context.get(dominators).commonDominator(this.keptUntil.get(value) ?? block, block) ?? context.fn.blocks[0],
+    );
+  }
+
+  private homeOf(value: number): Block {
+    const { context, model } = this.job;
+    return model.lanes.definitionOf(model.lanes.registerOf(value))?.block ?? context.fn.blocks[0];
+  }
+
+  private costAtDefinition(value: number): number {
+    return this.canStore(value) ? this.frequencies[this.homeOf(value).index] : Infinity;
+  }
+
+  private costOf(value: number): number {
+    return this.canStore(value) ? this.frequencies[this.rarestBlock(value).index] : Infinity;
+  }
+
+  /** A PHI can be stored only while it has a register and all its threads are awake. */
+  private canStore(value: number): boolean {
+    const { context, capacity } = this.job;
+    if (!this.merges.has(value)) return true;
+    if (this.decisions.memoryMerges.has(value) || this.decisions.evictedAsleep.has(value)) return false;
+    return !capacity.bank.masked || !context.get(divergence).isSealed(this.homeOf(value));
+  }
+
+  /**
+   * A store right after the definition runs under its mask. A later one is safe at the awake top of a block that
+   * every thread passes on its way to a reload, and only structured control flow lets dominance prove that.
+   */
+  private rarestBlock(value: number): Block {
+    const { context, capacity } = this.job;
+    const home = this.homeOf(value);
+    const tree = context.get(dominators);
+    const sleep = capacity.bank.masked ? context.get(divergence) : undefined;
+    let block = this.keptUntil.get(value);
+    if (!block || sleep?.isStructured === false || !tree.dominates(home, block)) return home;
+    let rarest = home;
+    for (let climbed = 0; block && block !== home && climbed < LONGEST_CLIMB; block = tree.parentOf(block), climbed++) {
+      if (this.frequencies[block.index] < this.frequencies[rarest.index] && !sleep?.isSealed(block)) rarest = block;
+    }
+    return rarest;
+  }
+
+  private placesFor(value: number): Store[] {
+    const { context, model, capacity } = this.job;
+    const atTop = (block: Block): Store => ({
+      value,
+      block,
+      position: capacity.bank.masked ? context.get(divergence).firstAwake(block) : block.firstNonPhi(),
+    });
+    const block = this.rarestBlock(value);
+    const step = this.definingSteps[model.lanes.owners[value]];
+    if (!step || block !== this.homeOf(value)) return [atTop(block)];
+    if (!step.leavesBlock) return [{ value, block, position: step.last?.next }];
+    return block.successors.filter((next) => model.liveness.isLiveIn(next, value)).map(atTop);
+  }
+}

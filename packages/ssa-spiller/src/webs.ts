@@ -1,0 +1,119 @@
+import {
+  type Bank,
+  type Block,
+  type DemandModel,
+  divergence,
+  type FunctionContext,
+  firstTerminator,
+  type Instruction,
+  OperandFlag,
+  VirtualOperand,
+} from "@ssara/mir-ir";
+
+/** The values that PHIs connect. A web shares one slot, so that a PHI in memory costs no code. */
+export class Webs {
+  private readonly parents: Int32Array;
+
+  constructor(context: FunctionContext, model: DemandModel, bank: Bank) {
+    this.parents = new Int32Array(model.lanes.count).fill(-1);
+    for (const block of context.fn.blocks) {
+      for (const { value, inputs } of model.mergesOf(block)) {
+        if (model.lanes.banks[value] !== bank.index) continue;
+        for (const input of inputs) {
+          if (input >= 0 && this.of(input) !== this.of(value)) this.parents[this.of(input)] = this.of(value);
+        }
+      }
+    }
+  }
+
+  /** The value that stands for this one's web. */
+  of(value: number): number {
+    const { parents } = this;
+    let root = value;
+    while (parents[root] >= 0) root = parents[root];
+    for (let at = value; at !== root; ) {
+      const next = parents[at];
+      parents[at] = root;
+      at = next;
+    }
+    return root;
+  }
+}
+
+/**
+ * Puts copies around the PHIs of each web in which two values are live at once, and so cannot share a slot. Code
+ * that comes from rebuild-ssa has none.
+ *
+ * @returns Whether anything changed.
+ */
+export function isolateTangledWebs(context: FunctionContext, model: DemandModel, bank: Bank): boolean {
+  const webs = new Webs(context, model, bank);
+  const tangled = findTangled(context, model, webs);
+  if (tangled.size === 0) return false;
+  for (const block of context.fn.blocks) {
+    const merges = model.mergesOf(block).filter(({ value }) => tangled.has(webs.of(value)));
+    for (const phi of new Set(merges.map((merge) => merge.phi))) isolate(context, model, bank, block, phi);
+  }
+  return true;
+}
+
+function findTangled(context: FunctionContext, model: DemandModel, webs: Webs): Set<number> {
+  const tangled = new Set<number>();
+  const liveIn = new Int32Array(model.lanes.count).fill(-1);
+  const liveValue = new Int32Array(model.lanes.count);
+  for (const block of context.fn.blocks) {
+    const start = (value: number): void => {
+      const web = webs.of(value);
+      if (liveIn[web] === block.index) tangled.add(web);
+      liveIn[web] = block.index;
+      liveValue[web] = value;
+    };
+    const end = (value: number): void => {
+      if (liveValue[webs.of(value)] === value) liveIn[webs.of(value)] = -1;
+    };
+    for (const value of model.liveness.liveIn(block)) start(value);
+    for (const { value } of model.mergesOf(block)) start(value);
+    for (const { ends, defs } of model.stepsOf(block)) {
+      for (const value of ends) end(value);
+      for (const { lane, regClass } of defs) {
+        for (let value = lane; value < lane + regClass.lanes; value++) if (!ends.includes(value)) start(value);
+      }
+    }
+  }
+  return tangled;
+}
+
+function isolate(context: FunctionContext, model: DemandModel, bank: Bank, block: Block, phi: Instruction): void {
+  const { fn, target } = context;
+  const sleep = context.get(divergence);
+  const { operands } = phi;
+  const [result] = operands;
+  if (result.kind !== "virtual") return;
+  const { register } = result;
+  const fresh = (): VirtualOperand => new VirtualOperand(fn.createRegister(register.className), OperandFlag.Def);
+  const reachesAll = (place: Block): boolean => !bank.masked || !sleep.isSealed(place);
+  operands.forEach((source, at) => {
+    const input = operands[at - 1];
+    if (source.kind !== "block" || input.kind !== "virtual" || !input.isRead || !reachesAll(source.block)) return;
+    if (
+      model
+        .stepsOf(source.block)
+        .at(-1)
+        ?.defs.some((def) => def.operand.register === input.register)
+    )
+      return;
+    const copy = fresh();
+    source.block.insert(target.copy(copy, input), firstTerminator(target, source.block));
+    operands[at - 1] = new VirtualOperand(copy.register);
+  });
+  if (!reachesAll(block)) return;
+  const merged = fresh();
+  operands[0] = merged;
+  const position = bank.masked ? sleep.firstAwake(block) : block.firstNonPhi();
+  for (let instr = block.firstNonPhi(); instr && instr !== position; instr = instr.next) {
+    for (const operand of instr.operands)
+      if (operand.kind === "virtual" && operand.register === register) operand.register = merged.register;
+  }
+  const copy = target.copy(result, new VirtualOperand(merged.register));
+  block.insert(copy, position);
+}
