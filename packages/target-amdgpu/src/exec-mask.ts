@@ -6,6 +6,7 @@ import {
   type Operand,
   OperandFlag,
 } from "@ssara/mir-ir";
+import type { OpcodeTable } from "./opcodes.js";
 import { memoized } from "./table.js";
 
 /** Opcodes whose effect on EXEC does not depend on their operands. */
@@ -53,7 +54,7 @@ export class ExecMask implements MaskModel {
 
   constructor(
     readonly units: readonly number[],
-    private readonly isTerminator: (opcode: string) => boolean,
+    private readonly opcode: OpcodeTable,
     readonly reserveWholeWave: (name: string) => void,
   ) {}
 
@@ -63,23 +64,28 @@ export class ExecMask implements MaskModel {
   }
 
   idleSuccessor(block: Block): Block | undefined {
-    const { successors } = block;
-    if (successors.length !== 2 || successors[0] === successors[1]) return undefined;
-    let idle: Block | undefined;
-    let otherTarget: Block | undefined;
-    for (let instr = block.last; instr && (instr.isDebug || this.isTerminator(instr.opcode)); instr = instr.previous) {
-      const target = targetOf(instr);
-      if (!target) continue;
-      if (BRANCHES_IF_NONE_ON.has(instr.opcode)) idle = target === otherTarget ? undefined : target;
-      else if (BRANCHES_IF_ANY_ON.has(instr.opcode)) idle = successors.find((successor) => successor !== target);
-      else if (target === idle) idle = undefined;
-      otherTarget = target;
+    if (block.successors.length < 2) return undefined;
+    let first: Instruction | undefined;
+    for (let instr = block.last; instr && this.endsBlock(instr); instr = instr.previous) first = instr;
+    const takenWithThreads: (Block | undefined)[] = [];
+    let testsMask = false;
+    let threadsGoOn = true;
+    for (let instr = first; instr && threadsGoOn; instr = instr.next) {
+      testsMask ||= BRANCHES_IF_NONE_ON.has(instr.opcode) || BRANCHES_IF_ANY_ON.has(instr.opcode);
+      if (BRANCHES_IF_NONE_ON.has(instr.opcode)) continue;
+      takenWithThreads.push(targetOf(instr));
+      threadsGoOn = !BRANCHES_IF_ANY_ON.has(instr.opcode) && !this.opcode(instr.opcode)?.isBarrier;
     }
-    return idle;
+    if (threadsGoOn) takenWithThreads.push(block.parent.blocks[block.index + 1]);
+    return testsMask ? block.successors.find((successor) => !takenWithThreads.includes(successor)) : undefined;
   }
 
   writesIdleThreads(instr: Instruction): boolean {
     return this.isIdleWriter(instr.opcode);
+  }
+
+  private endsBlock(instr: Instruction): boolean {
+    return instr.isDebug || (this.opcode(instr.opcode)?.isTerminator ?? false);
   }
 
   private effectOfOperands(instr: Instruction): MaskEffect {
@@ -103,7 +109,7 @@ export class ExecMask implements MaskModel {
 
   /** An `else` takes away threads that it has just switched on. A waterfall loop swaps done threads for waiting ones. */
   private beginsElse(xor: Instruction): boolean {
-    for (let instr = xor.next; instr && (instr.isDebug || this.isTerminator(instr.opcode)); instr = instr.next) {
+    for (let instr = xor.next; instr && this.endsBlock(instr); instr = instr.next) {
       if (BRANCHES_IF_ANY_ON.has(instr.opcode)) return false;
     }
     return previousWriter(xor)?.opcode.startsWith("S_OR_SAVEEXEC_") ?? false;

@@ -68,7 +68,7 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
   const rules = new OperandRules(machine);
   const mask = new ExecMask(
     files.unitsOf(subtarget.waveSize === 32 ? "exec_lo" : "exec") ?? NO_UNITS,
-    (name) => opcode(name)?.isTerminator ?? false,
+    opcode,
     (name) => {
       budgets.reserve(name);
       info.addWholeWaveRegister(name);

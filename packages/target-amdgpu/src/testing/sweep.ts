@@ -23,6 +23,7 @@ const variants = fc.record({
     "amdgpu-agpr-alloc": sometimes(fc.oneof(fc.constant("0"), oneOrTwo(upTo(0, 20)), oneOrTwo(upTo(0, 300)))),
     "amdgpu-no-flat-scratch-init": sometimes(fc.constant("")),
   }),
+  dynamicVgprBlock: sometimes(fc.constantFrom(16, 32)),
   ldsBytes: sometimes(fc.oneof(upTo(1, 8000), upTo(1, 32768))),
   stackAlignment: sometimes(fc.constantFrom(4, 8, 16, 32, 128)),
   dropsInfo: upTo(0, 5).map((roll) => roll === 0),
@@ -72,6 +73,10 @@ export function sweep(triple: string, cpu: string, features: string, count: numb
   const flags = [`-mtriple=${triple}`, `-mcpu=${cpu}`, `-mattr=${features}`];
   const options = { triple, cpu, features };
   const samples = fc.sample(variants, { numRuns: count, seed });
+  if (cpu === "gfx1200" && features === "+wavefrontsize32" && triple.endsWith("amdpal")) {
+    for (const { attributes, dynamicVgprBlock } of samples)
+      attributes["amdgpu-dynamic-vgpr-block-size"] = dynamicVgprBlock;
+  }
   const sources = samples.map((variant, index) => irOf(variant, index, triple.endsWith("amdhsa")));
   const mir = llc(sources.join("\n"), "-x=ir", "-stop-before=greedy", ...flags);
   const differences: string[] = [];
