@@ -1,7 +1,7 @@
 import { type Instruction, isRegister, type Operand, OperandFlag, PhysicalOperand } from "@ssara/mir-ir";
 import { bitsOf, fileOf, type Machine } from "./machine.js";
 import type { Opcode } from "./opcodes.js";
-import { SGPR, VCC_UNIT, VGPR } from "./register-files.js";
+import { AGPR, SGPR, VCC_UNIT, VGPR } from "./register-files.js";
 import { memoized } from "./table.js";
 
 const VCC_FIRST_UNITS = [VCC_UNIT];
@@ -62,6 +62,10 @@ export class OperandRules {
     const currentBits = bitsOf(machine, current) ?? (current.kind === "physical" ? units(current) : 0);
     if (replacement.name === "scc" || (bitsOf(machine, replacement) ?? units(replacement)) !== currentBits)
       return false;
+    // gfx908 can write an AGPR only from a VGPR, and takes a detour through one for any other source.
+    const isDetour = fileOf(machine, destination) === AGPR && fileOf(machine, source) !== VGPR;
+    const changesFile = fileOf(machine, replacement) !== fileOf(machine, current);
+    if (isDetour && changesFile && !machine.subtarget.sharesVectorFile) return false;
     return fileOf(machine, destination) !== SGPR || fileOf(machine, source) === SGPR;
   }
 

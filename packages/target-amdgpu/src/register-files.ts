@@ -90,6 +90,17 @@ export class RegisterFiles {
     return Math.ceil((bits * this.files[file].unitsPerRegister) / 32);
   }
 
+  /** The units of a tuple's dwords that a lane mask in hexadecimal touches. It has two bits for each dword. */
+  unitsUnder(name: string, laneMask: string): readonly number[] | undefined {
+    const place = this.placeOf(name);
+    if (!place || place.bits <= 32 || !laneMask.startsWith("0x")) return undefined;
+    return this.unitsOf(name)?.filter((_, lane) => {
+      const dword = Math.floor(lane / this.files[place.file].unitsPerRegister);
+      const digit = Number.parseInt(laneMask.charAt(laneMask.length - 1 - (dword >> 1)), 16);
+      return (digit & (dword % 2 === 0 ? 0b0011 : 0b1100)) !== 0;
+    });
+  }
+
   isConstant(unit: number): boolean {
     return runsInclude(this.constantRuns, unit - this.firstSpecialUnit);
   }

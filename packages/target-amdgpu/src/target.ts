@@ -89,6 +89,7 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     plainClass: (bank, lanes) => classes.plainClass(bank, lanes),
 
     registerUnits: files.unitsOf,
+    liveInUnits: ({ name, laneMask }) => (laneMask ? files.unitsUnder(name, laneMask) : undefined),
     registerName: (regClass, firstUnit) => classes.registerName(regClass, firstUnit),
     isReserved: (unit) => budgets.isReserved(unit),
     isConstant: (unit) => files.isConstant(unit),

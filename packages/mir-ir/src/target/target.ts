@@ -1,4 +1,4 @@
-import type { Block } from "../ir/block.js";
+import type { Block, LiveIn } from "../ir/block.js";
 import type { Instruction } from "../ir/instruction.js";
 import type { RegisterOperand } from "../ir/operand.js";
 import type { StackObject } from "../ir/register.js";
@@ -51,6 +51,8 @@ export interface Target {
 
   /** The units of a physical register, lowest lane first, unless the name is unknown. */
   registerUnits(name: string): readonly number[] | undefined;
+  /** The units that a live-in register's lane mask selects. Without an answer, all of its units count. */
+  liveInUnits?(liveIn: LiveIn): readonly number[] | undefined;
   /** The register of the class that starts at `firstUnit`, which must be one of {@link RegClass.firstUnits}. */
   registerName(regClass: RegClass, firstUnit: number): string;
   /** Whether the unit is closed to allocation and has no tracked liveness, as a stack pointer. */
