@@ -17,6 +17,11 @@ interface Survey {
   hasWholeWave: boolean;
 }
 
+/** Whether the instruction only gathers values under a new name, or names nothing. */
+export function isNaming({ opcode }: Instruction): boolean {
+  return opcode === "REG_SEQUENCE" || opcode === "INSERT_SUBREG" || opcode === "IMPLICIT_DEF";
+}
+
 /** Tells which instructions compute the same wherever they stand, and where they may stand. */
 export class Mobility {
   private surveyed: Survey | undefined;
@@ -24,7 +29,11 @@ export class Mobility {
   private readonly maskNames = new Map<string, boolean>();
   private readonly divergentLoops = new Map<Loop, boolean>();
 
-  constructor(private readonly context: FunctionContext) {}
+  /** With `followsEdits` it reads the code for each answer, so instructions may be removed or moved meanwhile. */
+  constructor(
+    private readonly context: FunctionContext,
+    private readonly followsEdits = false,
+  ) {}
 
   /** Whether some code runs on threads that the program switched off. */
   get hasWholeWave(): boolean {
@@ -40,6 +49,7 @@ export class Mobility {
   isPure(instr: Instruction): boolean {
     const { target } = this.context;
     if (instr.bundled || instr.next?.bundled || instr.isPhi || instr.isDebug) return false;
+    if (isNaming(instr)) return true;
     if (instr.opcode !== "COPY") return target.isRecomputable(instr) && !target.mask?.writesIdleThreads(instr);
     const [result, source] = instr.operands;
     if (result.kind !== "virtual" || source.kind !== "virtual") return false;
@@ -48,9 +58,10 @@ export class Mobility {
 
   /**
    * Whether the instruction is pure, nothing reads the physical registers that it writes, and those that it reads
-   * mean the same everywhere. The execution mask does for a result that each thread has for itself.
+   * mean the same everywhere. The execution mask does for a result that each thread has for itself. With
+   * `allowsState`, it may read reserved registers that change, such as the floating-point mode.
    */
-  isPortable(instr: Instruction): boolean {
+  isPortable(instr: Instruction, allowsState = false): boolean {
     if (!instr.block || !this.isPure(instr)) return false;
     let hasMaskedResult = false;
     let hasSharedResult = false;
@@ -64,7 +75,9 @@ export class Mobility {
       else if (operand.isDef) {
         if (!this.isUnread(operand, instr.block, instr)) return false;
       } else if (operand.has(OperandFlag.Implicit) && this.isMask(operand.name)) readsMask = true;
-      else if (operand.isRead && !this.isSteady(operand.name)) return false;
+      else if (operand.isRead && !this.isSteady(operand.name) && !(allowsState && this.isState(operand.name))) {
+        return false;
+      }
     }
     return !(readsMask && hasSharedResult) && !(hasMaskedResult && this.hasWholeWave);
   }
@@ -73,9 +86,7 @@ export class Mobility {
   isHarmlessAt(instr: Instruction, block: Block, position: Instruction | undefined): boolean {
     if (position?.bundled) return false;
     for (const operand of instr.operands) {
-      if (operand.kind !== "physical" || !operand.isDef) continue;
-      const live = this.context.get(physicalLiveness);
-      if (live.unitsOf(operand.name).some((unit) => live.isLiveBefore(unit, block, position))) return false;
+      if (operand.kind === "physical" && operand.isDef && this.isLive(operand.name, block, position)) return false;
     }
     return true;
   }
@@ -117,13 +128,34 @@ export class Mobility {
     return known;
   }
 
+  private isState(name: string): boolean {
+    const { target } = this.context;
+    return !this.isMask(name) && (target.registerUnits(name)?.every((unit) => target.isReserved(unit)) ?? false);
+  }
+
   private isUnread(operand: PhysicalOperand, block: Block, instr: Instruction): boolean {
     const { target } = this.context;
     const units = target.registerUnits(operand.name);
     if (!units || units.some((unit) => target.isReserved(unit) && !target.isConstant(unit))) return false;
-    if (operand.has(OperandFlag.Dead)) return true;
+    return operand.has(OperandFlag.Dead) || !this.isLive(operand.name, block, instr.next);
+  }
+
+  private isLive(name: string, block: Block, position: Instruction | undefined): boolean {
     const live = this.context.get(physicalLiveness);
-    return !units.some((unit) => live.isLiveBefore(unit, block, instr.next));
+    return live.unitsOf(name).some((unit) => {
+      if (!this.followsEdits) return live.isLiveBefore(unit, block, position);
+      for (let instr = position; instr; instr = instr.next) {
+        if (instr.isDebug) continue;
+        let isWritten = false;
+        for (const operand of instr.operands) {
+          if (operand.kind !== "physical" || !live.unitsOf(operand.name).includes(unit)) continue;
+          if (operand.isRead) return true;
+          isWritten ||= operand.isDef && instr.opcode !== "BUNDLE";
+        }
+        if (isWritten) return false;
+      }
+      return live.isLiveBefore(unit, block, undefined);
+    });
   }
 
   private isDivergent(loop: Loop): boolean {

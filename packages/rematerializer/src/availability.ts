@@ -1,0 +1,135 @@
+import {
+  type Block,
+  divergence,
+  dominators,
+  type FunctionContext,
+  type Instruction,
+  type LaneRange,
+  loopForest,
+  OperandFlag,
+  type VirtualOperand,
+  type VirtualRegister,
+} from "@ssara/mir-ir";
+import type { Mentions, Place } from "./mentions.js";
+import type { Mobility } from "./mobility.js";
+import { isBefore } from "./regions.js";
+
+/** Whether two runs of lanes share one. */
+export function overlap(a: LaneRange, b: LaneRange): boolean {
+  return a.first < b.first + b.count && b.first < a.first + a.count;
+}
+
+/** Tells whether what an instruction read is still to be had somewhere else. */
+export class Availability {
+  constructor(
+    private readonly context: FunctionContext,
+    private readonly mentions: Mentions,
+    private readonly mobility: Mobility,
+  ) {}
+
+  /** The lanes that the operand names. All, if the target does not know its class. */
+  lanesOf({ register, subreg }: VirtualOperand): LaneRange {
+    const { target } = this.context;
+    const regClass = subreg ? target.regClass(register.className) : undefined;
+    return (regClass && subreg && target.subregLanes(regClass, subreg)) || { first: 0, count: Infinity };
+  }
+
+  /** Whether the instruction runs before the place on every path. */
+  dominates(instr: Instruction, { block, position }: Place): boolean {
+    if (instr.block === block) return isBefore(instr, position);
+    return instr.block !== undefined && this.context.get(dominators).dominates(instr.block, block);
+  }
+
+  /** Whether `operand` reads at the place what it reads in `reader`. */
+  hasInput(reader: Instruction, operand: VirtualOperand, place: Place): boolean {
+    const lanes = this.lanesOf(operand);
+    const writes = this.mentions
+      .defsOf(operand.register)
+      .filter((def) => def.operand.has(OperandFlag.Undef) || overlap(lanes, this.lanesOf(def.operand)));
+    const here = { block: reader.block ?? place.block, position: reader };
+    if (this.driftsApart(operand.register, reader, place)) return false;
+    // With one write for each lane, ahead of both places, this is SSA form.
+    const isSingle = writes.every(
+      (def, at) =>
+        this.dominates(def.instr, here) &&
+        this.dominates(def.instr, place) &&
+        (at === 0 || !def.operand.has(OperandFlag.Undef)) &&
+        writes.slice(0, at).every((other) => this.isEarlierPart(other.instr, other.operand, def.instr, def.operand)),
+    );
+    if (isSingle) return true;
+    const writers = new Set(writes.map(({ instr }) => instr));
+    return !writers.has(reader) && this.isUndisturbed(reader, place, (instr) => writers.has(instr));
+  }
+
+  /** Whether it is a scalar that threads read at different times in `reader`, and would read together at the place. */
+  driftsApart(register: VirtualRegister, { block }: Instruction, place: Place): boolean {
+    if (!block || this.mobility.isMasked(register)) return false;
+    return this.mentions.defsOf(register).some(({ instr }) => this.changesBetweenThreads(instr, block, place.block));
+  }
+
+  /** Whether the physical register reads at the place what it reads in `reader`. */
+  hasState(reader: Instruction, name: string, place: Place): boolean {
+    if (this.mobility.isMask(name) || this.mobility.isSteady(name)) return true;
+    const { target } = this.context;
+    const units = target.registerUnits(name) ?? [];
+    return this.isUndisturbed(reader, place, ({ operands }) =>
+      operands.some(
+        (operand) =>
+          operand.kind === "physical" &&
+          operand.isDef &&
+          target.registerUnits(operand.name)?.some((unit) => units.includes(unit)),
+      ),
+    );
+  }
+
+  /** Whether vector code at the place runs for every thread that passes it, where the function's shape tells. */
+  isAwake({ block, position }: Place): boolean {
+    if (!this.context.target.mask) return true;
+    const sleep = this.context.get(divergence);
+    return !sleep.isSealed(block) && !isBefore(position, sleep.firstAwake(block));
+  }
+
+  /** Whether every thread that gets to the place ran the vector instruction, which dominates it. */
+  coversThreads(instr: Instruction, { block, position }: Place): boolean {
+    const { mask } = this.context.target;
+    if (!mask || this.context.get(divergence).isStructured) return true;
+    if (instr.block !== block) return false;
+    for (let between = instr.next; between && between !== position; between = between.next) {
+      const effect = mask.effectOf(between);
+      if (effect && effect !== "narrow") return false;
+    }
+    return true;
+  }
+
+  private isEarlierPart(first: Instruction, a: VirtualOperand, second: Instruction, b: VirtualOperand): boolean {
+    return first.block === second.block && first.comesBefore(second) && !overlap(this.lanesOf(a), this.lanesOf(b));
+  }
+
+  /** Whether threads that read a scalar in `from` at different times are together in `to`. */
+  private changesBetweenThreads({ block }: Instruction, from: Block, to: Block): boolean {
+    const forest = this.context.get(loopForest);
+    let loop = block && this.mobility.divergentLoopOf(block);
+    for (; loop; loop = loop.parent && this.mobility.divergentLoopOf(loop.parent.header)) {
+      if (forest.contains(loop, from) && !forest.contains(loop, to)) return true;
+    }
+    return false;
+  }
+
+  /** Whether every path to the place passes `source`, and after that nothing which `disturbs`. */
+  private isUndisturbed(source: Instruction, place: Place, disturbs: (instr: Instruction) => boolean): boolean {
+    if (place.position === source) return true;
+    if (!this.dominates(source, place)) return false;
+    const seen = new Set<Block>();
+    const work = [place];
+    for (let next = work.pop(); next; next = work.pop()) {
+      let instr = next.position ? next.position.previous : next.block.last;
+      for (; instr && instr !== source; instr = instr.previous) if (disturbs(instr)) return false;
+      if (instr) continue;
+      for (const block of next.block.predecessors) {
+        if (!seen.has(block)) work.push({ block, position: undefined });
+        seen.add(block);
+      }
+    }
+    return true;
+  }
+}
