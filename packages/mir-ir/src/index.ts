@@ -37,7 +37,15 @@ export type { NextUseDistances, Recomputation, SsaRepair } from "./pass/contract
 export { splitDebugValue } from "./pass/debug-values.js";
 export { canSplitEdge, firstTerminator, splitEdge, tiedDefOf } from "./target/queries.js";
 export type { Bank, Budget, LaneRange, RegClass } from "./target/registers.js";
-export type { MaskEffect, MaskModel, Move, Occupancy, OpcodeInfo, SlotAccess } from "./target/semantics.js";
+export type {
+  BitwiseResult,
+  MaskEffect,
+  MaskModel,
+  Move,
+  Occupancy,
+  OpcodeInfo,
+  SlotAccess,
+} from "./target/semantics.js";
 export type { Target, TargetOptions } from "./target/target.js";
 export type { IrFunction } from "./text/embedded-ir.js";
 export { type FieldMap, Fields, type FieldValue } from "./text/fields.js";

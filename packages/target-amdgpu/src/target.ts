@@ -6,6 +6,7 @@ import {
   type Target,
   type TargetOptions,
 } from "@ssara/mir-ir";
+import { bitwiseResults } from "./bitwise.js";
 import { Budgets } from "./budgets.js";
 import { ExecMask } from "./exec-mask.js";
 import { FunctionInfo } from "./function-info.js";
@@ -92,6 +93,7 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     liveInUnits: ({ name, laneMask }) => (laneMask ? files.unitsUnder(name, laneMask) : undefined),
     registerName: (regClass, firstUnit) => classes.registerName(regClass, firstUnit),
     isReserved: (unit) => budgets.isReserved(unit),
+    isTemporary: (unit) => files.unitsOf(info.register("sgprForEXECCopy") ?? "noreg")?.includes(unit) ?? false,
     isConstant: (unit) => files.isConstant(unit),
     clobberedUnits: (instr) => clobberedUnits(files, instr),
     budget: (bank) => budgets.of(bank),
@@ -101,6 +103,7 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     acceptsRegister: (instr, operandIndex, name) => rules.accepts(instr, operandIndex, name),
     isRecomputable: recomputability(machine),
     movesOf: (instr) => moves.of(instr),
+    bitwiseResultsOf: bitwiseResults(machine),
     slotAccessOf: (instr) => spills.accessOf(instr),
 
     copy(destination, source) {

@@ -43,6 +43,16 @@ export interface Move {
   readonly source: RegisterOperand;
 }
 
+/** A result of which each bit depends only on the same bit of the inputs. */
+export interface BitwiseResult {
+  /** The register written. */
+  readonly destination: RegisterOperand;
+  /** At most three registers of the same size. `undefined` stands for bits that come from elsewhere. */
+  readonly inputs: readonly (RegisterOperand | undefined)[];
+  /** The truth table: its bit `n` is the result when input `i` is bit `i` of `n`. Exclusive or is `0b0110`. */
+  readonly table: number;
+}
+
 /** A spill or a reload. */
 export interface SlotAccess {
   /** Which of the two it is. */

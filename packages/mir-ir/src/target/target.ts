@@ -3,7 +3,7 @@ import type { Instruction } from "../ir/instruction.js";
 import type { RegisterOperand } from "../ir/operand.js";
 import type { StackObject } from "../ir/register.js";
 import type { Bank, Budget, LaneRange, RegClass } from "./registers.js";
-import type { MaskModel, Move, Occupancy, OpcodeInfo, SlotAccess } from "./semantics.js";
+import type { BitwiseResult, MaskModel, Move, Occupancy, OpcodeInfo, SlotAccess } from "./semantics.js";
 
 /** Overrides for what a file says of its machine, as llc's flags of the same names. */
 export interface TargetOptions {
@@ -57,6 +57,8 @@ export interface Target {
   registerName(regClass: RegClass, firstUnit: number): string;
   /** Whether the unit is closed to allocation and has no tracked liveness, as a stack pointer. */
   isReserved(unit: number): boolean;
+  /** Whether the unit, though reserved, holds no value of the program, so that a swap may pass through it. */
+  isTemporary?(unit: number): boolean;
   /** Whether the unit reads the same everywhere, as a zero register. */
   isConstant(unit: number): boolean;
   /** The units that the instruction's register mask does not preserve. Empty if it has none. */
@@ -75,8 +77,15 @@ export interface Target {
    * results and does nothing else. So it is not convergent, cannot trap, and reads only memory that never changes.
    */
   isRecomputable(instr: Instruction): boolean;
+  /** The same, given that the execution mask is the same too, as it is for a move between two changes of the mask. */
+  isReorderable?(instr: Instruction): boolean;
   /** What the instruction copies, if copying is all that it does: one move, or two for a swap. */
   movesOf(instr: Instruction): readonly Move[] | undefined;
+  /**
+   * The results that the instruction computes bit by bit, all from the inputs as they were before it. The checker
+   * follows a thread's bit through saved masks with these, and recognizes swaps made of exclusive ors.
+   */
+  bitwiseResultsOf?(instr: Instruction): readonly BitwiseResult[] | undefined;
   /** What the instruction stores to or loads from a spill slot, if that is all that it does. */
   slotAccessOf(instr: Instruction): SlotAccess | undefined;
 
