@@ -1,1 +1,2 @@
-export {};
+export { type CheckOptions, checkAllocation } from "./check-allocation.js";
+export type { CheckError, CheckErrorKind } from "./check-error.js";

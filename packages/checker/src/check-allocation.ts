@@ -1,0 +1,126 @@
+/**
+ * Proves that an allocated function does what its original does.
+ *
+ * Both are read into one flow graph. Instructions with effects must match in order. Everything else is put into SSA
+ * form over symbols: moves, spills and reloads vanish, and pure instructions become terms, wherever they stand.
+ * What is left to show is that each pair of effects reads equal terms.
+ *
+ * ```text
+ * %1 = LOAD %0        $r1 = LOAD $r0          Both loads give the symbol x.
+ * %2 = ADD %1, 4      SPILL $r1, %stack.0
+ * CALL                CALL                    $r1 is undefined now.
+ *                     $r2 = RELOAD %stack.0
+ *                     $r2 = ADD $r2, 4
+ * STORE %2            STORE $r2               ADD(x, 4) on both sides.
+ * ```
+ *
+ * Unlike regalloc2's checker, it is told nothing by the allocator, and works backwards from each read instead of
+ * carrying sets of names forwards. Masked registers are followed thread by thread: a thread that is switched off
+ * takes its registers as they are to wherever it may wake.
+ */
+import { FunctionError, type MachineFunction, type Target } from "@ssara/mir-ir";
+import { type CheckError, ErrorList } from "./check-error.js";
+import { run } from "./code/locations.js";
+import { pairBlocks } from "./code/pair-blocks.js";
+import { buildSegments, type Segment } from "./code/segments.js";
+import { type Both, Side } from "./code/side.js";
+import { Vocabulary } from "./code/vocabulary.js";
+import { Constraints } from "./constraints.js";
+import { collectClaims } from "./proof/claims.js";
+import { Frontiers } from "./proof/definitions.js";
+import { Explainer } from "./proof/explain.js";
+import { Interpreter } from "./proof/interpreter.js";
+import { Prover } from "./proof/prover.js";
+import { Rewinder } from "./proof/rewinder.js";
+import { type Argument, TIMELESS } from "./proof/values.js";
+import { MaskBits } from "./waves/mask-bits.js";
+import { findSleeps } from "./waves/sleeps.js";
+import { findWholeWaveSteps, IdleThreads } from "./waves/whole-wave.js";
+
+const DEFAULT_MAX_ERRORS = 20;
+/** The terms that a proof may write anew: a floor, and so many more for each instruction. */
+const LEAST_REWRITES = 100_000;
+const REWRITES_PER_STEP = 20;
+
+/** Settings for {@link checkAllocation}. */
+export interface CheckOptions {
+  /** Whether a virtual register in the allocated function is an error. By default it is not, so any pass can be checked. */
+  readonly requirePhysical?: boolean;
+  /** The most errors to report. The default is 20, and at least one always is. */
+  readonly maxErrors?: number;
+}
+
+/**
+ * Proves that every instruction of `after` reads the values that it read in `before`, on all paths and in all threads,
+ * and that its registers obey the machine's rules. Either function may have virtual registers, physical ones or SSA form.
+ *
+ * @param target The machine as `before` sees it.
+ * @returns The faults. None means that the allocation is proved right.
+ * @throws FunctionError if a function cannot be read, as when it has generic opcodes or unknown registers.
+ */
+export function checkAllocation(
+  before: MachineFunction,
+  after: MachineFunction,
+  target: Target,
+  options: CheckOptions = {},
+): CheckError[] {
+  if (before.blocks.length === 0 && after.blocks.length === 0) return [];
+  for (const fn of [before, after])
+    if (fn.blocks.length === 0) throw new FunctionError(fn, "it has no blocks to compare");
+  const errors = new ErrorList(after, Math.max(1, options.maxErrors ?? DEFAULT_MAX_ERRORS));
+  const vocabulary = new Vocabulary(before, target);
+  const sides = {
+    before: new Side(before, "before", target, vocabulary),
+    after: new Side(after, "after", target, vocabulary),
+  };
+  const constraints = new Constraints(sides, target, errors);
+  if (options.requirePhysical) constraints.checkNoVirtuals();
+  const originals = pairBlocks(sides, target, errors);
+  if (!originals) return errors.errors;
+  const segments = buildSegments(sides, originals, target);
+  for (const { starts, blocks } of segments) {
+    if (starts.after) constraints.checkBlock(blocks.after, originals[blocks.after.index]);
+  }
+  proveValues(sides, segments, target, errors);
+  return errors.errors;
+}
+
+function proveValues(sides: Both<Side>, segments: readonly Segment[], target: Target, errors: ErrorList): void {
+  const wholeWave = {
+    before: findWholeWaveSteps(sides.before, segments),
+    after: findWholeWaveSteps(sides.after, segments),
+  };
+  if (segments.some(({ steps }) => steps.before.at(-1)?.switchesThreads)) {
+    findSleeps(segments, new MaskBits(sides.before, segments, target, wholeWave.before));
+  }
+
+  const { locations } = sides.before;
+  const guarded = new Set<number>();
+  let stepCount = 0;
+  for (const { steps } of segments) {
+    stepCount += steps.after.length;
+    for (const { kind, writes } of steps.before) {
+      if (kind !== "effect") for (const location of writes) if (locations.isGuarded(location)) guarded.add(location);
+    }
+  }
+  const shared = run(0, locations.physicalCount).map(
+    (location): Argument => ({ kind: "argument", time: TIMELESS, location }),
+  );
+  const frontiers = new Frontiers(segments);
+  const interpret = (side: Side): Interpreter =>
+    new Interpreter(side, frontiers, new IdleThreads(side, segments, wholeWave[side.name], target), guarded, shared);
+  const interpreters = { before: interpret(sides.before), after: interpret(sides.after) };
+
+  const claims = collectClaims(segments, interpreters, guarded);
+  const prover = new Prover(
+    segments,
+    new Rewinder(segments, interpreters),
+    LEAST_REWRITES + REWRITES_PER_STEP * stepCount,
+  );
+  const explainer = new Explainer(sides, segments, target, errors);
+  for (const claim of claims) {
+    if (errors.isFull) return;
+    const refuted = prover.refute(claim);
+    if (refuted) explainer.report(refuted);
+  }
+}

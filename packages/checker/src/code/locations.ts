@@ -1,0 +1,164 @@
+import {
+  type Bank,
+  FunctionError,
+  type Instruction,
+  LaneTable,
+  type MachineFunction,
+  type RegisterOperand,
+  type SlotAccess,
+  type Target,
+  type VirtualRegister,
+} from "@ssara/mir-ir";
+
+/** In a list of locations that are read: an `undef` operand. */
+export const NOWHERE = -1;
+
+export function run(first: number, length: number): number[] {
+  const numbers: number[] = [];
+  for (let at = 0; at < length; at++) numbers.push(first + at);
+  return numbers;
+}
+
+/**
+ * Numbers the places that can hold a value in one function: physical registers, virtual ones, then slots. All have
+ * the size of the machine's smallest unit, so that a copy between banks pairs them one to one. The physical ones
+ * have the same numbers in every function.
+ */
+export class Locations {
+  /** The locations below this are physical. */
+  readonly physicalCount: number;
+  /** The locations of the execution mask. */
+  readonly mask: readonly number[];
+  private readonly masked: boolean[] = [];
+  private readonly unitOfLocation: number[] = [];
+  private readonly firstOfUnit: number[] = [];
+  private readonly lanes: LaneTable;
+  private readonly smallestUnitBits: number;
+  private readonly byName = new Map<string, readonly number[]>();
+  private readonly byRegister: (readonly number[] | undefined)[];
+  private readonly bySlot = new Map<number, number[]>();
+
+  constructor(
+    private readonly fn: MachineFunction,
+    private readonly target: Target,
+  ) {
+    this.smallestUnitBits = Math.min(...target.banks.map(({ unitBits }) => unitBits));
+    this.lanes = new LaneTable(fn, target);
+    this.byRegister = new Array(fn.registers.length).fill(undefined);
+    for (let unit = 0; unit < target.unitCount; unit++) {
+      const bank = this.bankOfUnit(unit);
+      this.firstOfUnit.push(this.count);
+      for (let part = this.partsOf(bank); part > 0; part--) {
+        this.create(bank?.masked ?? false);
+        this.unitOfLocation.push(unit);
+      }
+    }
+    this.physicalCount = this.count;
+    this.firstOfUnit.push(this.count);
+    this.mask = this.ofUnits(target.mask?.units ?? []);
+  }
+
+  get count(): number {
+    return this.masked.length;
+  }
+
+  create(masked: boolean): number {
+    return this.masked.push(masked) - 1;
+  }
+
+  /** Whether each thread has its own. */
+  isMasked(location: number): boolean {
+    return this.masked[location];
+  }
+
+  /** Whether it is a reserved register that holds a value of the program, as a stack pointer does. */
+  isGuarded(location: number): boolean {
+    if (location >= this.physicalCount) return false;
+    const unit = this.unitOfLocation[location];
+    return this.target.isReserved(unit) && !this.target.isConstant(unit) && !this.target.isTemporary?.(unit);
+  }
+
+  isConstant(location: number): boolean {
+    return location < this.physicalCount && this.target.isConstant(this.unitOfLocation[location]);
+  }
+
+  ofUnits(units: readonly number[]): number[] {
+    return units.flatMap((unit) => run(this.firstOfUnit[unit], this.firstOfUnit[unit + 1] - this.firstOfUnit[unit]));
+  }
+
+  of(operand: RegisterOperand, instr: Instruction): readonly number[] {
+    if (operand.kind === "virtual") {
+      const all = this.ofRegister(operand.register);
+      if (!operand.subreg) return all;
+      const parts = all.length / this.lanes.sizeOf(operand.register);
+      const { first, count } = this.lanes.rangeOf(operand);
+      return all.slice(first * parts, (first + count) * parts);
+    }
+    let locations = this.byName.get(operand.name);
+    if (!locations) {
+      const units = this.target.registerUnits(operand.name);
+      if (!units) throw new FunctionError(this.fn, `${this.target.name} has no register $${operand.name}`, instr);
+      locations = this.ofUnits(units);
+      this.byName.set(operand.name, locations);
+    }
+    return locations;
+  }
+
+  ofRegister(register: VirtualRegister): readonly number[] {
+    let locations = this.byRegister[register.id];
+    if (!locations) {
+      const { bank, lanes } = this.lanes.classOf(register);
+      locations = run(this.count, lanes * this.partsOf(bank));
+      for (const _ of locations) this.create(bank.masked);
+      this.byRegister[register.id] = locations;
+    }
+    return locations;
+  }
+
+  /** The locations that a subregister index, as written in `REG_SEQUENCE`, selects. */
+  ofIndex(register: VirtualRegister, index: string): readonly number[] | undefined {
+    const regClass = this.lanes.classOf(register);
+    const range = this.target.subregLanes(regClass, index.replace("%subreg.", ""));
+    const parts = this.partsOf(regClass.bank);
+    return range && this.ofRegister(register).slice(range.first * parts, (range.first + range.count) * parts);
+  }
+
+  ofSlot({ slot, firstLane, register }: SlotAccess, instr: Instruction): readonly number[] {
+    const bank = this.bankOf(register);
+    const first = firstLane * this.partsOf(bank);
+    const end = first + this.of(register, instr).length;
+    const locations = this.bySlot.get(slot) ?? [];
+    this.bySlot.set(slot, locations);
+    while (locations.length < end) locations.push(this.create(bank?.masked ?? false));
+    return locations.slice(first, end);
+  }
+
+  bankOf(operand: RegisterOperand): Bank | undefined {
+    if (operand.kind === "virtual") return this.lanes.classOf(operand.register).bank;
+    return this.bankOfUnit(this.target.registerUnits(operand.name)?.[0] ?? -1);
+  }
+
+  /** The name of the smallest register that starts at a physical location, for messages. */
+  nameOf(location: number): string {
+    const unit = this.unitOfLocation[location];
+    const bank = this.bankOfUnit(unit);
+    const regClass = bank && this.target.plainClass(bank, 1);
+    if (regClass?.firstUnits.includes(unit)) return `$${this.target.registerName(regClass, unit)}`;
+    for (const [name, locations] of this.byName) if (locations.includes(location)) return `$${name}`;
+    return "a reserved register";
+  }
+
+  /** The size of one location in bits. */
+  get bits(): number {
+    return this.smallestUnitBits;
+  }
+
+  private bankOfUnit(unit: number): Bank | undefined {
+    return this.target.banks.find(({ firstUnit, unitCount }) => unit >= firstUnit && unit < firstUnit + unitCount);
+  }
+
+  /** A unit in no bank, such as the mask, is taken to be as large as those of the first bank. */
+  private partsOf(bank: Bank = this.target.banks[0]): number {
+    return Math.ceil(bank.unitBits / this.smallestUnitBits);
+  }
+}

@@ -1,0 +1,54 @@
+import type { Block, Instruction, MaskEffect, RegisterOperand } from "@ssara/mir-ir";
+
+export const NONE: readonly never[] = [];
+
+/**
+ * What the checker makes of an instruction.
+ *
+ * - `move`: `writes[i]` gets what `reads[i]` held.
+ * - `compute`: the results are a function of the inputs, wherever and however often it runs.
+ * - `effect`: it must be in both functions, in the same order.
+ */
+export type StepKind = "move" | "compute" | "effect";
+
+/** An instruction as reads and writes of locations. */
+export class Step {
+  reads: readonly number[] = NONE;
+  writes: readonly number[] = NONE;
+  /** The locations that it leaves undefined. They lose their values before `writes` get theirs. */
+  forgets: readonly number[] = NONE;
+  /** The operands behind `reads` and `writes`, in order. */
+  inputs: readonly RegisterOperand[] = NONE;
+  outputs: readonly RegisterOperand[] = NONE;
+  /** Equal in two steps that do the same but for their registers. */
+  signature = 0;
+  /** The number of its first result among those of all steps with its signature: a narrow load gives some of a wide one's. */
+  firstResult = 0;
+  maskEffect: MaskEffect | undefined = undefined;
+  /** Whether it runs thread by thread, so that its unmasked results depend on which threads are on. */
+  isMasked = false;
+
+  constructor(
+    readonly kind: StepKind,
+    readonly instr: Instruction,
+  ) {}
+
+  /** Whether threads may fall asleep or wake here. */
+  get switchesThreads(): boolean {
+    return this.maskEffect === "narrow" || this.maskEffect === "restore" || this.maskEffect === "replace";
+  }
+}
+
+/** One location that a PHI defines. */
+export interface PhiLane {
+  readonly instr: Instruction;
+  readonly sources: ReadonlyMap<Block, number>;
+}
+
+/** A decoded block. */
+export interface BlockCode {
+  readonly phis: ReadonlyMap<number, PhiLane>;
+  steps: Step[];
+  /** Where control goes when no conditional branch is taken. */
+  readonly next: Block | undefined;
+}

@@ -1,0 +1,156 @@
+import type { Instruction, RegisterOperand, Target } from "@ssara/mir-ir";
+import { type ErrorList, quote } from "../check-error.js";
+import type { Edge, Segment, Sleep } from "../code/segments.js";
+import type { Both, Side } from "../code/side.js";
+import type { Step } from "../code/step.js";
+import { BLEND } from "../waves/whole-wave.js";
+import { type Claim, MASK_STATE, RESERVED_STATE, type Reader } from "./claims.js";
+import { OVERWRITTEN } from "./interpreter.js";
+import { plain, type Value } from "./values.js";
+
+/** How many steps of a value's history a message shows, from each end. */
+const HISTORY_ENDS = 3;
+
+function nameOf(operand: RegisterOperand): string {
+  if (operand.kind === "physical") return `$${operand.name}`;
+  return `%${operand.register.name}${operand.subreg ? `.${operand.subreg}` : ""}`;
+}
+
+function describeWay(way: Edge | Sleep): string | undefined {
+  const { from, to } = way;
+  if (!("region" in way)) {
+    return to.starts.after && from.index > 0
+      ? `the edge from bb.${from.blocks.after.number} to bb.${to.blocks.after.number}`
+      : undefined;
+  }
+  const [off, on] = [from.steps.after.at(-1), to.dominator?.steps.after.at(-1)];
+  const start = off ? `that ${quote(off.instr)} switches off` : "that are off at the start";
+  return `the threads ${start}, which miss every write until ${on ? quote(on.instr) : "they wake"}`;
+}
+
+/** Turns refuted claims into errors, one for each instruction at fault. */
+export class Explainer {
+  private readonly reported = new Set<Instruction>();
+  private twins: Map<Step, Step> | undefined;
+
+  constructor(
+    private readonly sides: Both<Side>,
+    private readonly segments: readonly Segment[],
+    private readonly target: Target,
+    private readonly errors: ErrorList,
+  ) {}
+
+  report(refuted: Claim): void {
+    const chain = this.blame(refuted);
+    const [{ reader }] = chain;
+    if (!reader || this.reported.has(reader.steps.after.instr)) return;
+    this.reported.add(reader.steps.after.instr);
+    const last = chain[chain.length - 1];
+    const history: string[] = [];
+    for (const { way, after } of chain) {
+      const step = way && describeWay(way);
+      if (step) history.push(step);
+      for (let value = after; value.kind === "moved"; value = value.source) history.push(quote(value.step.instr));
+    }
+    const hidden = history.length - 2 * HISTORY_ENDS;
+    if (hidden > 1) history.splice(HISTORY_ENDS, hidden, `${hidden} more copies and edges`);
+    const original = this.operandAt("before", reader.steps.before, "inputs", reader.lane);
+    const expected = `${original ? `${original}: ` : ""}${this.describe(last.before, "before")}`;
+    const details = { expected, found: this.describe(last.after, "after"), origin: history };
+    this.errors.add("value", reader.steps.after.instr, this.reasonOf(reader), details);
+  }
+
+  /**
+   * The claims from the read that is to blame down to where its values differ. The proof goes on into any two
+   * computations with one opcode, so the fault is where it first left a pair that are plainly the same instruction.
+   */
+  private blame(refuted: Claim): Claim[] {
+    const chain: Claim[] = [];
+    for (let claim: Claim | undefined = refuted; claim; claim = claim.parent) chain.push(claim);
+    chain.reverse();
+    this.twins ??= this.findTwins();
+    let start = 0;
+    for (let at = 1; at < chain.length; at++) {
+      const steps = chain[at].reader?.steps;
+      if (!steps) continue;
+      const twin = this.twins.get(steps.after);
+      if (steps.after.signature < 0 || (twin && twin !== steps.before)) return chain.slice(start, at);
+      start = at;
+    }
+    return chain.slice(start);
+  }
+
+  /** Pairs the computations of a segment by rank, for each signature that both functions have equally often there. */
+  private findTwins(): Map<Step, Step> {
+    const twins = new Map<Step, Step>();
+    for (const { steps } of this.segments) {
+      const groups = new Map<number, Both<Step[]>>();
+      for (const side of ["before", "after"] as const) {
+        for (const step of steps[side]) {
+          const group = groups.get(step.signature) ?? { before: [], after: [] };
+          groups.set(step.signature, group);
+          if (step.kind === "compute") group[side].push(step);
+        }
+      }
+      for (const { before, after } of groups.values()) {
+        for (let at = 0; at < after.length && before.length === after.length; at++) twins.set(after[at], before[at]);
+      }
+    }
+    return twins;
+  }
+
+  private reasonOf({ steps, lane }: Reader): string {
+    if (lane === RESERVED_STATE) return "a reserved register does not get the value that the original gives it";
+    if (lane === MASK_STATE) return "the result depends on the execution mask, which is not the original's here";
+    const operand = this.operandAt("after", steps.after, "inputs", lane) ?? "an input";
+    const isIdle = lane >= this.widthOf("after", steps.after, "inputs");
+    return `${operand} may hold the wrong value${isIdle ? " in threads that only whole-wave code switches on" : ""}`;
+  }
+
+  private widthOf(side: keyof Both<Side>, step: Step, list: "inputs" | "outputs"): number {
+    return step[list].reduce((sum, operand) => sum + this.sides[side].locations.of(operand, step.instr).length, 0);
+  }
+
+  private operandAt(side: keyof Both<Side>, step: Step, list: "inputs" | "outputs", lane: number): string | undefined {
+    const { locations } = this.sides[side];
+    let rest =
+      lane >= step[list === "inputs" ? "reads" : "writes"].length / 2 && lane >= this.widthOf(side, step, list)
+        ? lane - step[list === "inputs" ? "reads" : "writes"].length / 2
+        : lane;
+    for (const operand of lane < 0 ? [] : step[list]) {
+      const { length } = locations.of(operand, step.instr);
+      if (rest < length) {
+        const bits = `bits ${rest * locations.bits}-${(rest + 1) * locations.bits - 1}`;
+        return length > 1 ? `${nameOf(operand)} (${bits})` : nameOf(operand);
+      }
+      rest -= length;
+    }
+    return undefined;
+  }
+
+  private describe(moved: Value, side: keyof Both<Side>): string {
+    const value = plain(moved);
+    const resultOf = (step: Step, lane: number): string => {
+      const place = `${side === "before" ? "the original's " : ""}${quote(step.instr)}`;
+      if (step.signature === OVERWRITTEN) return `what ${place} writes into threads that are off`;
+      if (step.signature === BLEND) return `what ${place} writes into only the threads that are on`;
+      const isSimple = step.writes.length === 1;
+      return `${(!isSimple && this.operandAt(side, step, "outputs", lane)) || "the result"} of ${place}`;
+    };
+    switch (value.kind) {
+      case "undefined":
+        if (!value.cause) return "nothing: no instruction has written it";
+        return `nothing: ${quote(value.cause)} ${this.target.opcode(value.cause.opcode)?.isCall ? "clobbers it" : "leaves it undefined"}`;
+      case "lost":
+        return `${this.describe(value.was, side)}, as of a later time`;
+      case "argument":
+        return `what ${this.sides[side].locations.nameOf(value.location)} held when the function was entered`;
+      case "result":
+        return resultOf(value.steps[side], value.lane);
+      case "computed":
+        return resultOf(value.computation.step, value.lane - value.computation.step.firstResult);
+      case "merge":
+        return `a value that depends on the way into ${side === "before" ? "the original's " : ""}bb.${value.segment.blocks[side].number}`;
+    }
+  }
+}

@@ -1,0 +1,163 @@
+import { LiveRanges } from "../code/live-ranges.js";
+import { NOWHERE } from "../code/locations.js";
+import { type Edge, type Segment, type Sleep, sourceOn } from "../code/segments.js";
+import type { Side } from "../code/side.js";
+import { NONE, Step } from "../code/step.js";
+import { BLEND, type IdleThreads } from "../waves/whole-wave.js";
+import { Definitions, type Frontiers } from "./definitions.js";
+import { type Argument, compute, type Merge, plain, resultOf, TIMELESS, undefinedBy, type Value } from "./values.js";
+
+/** The signature of what a thread wakes to in a register that whole-wave code may have written meanwhile. */
+export const OVERWRITTEN = -2;
+
+/** Runs one function on symbols, a segment at a time, and afterwards tells what flows into its merges. */
+export class Interpreter {
+  private readonly definitions: Definitions;
+  private readonly isRead: Uint8Array;
+  private readonly current: Value[];
+  /** By location, the last segment that set its entry in `current`, and the last that wrote it. */
+  private readonly knownIn: Int32Array;
+  private readonly writtenIn: Int32Array;
+  private readonly unset = undefinedBy(undefined);
+  private readonly overwritten = new Map<string, Value>();
+  private changed: number[] = [];
+  private segment: Segment;
+  private live: LiveRanges | undefined;
+
+  /** @param guarded The reserved locations that either function writes. */
+  constructor(
+    readonly side: Side,
+    private readonly frontiers: Frontiers,
+    private readonly idle: IdleThreads,
+    guarded: Iterable<number>,
+    shared: readonly Argument[],
+  ) {
+    const { count, mask } = side.locations;
+    this.isRead = new Uint8Array(count);
+    for (const location of [...mask, ...guarded]) this.isRead[location] = 1;
+    for (const { steps } of frontiers.segments) {
+      for (const { reads } of steps[side.name]) for (const location of reads) this.noteRead(location);
+    }
+    for (const { phis } of side.blocks) {
+      for (const { sources } of phis.values()) for (const location of sources.values()) this.noteRead(location);
+    }
+    for (let location = 0; location < count; location++) {
+      if (this.isRead[location]) this.isRead[idle.twinOf(location)] = 1;
+      // Writing a zero register changes nothing.
+      if (this.isRead[location] && side.locations.isConstant(location)) this.isRead[location] = 0;
+    }
+    this.definitions = new Definitions(side, frontiers, this.isRead, (location) => shared[location] ?? this.unset);
+    this.current = new Array(count).fill(this.unset);
+    this.knownIn = new Int32Array(count).fill(-1);
+    this.writtenIn = new Int32Array(count).fill(-1);
+    this.segment = frontiers.segments[0];
+  }
+
+  enter(segment: Segment): void {
+    this.segment = segment;
+  }
+
+  leave(): void {
+    for (const location of this.changed) this.definitions.record(location, this.current[location]);
+    this.changed = [];
+  }
+
+  read(location: number, step: Step): Value {
+    if (location === NOWHERE) return undefinedBy(step.instr);
+    if (this.knownIn[location] !== this.segment.index) {
+      this.knownIn[location] = this.segment.index;
+      this.current[location] = this.definitions.atStart(location, this.segment);
+    }
+    return this.current[location];
+  }
+
+  write(location: number, value: Value): void {
+    if (!this.isRead[location]) return;
+    const { index } = this.segment;
+    if (this.writtenIn[location] !== index) this.changed.push(location);
+    this.knownIn[location] = this.writtenIn[location] = index;
+    this.current[location] = value;
+  }
+
+  forget({ forgets, instr }: Step): void {
+    if (forgets.length === 0) return;
+    const value = undefinedBy(instr);
+    for (const location of forgets) this.write(location, value);
+  }
+
+  /** Runs a move or a computation. */
+  run(step: Step): void {
+    const { locations, name } = this.side;
+    const { reads, writes } = step;
+    const inputs = reads.map((location) => this.read(location, step));
+    if (step.kind === "move") {
+      this.forget(step);
+      for (let at = 0; at < writes.length; at++) {
+        const source = inputs[at];
+        const isTraced = name === "after";
+        this.write(
+          writes[at],
+          isTraced ? { kind: "moved", time: source.time, step, source, plain: plain(source) } : source,
+        );
+      }
+      return;
+    }
+    const computation = compute(step, inputs);
+    const isMoot = step.signature === BLEND && plain(inputs[0]).kind === "undefined";
+    const needsMask = step.isMasked && writes.some((location) => !locations.isMasked(location));
+    const mask = needsMask ? locations.mask.map((location) => this.read(location, step)) : NONE;
+    this.forget(step);
+    for (let at = 0; at < writes.length; at++) {
+      const ownMask = locations.isMasked(writes[at]) ? NONE : mask;
+      this.write(writes[at], isMoot ? inputs[0] : resultOf(computation, step.firstResult + at, ownMask));
+    }
+  }
+
+  /** What a merge gets along a way into its segment. */
+  inputOf(merge: Merge, way: Edge | Sleep): Value {
+    if ("region" in way) return this.afterSleep(merge.location, way);
+    const source = sourceOn(this.side, way, merge.location);
+    return source === NOWHERE ? this.unset : this.definitions.atEnd(source, way.from);
+  }
+
+  private noteRead(location: number): void {
+    if (location !== NOWHERE) this.isRead[location] = 1;
+  }
+
+  private afterSleep(location: number, sleep: Sleep): Value {
+    const { from, route, region } = sleep;
+    let source = location;
+    let isRedefined = false;
+    for (let at = route.length - 1; at >= 0 && source !== NOWHERE; at--) {
+      isRedefined ||= at < route.length - 1 && this.definitions.isWrittenIn(source, route[at].to);
+      source = sourceOn(this.side, route[at], source);
+    }
+    // As in LLVM, a value of the original ends where no path reads it, even if a sleeper would miss its overwriting.
+    if (source === NOWHERE || (isRedefined && this.side.name === "before" && !this.isLiveAfter(source, from))) {
+      return this.unset;
+    }
+    const kept = this.definitions.atEnd(source, from);
+    const overwriter = this.idle.overwriterOf(location, region);
+    return overwriter ? this.afterWholeWave(location, sleep, kept, overwriter) : kept;
+  }
+
+  private afterWholeWave(location: number, { from, to }: Sleep, kept: Value, overwriter: Step): Value {
+    const key = `${location} ${from.index} ${to.index}`;
+    let value = this.overwritten.get(key);
+    if (!value) {
+      const step = new Step("compute", overwriter.instr);
+      step.signature = OVERWRITTEN;
+      const either = compute(step, [kept, this.definitions.atStart(this.idle.twinOf(location), to)]);
+      // Its inputs hold at different times, so it must be compared as it is and never carried further back.
+      value = resultOf({ ...either, time: TIMELESS }, 0, NONE);
+      this.overwritten.set(key, value);
+    }
+    return value;
+  }
+
+  private isLiveAfter(location: number, segment: Segment): boolean {
+    const { side } = this;
+    this.live ??= new LiveRanges(side, this.frontiers.segments, (own) => own !== NOWHERE);
+    return this.live.isLiveAfter(location, segment);
+  }
+}

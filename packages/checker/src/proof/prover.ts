@@ -1,0 +1,91 @@
+import type { Segment } from "../code/segments.js";
+import { type Claim, MASK_STATE } from "./claims.js";
+import type { Rewinder } from "./rewinder.js";
+import { type Computed, lost, type Merge, type Plain, plain, type Value } from "./values.js";
+
+/** Remembers pairs. Most members have only one partner, which is kept in the member itself. */
+class PairSet {
+  private readonly others = new Map<object, Set<object>>();
+
+  /** Adds a pair, and tells whether it is new. */
+  add<Partner extends object>(member: { partner: Partner | undefined }, partner: Partner): boolean {
+    if (member.partner === partner) return false;
+    if (!member.partner) {
+      member.partner = partner;
+      return true;
+    }
+    const known = this.others.get(member) ?? new Set();
+    this.others.set(member, known);
+    return known.size < known.add(partner).size;
+  }
+}
+
+/**
+ * Proves claims by reducing them to earlier ones. Two computations agree if their inputs do. A claim that depends on a
+ * merge holds if it holds on each way into the merge's segment. A claim that comes up again is taken as proved, which
+ * is induction over the rounds of a loop.
+ */
+export class Prover {
+  private readonly seen = new PairSet();
+  private queue: Claim[] = [];
+
+  /** @param rewriteLimit A wrong claim can grow with each round of a loop. Past this many new terms it fails. */
+  constructor(
+    private readonly segments: readonly Segment[],
+    private readonly rewinder: Rewinder,
+    private readonly rewriteLimit: number,
+  ) {}
+
+  /** The nearest claim that `root` rests on and that is false, if any is. */
+  refute(root: Claim): Claim | undefined {
+    this.queue = [root];
+    for (let at = 0; at < this.queue.length; at++) if (!this.reduce(this.queue[at])) return this.queue[at];
+    return undefined;
+  }
+
+  private reduce(claim: Claim): boolean {
+    const expected = plain(claim.before);
+    const found = plain(claim.after);
+    if (expected === found || expected.kind === "undefined") return true;
+    if (expected.kind === "merge") return !this.seen.add(expected, found) || this.carryBack(claim, expected, found);
+    if (found.kind === "merge") return !this.seen.add(found, expected) || this.carryBack(claim, expected, found);
+    return expected.kind === "computed" && found.kind === "computed" && this.compare(claim, expected, found);
+  }
+
+  private compare(parent: Claim, expected: Computed, found: Computed): boolean {
+    const [model, own] = [expected.computation, found.computation];
+    if (model.step.signature !== own.step.signature || expected.lane !== found.lane) return false;
+    if (own.inputs.length < model.inputs.length || found.mask.length !== expected.mask.length) return false;
+    const steps = { before: model.step, after: own.step };
+    const require = (before: Value, after: Value, lane: number): void => {
+      if (plain(before) !== plain(after))
+        this.queue.push({ before, after, parent, reader: { steps, lane }, way: undefined });
+    };
+    for (let at = 0; at < expected.mask.length; at++) require(expected.mask[at], found.mask[at], MASK_STATE);
+    if (!this.seen.add(own, model)) return true;
+    for (let lane = 0; lane < model.inputs.length; lane++) require(model.inputs[lane], own.inputs[lane], lane);
+    return true;
+  }
+
+  private carryBack(parent: Claim, expected: Plain, found: Plain): boolean {
+    const time = Math.max(expected.time, found.time);
+    if (time % 2 === 1) {
+      // One side depends on an effect that ran after the other was settled. Only an undefined original excuses that.
+      if (expected.time === time) return false;
+      this.queue.push({ before: expected, after: lost(found), parent, reader: undefined, way: undefined });
+      return true;
+    }
+    if (this.rewinder.rewritten > this.rewriteLimit) return false;
+    const segment = this.segments[time / 2];
+    const isThreads = (value: Plain): value is Merge =>
+      value.kind === "merge" && value.segment === segment && value.isMasked;
+    const needsThreads = isThreads(expected) || isThreads(found);
+    for (const way of [...segment.entries, ...segment.wakes]) {
+      if (needsThreads && "carriesThreads" in way && !way.carriesThreads) continue;
+      const before = this.rewinder.rewind(expected, way);
+      const after = this.rewinder.rewind(found, way);
+      if (plain(before) !== plain(after)) this.queue.push({ before, after, parent, reader: undefined, way });
+    }
+    return true;
+  }
+}

@@ -1,0 +1,230 @@
+import type { Target } from "@ssara/mir-ir";
+import { LiveRanges } from "../code/live-ranges.js";
+import { type Edge, type Segment, sourceOn } from "../code/segments.js";
+import type { Side } from "../code/side.js";
+import type { Step } from "../code/step.js";
+
+/** One thread's bit: 0, 1, or an unknown that is numbered `2n`, with `2n + 1` for its opposite. */
+export type Bit = number;
+/** A fact keeps, beside the bit, which part of a mask its location holds. A constant fits every part. */
+const PARTS = 16;
+const ANY_PART = PARTS - 1;
+/** By location, what is known of the thread's bit in the mask that it is part of. */
+export type Facts = Map<number, number>;
+
+const bitOf = (fact: number): Bit => Math.floor(fact / PARTS);
+const isConstant = (bit: Bit): boolean => bit < 2;
+const NOTHING_SAID = { narrow: 0b1000, restore: 0b1110, replace: 0b1100 };
+
+interface Formula {
+  readonly destination: readonly number[];
+  readonly inputs: readonly (readonly number[] | undefined)[];
+  readonly table: number;
+  /** The first of the unknowns that belong to it: one for each input, then one for the result. */
+  readonly unknowns: Bit;
+}
+
+interface Action {
+  readonly step: Step;
+  readonly formulas: readonly Formula[];
+}
+
+/** Follows one thread's bit through the instructions of the original that the execution mask is computed by. */
+export class MaskBits {
+  private readonly mask: readonly number[];
+  private readonly actions: Action[][];
+  private readonly relevant: Set<number>;
+  private readonly live: LiveRanges;
+  private nextUnknown: Bit = 2;
+
+  constructor(
+    private readonly side: Side,
+    segments: readonly Segment[],
+    private readonly target: Target,
+    private readonly wholeWave: ReadonlySet<Step>,
+  ) {
+    this.mask = side.locations.mask;
+    const formulas = new Map<Step, Formula[]>();
+    this.relevant = this.findRelevant(segments, formulas);
+    const isRelevant = (location: number): boolean => this.relevant.has(location);
+    this.actions = segments.map(({ steps }) =>
+      steps.before
+        .filter((step) => step.switchesThreads || step.writes.some(isRelevant) || step.forgets.some(isRelevant))
+        .map((step) => ({ step, formulas: formulas.get(step) ?? this.formulasOf(step) })),
+    );
+    this.live = new LiveRanges(side, segments, isRelevant);
+  }
+
+  initial(isOn: boolean): Facts {
+    const facts: Facts = new Map();
+    this.write(facts, this.mask, Number(isOn));
+    return facts;
+  }
+
+  /** What holds at the end of a segment if the thread is then on, and if it is off. Either may be impossible. */
+  run(segment: Segment, entering: Facts): { on: Facts | undefined; off: Facts | undefined } {
+    const actions = this.actions[segment.index];
+    const facts = actions.length > 0 ? new Map(entering) : entering;
+    for (const action of actions) this.perform(action, facts);
+    const bit = bitOf(facts.get(this.mask[0]) ?? 0);
+    if (isConstant(bit)) return bit === 1 ? { on: facts, off: undefined } : { on: undefined, off: facts };
+    const assuming = (value: number): Facts => {
+      const narrowed = new Map(facts);
+      for (const [location, fact] of facts) {
+        const own = bitOf(fact);
+        if (own >> 1 === bit >> 1) narrowed.set(location, (value ^ own ^ bit) * PARTS + (fact % PARTS));
+      }
+      return narrowed;
+    };
+    return { on: assuming(1), off: assuming(0) };
+  }
+
+  /** The facts that still matter on the other side of an edge, with its PHIs applied. */
+  cross(edge: Edge, facts: Facts): Facts {
+    const crossed: Facts = new Map();
+    for (const [location, fact] of facts) {
+      if (this.mask.includes(location) || this.live.isLiveAfter(location, edge.from)) crossed.set(location, fact);
+    }
+    if (!edge.to.starts.before) return crossed;
+    for (const location of this.side.blocks[edge.to.blocks.before.index].phis.keys()) {
+      const fact = this.relevant.has(location) ? facts.get(sourceOn(this.side, edge, location)) : undefined;
+      if (fact === undefined) crossed.delete(location);
+      else crossed.set(location, fact);
+    }
+    return crossed;
+  }
+
+  /** Drops from `known` what `facts` does not confirm, and tells whether there was any. */
+  meet(known: Facts, facts: Facts): boolean {
+    let changed = false;
+    for (const [location, fact] of known) {
+      const other = facts.get(location);
+      if (other === fact) continue;
+      const agrees = other !== undefined && bitOf(other) === bitOf(fact);
+      if (agrees && other % PARTS === ANY_PART) continue;
+      if (agrees && fact % PARTS === ANY_PART) known.set(location, other);
+      else known.delete(location);
+      changed = true;
+    }
+    return changed;
+  }
+
+  private perform({ step, formulas }: Action, facts: Facts): void {
+    const moved = step.kind === "move" ? step.reads.map((location) => this.factAt(facts, location, step)) : [];
+    const results = formulas.map((formula) => this.evaluate(formula, facts, step));
+    // Some instructions name the mask as a result without changing it, and whole-wave code puts it back.
+    const mayChange = (location: number): boolean => step.switchesThreads || !this.mask.includes(location);
+    for (const location of step.forgets) if (mayChange(location)) facts.delete(location);
+    step.writes.forEach((location, at) => {
+      const fact = moved[at];
+      if (!mayChange(location)) return;
+      if (fact === undefined || !this.relevant.has(location)) facts.delete(location);
+      else facts.set(location, fact);
+    });
+    formulas.forEach(({ destination, inputs }, at) => {
+      if (!mayChange(destination[0])) return;
+      if (inputs.length > 0) this.write(facts, destination, results[at]);
+      else for (const location of destination) facts.set(location, results[at] * PARTS + ANY_PART);
+    });
+  }
+
+  private factAt(facts: Facts, location: number, step: Step): number | undefined {
+    return this.wholeWave.has(step) && this.mask.includes(location) ? undefined : facts.get(location);
+  }
+
+  private evaluate({ inputs, table, unknowns }: Formula, facts: Facts, step: Step): Bit {
+    // In a loop, these unknowns may still stand for the bits of the last round.
+    for (const [location, fact] of facts) {
+      if (bitOf(fact) >= unknowns && bitOf(fact) <= unknowns + 2 * inputs.length + 1) facts.delete(location);
+    }
+    const bits = inputs.map((input, at) => {
+      const known = input && this.read(facts, input, step);
+      if (known !== undefined) return known;
+      if (input && input[0] !== this.mask[0]) this.write(facts, input, unknowns + 2 * at);
+      return unknowns + 2 * at;
+    });
+    const variables = [...new Set(bits.filter((bit) => !isConstant(bit)).map((bit) => bit & ~1))];
+    const rows = Array.from({ length: 1 << variables.length }, (_, row) => row);
+    const valueOf = (bit: Bit, row: number): number =>
+      isConstant(bit) ? bit : ((row >> variables.indexOf(bit & ~1)) ^ bit) & 1;
+    const resultIn = (row: number): number =>
+      (table >> bits.reduce((index, bit, at) => index | (valueOf(bit, row) << at), 0)) & 1;
+    const candidates = [0, 1, ...variables, ...variables.map((bit) => bit + 1)];
+    const simple = candidates.find((bit) => rows.every((row) => resultIn(row) === valueOf(bit, row)));
+    return simple ?? unknowns + 2 * inputs.length;
+  }
+
+  private read(facts: Facts, locations: readonly number[], step: Step): Bit | undefined {
+    const first = this.factAt(facts, locations[0], step);
+    if (first === undefined) return undefined;
+    const bit = bitOf(first);
+    const agrees = (location: number, part: number): boolean =>
+      facts.get(location) === bit * PARTS + part || facts.get(location) === bit * PARTS + ANY_PART;
+    return locations.every(agrees) ? bit : undefined;
+  }
+
+  private write(facts: Facts, locations: readonly number[], bit: Bit): void {
+    locations.forEach((location, part) => {
+      facts.set(location, bit * PARTS + part);
+    });
+  }
+
+  private formulasOf(step: Step): Formula[] {
+    if (step.kind === "move") return [];
+    const { mask } = this;
+    const { locations } = this.side;
+    const formulas: Formula[] = [];
+    const add = (destination: readonly number[], inputs: Formula["inputs"], table: number): void => {
+      formulas.push({ destination, inputs, table, unknowns: this.nextUnknown });
+      this.nextUnknown += 2 * (inputs.length + 1);
+    };
+    const isMask = (own: readonly number[]): boolean => own.length === mask.length && !locations.isMasked(own[0]);
+    for (const result of this.target.bitwiseResultsOf?.(step.instr) ?? []) {
+      const destination = locations.of(result.destination, step.instr);
+      const inputs = result.inputs.map((input) => (input?.isRead ? locations.of(input, step.instr) : undefined));
+      const masks = inputs.map((input) => (input && isMask(input) ? input : undefined));
+      const isConstantPart =
+        inputs.length === 0 && !mask.includes(destination[0]) && !locations.isMasked(destination[0]);
+      if (isMask(destination) || isConstantPart) add(destination, masks, result.table);
+    }
+    const { maskEffect } = step;
+    const switches = maskEffect === "narrow" || maskEffect === "restore" || maskEffect === "replace";
+    if (switches && !formulas.some(({ destination }) => destination[0] === mask[0])) {
+      add(mask, [mask, undefined], NOTHING_SAID[maskEffect]);
+    }
+    return formulas;
+  }
+
+  /** The locations whose bits can reach the mask. */
+  private findRelevant(segments: readonly Segment[], formulas: Map<Step, Formula[]>): Set<number> {
+    const { side } = this;
+    const writers = new Map<number, (Step | Iterable<number>)[]>();
+    const note = (location: number, writer: Step | Iterable<number>): void => {
+      if (side.locations.isMasked(location)) return;
+      const list = writers.get(location);
+      if (list) list.push(writer);
+      else writers.set(location, [writer]);
+    };
+    for (const { phis } of side.blocks) for (const [location, { sources }] of phis) note(location, sources.values());
+    for (const { steps } of segments) {
+      for (const step of steps.before) {
+        step.writes.forEach((location, at) => {
+          note(location, step.kind === "move" ? [step.reads[at]] : step);
+        });
+      }
+    }
+    const relevant = new Set(this.mask);
+    for (const location of relevant) {
+      for (const writer of writers.get(location) ?? []) {
+        if (!("instr" in writer)) for (const source of writer) relevant.add(source);
+        else if (!formulas.has(writer)) {
+          const own = this.formulasOf(writer);
+          formulas.set(writer, own);
+          for (const source of own.flatMap(({ inputs }) => inputs.flatMap((input) => input ?? [])))
+            relevant.add(source);
+        }
+      }
+    }
+    return relevant;
+  }
+}
