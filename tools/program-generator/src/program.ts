@@ -21,8 +21,12 @@ export interface Program {
 const FEWEST_REGISTERS = 4;
 /** The scalar registers below a limit that are not for allocation: the scratch descriptor, VCC and the like. */
 const RESERVED_SGPRS = 10;
+/** A function that others call keeps up to this many of their SGPRs in lanes of VGPRs. */
+const CALLEE_SAVED_SGPRS = 48;
+/** llc sets aside at most this many VGPRs for the lanes of spilled SGPRs. */
+const MOST_LANE_VGPRS = 10;
 /** Measured on large plans, at their branchiness. */
-const LONG = { branchiness: 0.01, instructionsPerStatement: 2.5 };
+const LONG = { branchiness: 0.01, instructionsPerStatement: 2.01 };
 const BRANCHY = { branchiness: 0.4, blocksPerStatement: 0.8 };
 
 /** A random valid program. The same seed gives the same one. */
@@ -63,8 +67,8 @@ export function renderPlan(plan: Plan): Program {
 function limitsOf({ plan, demand, machine, scalarDwords }: Writer): Record<string, number> {
   const limits: Record<string, number> = {};
   const { vgpr, sgpr } = plan.slack;
-  const scalarsAtOnce = Math.min(scalarDwords, 2 * plan.window * plan.widest);
-  const forScalarSpills = Math.ceil(scalarsAtOnce / machine.waveSize);
+  const forCalleeSaved = plan.isKernel ? 0 : Math.ceil(CALLEE_SAVED_SGPRS / machine.waveSize);
+  const forScalarSpills = Math.min(MOST_LANE_VGPRS, Math.ceil(scalarDwords / machine.waveSize)) + forCalleeSaved;
   if (vgpr !== undefined) limits.vgpr = Math.max(FEWEST_REGISTERS, demand.vgpr) + forScalarSpills + vgpr;
   if (sgpr !== undefined) limits.sgpr = Math.max(FEWEST_REGISTERS, demand.sgpr) + RESERVED_SGPRS + sgpr;
   return limits;
