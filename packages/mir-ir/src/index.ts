@@ -52,3 +52,4 @@ export { type FieldMap, Fields, type FieldValue } from "./text/fields.js";
 export { parseMir } from "./text/parse.js";
 export { printFunction, printMir } from "./text/print.js";
 export { printInstruction } from "./text/print-instruction.js";
+export { verifyFunction } from "./verify/verify.js";

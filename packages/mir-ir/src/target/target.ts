@@ -70,6 +70,10 @@ export interface Target {
 
   /** The facts about an opcode, unless it is unknown. */
   opcode(name: string): OpcodeInfo | undefined;
+  /** What is wrong with the instruction's operands, as a phrase for people, if anything. The verifier asks. */
+  faultIn?(instr: Instruction): string | undefined;
+  /** Whether the physical register is in the class that the opcode demands of this operand, if it demands one. */
+  fitsOperand?(opcode: string, operandIndex: number, name: string): boolean | undefined;
   /** Whether the operand may be changed to this physical register, as far as the instruction is concerned. */
   acceptsRegister(instr: Instruction, operandIndex: number, name: string): boolean;
   /**

@@ -1,0 +1,35 @@
+import { FunctionError } from "../ir/function-error.js";
+import type { Instruction } from "../ir/instruction.js";
+import type { FunctionContext } from "../pass/context.js";
+import { checkFlow } from "./flow.js";
+import { OperandChecker } from "./operands.js";
+import { checkPhysicalReads, checkVirtualReads } from "./reads.js";
+
+/** One mistake tends to cause many more, so the list ends here. */
+const MOST_FAULTS = 50;
+
+/** Notes a fault. Returns whether more are wanted. */
+export type Report = (reason: string, instr?: Instruction) => boolean;
+
+/**
+ * The ways in which a function is malformed, up to 50, or none: edges that disagree with branches, misplaced or
+ * incomplete PHIs, code after a terminator, unknown opcodes, classes, subregisters, registers and stack objects,
+ * broken ties and early clobbers, and reads that some path reaches without a definition. In SSA form that last is a
+ * use which its definition does not dominate. Reads of physical registers are checked where the function states
+ * `tracksRegLiveness`. It changes nothing, and trusts no cached analysis.
+ */
+export function verifyFunction({ fn, target }: FunctionContext): FunctionError[] {
+  const faults: FunctionError[] = [];
+  const report: Report = (reason, instr) => {
+    if (faults.length < MOST_FAULTS) faults.push(new FunctionError(fn, reason, instr));
+    return faults.length < MOST_FAULTS;
+  };
+  const operands = new OperandChecker(fn, target, report);
+  for (const block of fn.blocks) for (let instr = block.first; instr; instr = instr.next) operands.check(instr);
+  // The remaining checks take it that every name is known.
+  if (faults.length > 0) return faults;
+  for (const block of fn.blocks) checkFlow(target, block, report);
+  if (faults.length === 0) checkVirtualReads(fn, report);
+  if (fn.fields.get("tracksRegLiveness") === "true") checkPhysicalReads(fn, target, report);
+  return faults;
+}
