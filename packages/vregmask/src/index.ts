@@ -1,1 +1,2 @@
-export {};
+export { VRegMaskPair } from "./pair.js";
+export { type LaneCoverage, VRegMaskSet } from "./set.js";
