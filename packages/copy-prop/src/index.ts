@@ -1,1 +1,1 @@
-export {};
+export { copyPropPass } from "./copy-prop.js";

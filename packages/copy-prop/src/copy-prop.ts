@@ -1,0 +1,45 @@
+/**
+ * Copy propagation on physical registers, one block at a time, in three walks.
+ *
+ * 1. Backward: a definition whose value only travels to a copy writes the copy's destination at once.
+ * 2. Forward: readers of a copy take its source, and copies of what a register already holds go.
+ * 3. Backward again: copies that nothing reads any more go.
+ *
+ *     $a = LOAD                   $b = LOAD
+ *     STORE $a              =>    STORE $b
+ *     $b = COPY killed $a         USE $b
+ *     $c = COPY $b
+ *     USE killed $c
+ *
+ * It changes only operands that are `renamable`, and trusts kill flags and, under `tracksRegLiveness`, `liveins`.
+ * Virtual registers are left alone. Unlike LLVM's pass, it knows that a copy of a masked register holds only for the
+ * threads that were on.
+ */
+import type { Pass } from "@ssara/mir-ir";
+import { BackwardWalk } from "./backward.js";
+import { ForwardWalk } from "./forward.js";
+import { Machine } from "./machine.js";
+
+/**
+ * The pass `copy-prop`. It counts `uses-forwarded`, and the copies that it removes as `copies-renamed-away`,
+ * `copies-redundant` and `copies-dead`.
+ */
+export function copyPropPass(): Pass {
+  return {
+    name: "copy-prop",
+    run(context) {
+      const machine = new Machine(context);
+      const backward = new BackwardWalk(machine);
+      const forward = new ForwardWalk(machine);
+      for (const block of context.fn.blocks) {
+        const copies = machine.copiesIn(block);
+        if (copies.length === 0) continue;
+        const sawDeadCopy = backward.run(block, copies, false);
+        const editsBefore = machine.edits;
+        forward.run(copies);
+        if (sawDeadCopy || machine.edits > editsBefore) backward.run(block, copies, true);
+      }
+      return machine.edits > 0 ? undefined : "unchanged";
+    },
+  };
+}

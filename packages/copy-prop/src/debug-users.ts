@@ -1,0 +1,57 @@
+import type { Instruction, PhysicalOperand } from "@ssara/mir-ir";
+import type { Register, Registers } from "./registers.js";
+
+interface DebugUse {
+  readonly instr: Instruction;
+  readonly operand: PhysicalOperand;
+  readonly time: number;
+}
+
+/** During a backward walk: the debug operands further down that describe what each unit holds now. */
+export class DebugUsers {
+  private readonly byUnit = new Map<number, DebugUse[]>();
+
+  constructor(private readonly registers: Registers) {}
+
+  get isEmpty(): boolean {
+    return this.byUnit.size === 0;
+  }
+
+  clear(): void {
+    this.byUnit.clear();
+  }
+
+  add(instr: Instruction, time: number): void {
+    for (const operand of instr.operands) {
+      if (operand.kind !== "physical") continue;
+      for (const unit of this.registers.get(operand.name, instr).units) {
+        const uses = this.byUnit.get(unit) ?? [];
+        uses.push({ instr, operand, time });
+        this.byUnit.set(unit, uses);
+      }
+    }
+  }
+
+  /** These units are written here, so the values above are not the ones described. */
+  forget(units: readonly number[]): void {
+    for (const unit of units) this.byUnit.delete(unit);
+  }
+
+  /**
+   * `from` no longer holds the value. Its users are sent to `to`, if that holds it for them: it does above the
+   * instruction that the walk passed at the time `until`. The others lose their location.
+   */
+  redirect(from: Register, to: Register | undefined, until: number): void {
+    const uses = new Map<PhysicalOperand, DebugUse>();
+    for (const unit of from.units) for (const use of this.byUnit.get(unit) ?? []) uses.set(use.operand, use);
+    this.forget(from.units);
+    for (const use of uses.values()) {
+      const { instr, operand, time } = use;
+      if (to && operand.name === from.name && time > until) {
+        operand.name = to.name;
+        for (const unit of to.units) this.byUnit.set(unit, [...(this.byUnit.get(unit) ?? []), use]);
+      } else if (instr.opcode === "DBG_PHI") instr.remove();
+      else instr.operands = instr.operands.map((old) => (old === operand ? { kind: "text", text: "$noreg" } : old));
+    }
+  }
+}

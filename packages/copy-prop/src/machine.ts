@@ -1,0 +1,97 @@
+import {
+  type Block,
+  type FunctionContext,
+  type Instruction,
+  OperandFlag,
+  type PhysicalOperand,
+  type Target,
+  tiedDefOf,
+} from "@ssara/mir-ir";
+import { overlap, type Register, Registers } from "./registers.js";
+
+/** An instruction that only copies one physical register to another. Renaming changes its operands in place. */
+export interface Copy {
+  readonly instr: Instruction;
+  readonly destination: PhysicalOperand;
+  readonly source: PhysicalOperand;
+  /** It has no operands that only record the liveness of other registers. */
+  readonly isPlain: boolean;
+}
+
+/** The questions about instructions that both walks ask. */
+export class Machine {
+  readonly target: Target;
+  readonly registers: Registers;
+  /** How many changes were made. */
+  edits = 0;
+
+  constructor(readonly context: FunctionContext) {
+    this.target = context.target;
+    this.registers = new Registers(context);
+  }
+
+  /** The copies of a block, in order. */
+  copiesIn(block: Block): Copy[] {
+    const copies: Copy[] = [];
+    for (let instr = block.first; instr; instr = instr.next) {
+      const moves = this.target.movesOf(instr);
+      if (moves?.length !== 1 || isInBundle(instr) || this.target.opcode(instr.opcode)?.isTerminator) continue;
+      const { destination, source } = moves[0];
+      if (destination.kind !== "physical" || source.kind !== "physical") continue;
+      const to = this.registers.get(destination.name, instr);
+      const from = this.registers.get(source.name, instr);
+      if (to.isReserved || to.units.length !== from.units.length || (from.isMasked && !to.isMasked)) continue;
+      const isPlain = instr.operands.every((operand) => {
+        if (operand === destination || operand === source) return true;
+        if (operand.kind !== "physical") return operand.kind !== "virtual";
+        return !operand.isDef && this.registers.get(operand.name, instr).isReserved;
+      });
+      copies.push({ instr, destination, source, isPlain });
+    }
+    return copies;
+  }
+
+  /** Whether no rule beyond the operand's class binds it to its register. */
+  isRenamable(instr: Instruction, index: number): boolean {
+    const operand = instr.operands[index];
+    if (operand.kind !== "physical" || !operand.has(OperandFlag.Renamable) || isInBundle(instr)) return false;
+    if (operand.has(OperandFlag.Implicit | OperandFlag.Undef)) return false;
+    // As in LLVM, the opcode overrules the flag of a use.
+    if (!operand.isDef && (this.target.opcode(instr.opcode)?.hasFixedOperands ?? true)) return false;
+    const register = this.registers.get(operand.name, instr);
+    return instr.operands.every((other, at) => {
+      if (other.kind !== "physical") return true;
+      const tie = other.isDef ? -1 : tiedDefOf(this.target, instr, at);
+      if (tie >= 0 && (at === index || tie === index)) return false;
+      // An implicit operand may stand for the tuple that this one indexes into, and would have to change with it.
+      return !other.has(OperandFlag.Implicit) || !overlap(register, this.registers.get(other.name, instr));
+    });
+  }
+
+  /** Whether the definition is written before the instruction's inputs are read. */
+  isEarlyClobber(instr: Instruction, index: number): boolean {
+    const operand = instr.operands[index];
+    if (operand.kind === "physical" && operand.has(OperandFlag.EarlyClobber)) return true;
+    return this.target.opcode(instr.opcode)?.earlyClobbers.includes(index) ?? false;
+  }
+
+  /** Whether an operand that passes the test names a part of the register. */
+  names(instr: Instruction, register: Register, test: (operand: PhysicalOperand, index: number) => boolean): boolean {
+    return instr.operands.some(
+      (operand, index) =>
+        operand.kind === "physical" &&
+        test(operand, index) &&
+        overlap(register, this.registers.get(operand.name, instr)),
+    );
+  }
+
+  /** Records one change under the name of its statistic. */
+  note(statistic: string): void {
+    this.edits++;
+    this.context.count(statistic);
+  }
+}
+
+export function isInBundle(instr: Instruction): boolean {
+  return instr.bundled || instr.next?.bundled === true;
+}

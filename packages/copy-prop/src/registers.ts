@@ -1,0 +1,76 @@
+import { type Bank, type FunctionContext, FunctionError, type Instruction } from "@ssara/mir-ir";
+
+/** What the pass needs to know of a physical register. */
+export interface Register {
+  /** Above zero, and different for each name. */
+  readonly id: number;
+  readonly name: string;
+  readonly units: readonly number[];
+  readonly bank: Bank | undefined;
+  readonly isMasked: boolean;
+  /** Something other than the instructions may read or write it. */
+  readonly isReserved: boolean;
+  readonly isConstant: boolean;
+  /** It is, or is part of, the execution mask. */
+  readonly isMask: boolean;
+  /** It has all the bits of its units, unlike the 32-bit name of a 64-bit register. */
+  readonly isWhole: boolean;
+}
+
+export function overlap(a: Register, b: Register): boolean {
+  if (a === b) return true;
+  for (let lane = 0; lane < a.units.length; lane++) if (b.units.includes(a.units[lane])) return true;
+  return false;
+}
+
+/** The registers that a function names, each looked up once. */
+export class Registers {
+  private readonly known = new Map<string, Register>();
+
+  constructor(private readonly context: FunctionContext) {}
+
+  /** @throws FunctionError if the target has no such register. */
+  get(name: string, instr?: Instruction): Register {
+    return this.known.get(name) ?? this.describe(name, instr);
+  }
+
+  /** The whole register that is made of these units, if there is one. */
+  withUnits(units: readonly number[]): Register | undefined {
+    const name = this.plainName(units);
+    return name === undefined ? undefined : this.get(name);
+  }
+
+  private describe(name: string, instr: Instruction | undefined): Register {
+    const { fn, target } = this.context;
+    const units = name === "noreg" ? [] : target.registerUnits(name);
+    if (!units) throw new FunctionError(fn, `${target.name} has no register $${name}`, instr);
+    const bank = this.bankOf(units[0]);
+    const register: Register = {
+      id: this.known.size + 1,
+      name,
+      units,
+      bank,
+      isMasked: bank?.masked ?? false,
+      isReserved: units.length === 0 || units.some((unit) => target.isReserved(unit)),
+      isConstant: units.length > 0 && units.every((unit) => target.isConstant(unit)),
+      isMask: units.some((unit) => target.mask?.units.includes(unit)),
+      isWhole: (this.plainName(units) ?? name) === name,
+    };
+    this.known.set(name, register);
+    return register;
+  }
+
+  private bankOf(unit: number): Bank | undefined {
+    return this.context.target.banks.find(
+      ({ firstUnit, unitCount }) => unit >= firstUnit && unit < firstUnit + unitCount,
+    );
+  }
+
+  private plainName(units: readonly number[]): string | undefined {
+    const { target } = this.context;
+    const [first] = units;
+    const bank = units.every((unit, lane) => unit === first + lane) ? this.bankOf(first) : undefined;
+    const regClass = bank && target.plainClass(bank, units.length);
+    return regClass?.firstUnits.includes(first) ? target.registerName(regClass, first) : undefined;
+  }
+}
