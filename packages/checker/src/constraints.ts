@@ -7,7 +7,7 @@ import {
   type StackObject,
   type Target,
   tiedDefOf,
-  VirtualOperand,
+  type VirtualOperand,
   type VirtualRegister,
 } from "@ssara/mir-ir";
 import type { ErrorList } from "./check-error.js";
@@ -21,7 +21,6 @@ const BITS_PER_BYTE = 8;
 export class Constraints {
   private readonly objects: Map<number, StackObject>;
   private readonly slotIsMasked = new Map<number, boolean>();
-  private readonly accepted = new Set<string>();
 
   constructor(
     private readonly sides: Both<Side>,
@@ -37,7 +36,7 @@ export class Constraints {
       for (const operand of instr.operands) {
         if (operand.kind !== "virtual" || seen.has(operand.register)) continue;
         seen.add(operand.register);
-        this.errors.add("constraint", instr, `%${operand.register.name} has no physical register`);
+        this.fail(instr, `%${operand.register.name} has no physical register`);
       }
     }
   }
@@ -46,71 +45,102 @@ export class Constraints {
     const { before, after } = this.sides;
     const models = original ? before.blocks[original.index].steps : [];
     const effects = models.filter(({ kind }) => kind === "effect");
-    const written = new Set(models.flatMap(({ writes }) => writes.filter((own) => before.locations.isGuarded(own))));
     let matched = 0;
     for (const step of after.blocks[block.index].steps) {
       const model = step.kind === "effect" ? effects[matched++] : undefined;
-      this.checkReserved(step, model, written);
-      this.checkOperands(step.instr);
+      this.checkReserved(step, model, models);
+      this.checkOperands(step, model?.instr ?? step.instr);
       if (step.kind === "move") this.checkSlot(step.instr);
     }
   }
 
-  private checkReserved(step: Step, model: Step | undefined, written: ReadonlySet<number>): void {
-    const { locations } = this.sides.after;
-    step.writes.forEach((location, lane) => {
+  private fail(instr: Instruction, reason: string): void {
+    this.errors.add("constraint", instr, reason);
+  }
+
+  private checkReserved({ instr, writes }: Step, model: Step | undefined, originals: readonly Step[]): void {
+    const { before, after } = this.sides;
+    for (let lane = 0; lane < writes.length; lane++) {
+      const location = writes[lane];
       const original = model?.writes[lane];
-      if (original !== undefined && original !== location && this.sides.before.locations.isGuarded(original)) {
-        this.errors.add(
-          "constraint",
-          step.instr,
-          `the result must go to ${this.sides.before.locations.nameOf(original)}`,
-        );
-      } else if (locations.isGuarded(location) && (model ? original !== location : !written.has(location))) {
-        this.errors.add(
-          "constraint",
-          step.instr,
-          `${locations.nameOf(location)} is reserved, and the original does not write it here`,
-        );
+      if (original === location) continue;
+      if (original !== undefined && before.locations.isGuarded(original)) {
+        this.fail(instr, `the result must go to ${before.locations.nameOf(original)}`);
+        return;
       }
-    });
+      if (after.locations.isGuarded(location) && (model || !originals.some((step) => step.writes.includes(location)))) {
+        this.fail(instr, `${after.locations.nameOf(location)} is reserved, and the original does not write it here`);
+        return;
+      }
+    }
   }
 
-  private checkOperands(instr: Instruction): void {
+  /** @param model The original of an effect, whose ties and flags bind too. */
+  private checkOperands(step: Step, model: Instruction): void {
     const { target } = this;
-    const earlyClobbers = target.opcode(instr.opcode)?.earlyClobbers;
-    instr.operands.forEach((operand, index) => {
-      if (operand.kind !== "physical") return;
-      if (!operand.isDef) {
-        const tied = instr.operands[tiedDefOf(target, instr, index)];
-        if (tied?.kind === "physical" && tied.name !== operand.name && isExplicit(operand)) {
-          this.errors.add("constraint", instr, `$${operand.name} is tied to the result, which is in $${tied.name}`);
-        }
-      } else if (isExplicit(operand)) {
-        this.checkOverlaps(
-          instr,
-          index,
-          operand,
-          operand.has(OperandFlag.EarlyClobber) || !!earlyClobbers?.includes(index),
-        );
+    const { instr } = step;
+    for (let index = 0; index < instr.operands.length; index++) {
+      const operand = instr.operands[index];
+      if (operand.kind !== "physical" || !isReal(step, operand)) continue;
+      const original = model.operands[index] ?? operand;
+      if (isExplicit(operand) && !(model !== instr && original.kind === "physical" && original.name === operand.name)) {
+        const fits =
+          target.fitsOperand?.(instr.opcode, index, operand.name) ?? this.fitsOtherwise(instr, index, operand, model);
+        if (!fits) this.fail(instr, `$${operand.name} is not in the register class that operand ${index} needs`);
       }
-    });
+      if (operand.isDef) {
+        const isEarly =
+          operand.has(OperandFlag.EarlyClobber) ||
+          (isRegister(original) && original.has(OperandFlag.EarlyClobber)) ||
+          target.opcode(instr.opcode)?.earlyClobbers.includes(index);
+        this.checkOverlaps(step, model, operand, isEarly ?? false);
+        continue;
+      }
+      const tiedIndex = tiedDefOf(target, model, index);
+      const tied = tiedIndex < 0 ? undefined : instr.operands[tiedIndex];
+      if (tied?.kind === "physical" && tied.name !== operand.name) {
+        this.fail(instr, `$${operand.name} is tied to the result, which is in $${tied.name}`);
+      }
+    }
   }
 
-  private checkOverlaps(instr: Instruction, index: number, result: PhysicalOperand, isEarly: boolean): void {
+  /** Where the opcode names no class, as in inline assembly, the original's register does. */
+  private fitsOtherwise(instr: Instruction, index: number, { name }: PhysicalOperand, model: Instruction): boolean {
+    const original = model.operands[index];
+    if (model !== instr && original?.kind === "virtual") return this.isInWidenedClass(original, name);
+    return this.target.fitsOperand !== undefined || this.target.acceptsRegister(instr, index, name);
+  }
+
+  /** An allocator may widen a class that only some other instruction narrowed. */
+  private isInWidenedClass({ register, subreg }: VirtualOperand, name: string): boolean {
+    const { target } = this;
+    const whole = target.regClass(register.className);
+    const own = whole && subreg ? target.subregClass(whole, subreg) : whole;
+    const [unit] = target.registerUnits(name) ?? [];
+    if (!own) return true;
+    const classes = [
+      own,
+      target.plainClass(own.bank, own.lanes),
+      ...(own.choices ?? []).map((choice) => target.regClass(choice)),
+    ];
+    return classes.some((regClass) => regClass?.firstUnits.includes(unit));
+  }
+
+  private checkOverlaps(step: Step, model: Instruction, result: PhysicalOperand, isEarly: boolean): void {
+    if (!isEarly && step.outputs.length < 2) return;
+    const { instr } = step;
     const { locations } = this.sides.after;
+    const index = instr.operands.indexOf(result);
     const own = locations.of(result, instr);
     if (locations.isConstant(own[0])) return;
     instr.operands.forEach((other, at) => {
-      if (other.kind !== "physical" || at === index || !isExplicit(other)) return;
+      if (other.kind !== "physical" || !isReal(step, other)) return;
       const conflicts = other.isDef
         ? at > index
-        : isEarly && other.isRead && tiedDefOf(this.target, instr, at) !== index;
+        : isEarly && other.isRead && tiedDefOf(this.target, model, at) !== index;
       if (!conflicts || !locations.of(other, instr).some((location) => own.includes(location))) return;
-      const reason = other.isDef
-        ? `the results $${result.name} and $${other.name} overlap`
-        : `$${result.name} is written before the inputs are read, and overlaps $${other.name}`;
-      this.errors.add("constraint", instr, reason);
+      if (other.isDef) this.fail(instr, `the results $${result.name} and $${other.name} overlap`);
+      else this.fail(instr, `$${result.name} is written before the inputs are read, and overlaps $${other.name}`);
     });
   }
 
@@ -124,12 +154,17 @@ export class Constraints {
     const bits =
       access.firstLane * (bank?.unitBits ?? 0) + locations.of(access.register, instr).length * locations.bits;
     const isMasked = bank?.masked ?? false;
-    if (object?.type !== "spill-slot") this.errors.add("constraint", instr, `${name} is not a spill slot`);
+    if (object?.type !== "spill-slot") this.fail(instr, `${name} is not a spill slot`);
     else if (bits > object.size * BITS_PER_BYTE) {
-      this.errors.add("constraint", instr, `${name} has ${object.size} bytes, and this needs ${bits / BITS_PER_BYTE}`);
+      this.fail(instr, `${name} has ${object.size} bytes, and this needs ${bits / BITS_PER_BYTE}`);
     } else if ((this.slotIsMasked.get(access.slot) ?? isMasked) !== isMasked) {
-      this.errors.add("constraint", instr, `${name} is used for both per-thread and wave-wide registers`);
+      this.fail(instr, `${name} is used for both per-thread and wave-wide registers`);
     }
     this.slotIsMasked.set(access.slot, isMasked);
   }
+}
+
+/** Whether an allocator chose the register, as opposed to the machine or a note for liveness. */
+function isReal({ kind, inputs, outputs }: Step, operand: PhysicalOperand): boolean {
+  return isExplicit(operand) || (kind === "effect" && (inputs.includes(operand) || outputs.includes(operand)));
 }

@@ -100,6 +100,10 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     preferredUnits: (instr, operandIndex) => rules.preferredUnits(instr, operandIndex),
 
     opcode,
+    fitsOperand(name, operandIndex, register) {
+      const className = opcode(name)?.operandClasses[operandIndex];
+      return className ? classes.contains(className, register) : undefined;
+    },
     acceptsRegister: (instr, operandIndex, name) => rules.accepts(instr, operandIndex, name),
     isRecomputable: recomputability(machine),
     movesOf: (instr) => moves.of(instr),

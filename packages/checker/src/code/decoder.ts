@@ -1,7 +1,7 @@
 import {
   type Block,
   FunctionError,
-  type Instruction,
+  Instruction,
   isRegister,
   type MachineFunction,
   type Move,
@@ -12,7 +12,7 @@ import {
 } from "@ssara/mir-ir";
 import { Locations, NOWHERE } from "./locations.js";
 import { type BlockCode, NONE, type PhiLane, Step } from "./step.js";
-import { type Vocabulary, widensResult } from "./vocabulary.js";
+import { framePositions, type Vocabulary, widensResult } from "./vocabulary.js";
 
 const NO_PHIS: ReadonlyMap<number, PhiLane> = new Map();
 const TUPLE_OPCODES = new Set(["REG_SEQUENCE", "INSERT_SUBREG", "SUBREG_TO_REG"]);
@@ -24,6 +24,7 @@ export function isExplicit(operand: Operand): boolean {
 /** Turns the instructions of one function into {@link Step}s. */
 export class Decoder {
   readonly locations: Locations;
+  private readonly positions: ReadonlyMap<number, number>;
   private readonly clobbers = new Map<readonly number[], { kept: number[]; lost: number[] }>();
 
   constructor(
@@ -32,6 +33,7 @@ export class Decoder {
     private readonly vocabulary: Vocabulary,
   ) {
     this.locations = new Locations(fn, target);
+    this.positions = framePositions(fn);
   }
 
   decode(block: Block): BlockCode {
@@ -118,7 +120,7 @@ export class Decoder {
     if (TUPLE_OPCODES.has(instr.opcode)) return this.decodeTuple(instr);
     const maskEffect = target.mask?.effectOf(instr);
     if (!maskEffect) {
-      const moves = target.movesOf(instr);
+      const moves = target.movesOf(instr) ?? this.movesWithoutNotes(instr);
       const move = moves ? this.moves(instr, moves) : this.decodeSlotAccess(instr);
       if (move) return move;
       if (!vocabulary.takesImplicitVirtuals(instr.opcode) && this.isPure(instr)) return this.decodeComputation(instr);
@@ -127,6 +129,14 @@ export class Decoder {
     step.maskEffect = maskEffect;
     step.signature = this.signatureOf(instr);
     return step;
+  }
+
+  /** LLVM hangs implicit definitions on a move to keep its place, or to make undefined lanes live. They write nothing. */
+  private movesWithoutNotes(instr: Instruction): readonly Move[] | undefined {
+    const isNote = (operand: Operand): boolean => operand.kind === "physical" && operand.isDef && !isExplicit(operand);
+    if (!instr.operands.some(isNote)) return undefined;
+    const operands = instr.operands.filter((operand) => !isNote(operand));
+    return this.target.movesOf(new Instruction(instr.opcode, operands));
   }
 
   /** A result that depends on the mask bars recomputation, but the proof tracks that by itself. */
@@ -159,16 +169,21 @@ export class Decoder {
       if (operand.kind === "immediate") text += `,${operand.value}`;
       // llc numbers metadata anew each time that it prints a module.
       else if (operand.kind === "text") text += operand.text.startsWith("!") ? ",!" : `,"${operand.text}`;
-      else if (operand.kind === "stack") text += `,s${operand.id}`;
+      else if (operand.kind === "stack") text += this.describeObject(operand.id);
       else if (operand.kind === "block") text += ",b";
       else if (isExplicit(operand)) text += `,${operand.isDef ? "d" : "u"}${this.locations.of(operand, instr).length}`;
     }
     return this.vocabulary.signature(text);
   }
 
+  private describeObject(id: number): string {
+    const position = this.positions.get(id) ?? -1;
+    return `,s${position}:${this.fn.stack[position]?.size}`;
+  }
+
   private decodeSlotAccess(instr: Instruction): Step | undefined {
     const access = this.target.slotAccessOf(instr);
-    if (!access || this.vocabulary.isExposed(access.slot)) return undefined;
+    if (!access || this.vocabulary.isExposed(this.positions.get(access.slot))) return undefined;
     const step = new Step("move", instr);
     const slot = this.locations.ofSlot(access, instr);
     if (access.kind === "spill") {

@@ -31,6 +31,7 @@ export class Locations {
   readonly mask: readonly number[];
   private readonly masked: boolean[] = [];
   private readonly unitOfLocation: number[] = [];
+  private readonly guarded: boolean[] = [];
   private readonly firstOfUnit: number[] = [];
   private readonly lanes: LaneTable;
   private readonly smallestUnitBits: number;
@@ -51,6 +52,7 @@ export class Locations {
       for (let part = this.partsOf(bank); part > 0; part--) {
         this.create(bank?.masked ?? false);
         this.unitOfLocation.push(unit);
+        this.guarded.push(target.isReserved(unit) && !target.isConstant(unit) && !target.isTemporary?.(unit));
       }
     }
     this.physicalCount = this.count;
@@ -73,9 +75,7 @@ export class Locations {
 
   /** Whether it is a reserved register that holds a value of the program, as a stack pointer does. */
   isGuarded(location: number): boolean {
-    if (location >= this.physicalCount) return false;
-    const unit = this.unitOfLocation[location];
-    return this.target.isReserved(unit) && !this.target.isConstant(unit) && !this.target.isTemporary?.(unit);
+    return location < this.physicalCount && this.guarded[location];
   }
 
   isConstant(location: number): boolean {

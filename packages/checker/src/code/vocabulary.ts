@@ -19,20 +19,29 @@ export function widensResult(target: Target, instr: Instruction, operand: Physic
   return false;
 }
 
+/** By {@link StackObject.id}, the position in the frame. */
+export function framePositions({ stack }: MachineFunction): Map<number, number> {
+  return new Map(stack.map(({ id }, position) => [id, position]));
+}
+
 /** What both functions are read by: numbers for signatures, and what the original says of each opcode. */
 export class Vocabulary {
   private readonly signatures = new Map<string, number>();
   private readonly implicitOperands = new Map<string, PhysicalOperand[]>();
   private readonly readsHiddenVirtuals = new Set<string>();
+  /** By position in the frame: llc closes the gaps in the numbering when it prints a function. */
   private readonly exposedObjects = new Set<number>();
 
   constructor(
     original: MachineFunction,
     private readonly target: Target,
   ) {
-    for (const { id, type } of original.stack) if (type !== "spill-slot") this.exposedObjects.add(id);
+    const positions = framePositions(original);
+    original.stack.forEach(({ type }, position) => {
+      if (type !== "spill-slot") this.exposedObjects.add(position);
+    });
     for (const block of original.blocks) {
-      for (let instr = block.first; instr; instr = instr.next) if (!instr.isDebug) this.learn(instr);
+      for (let instr = block.first; instr; instr = instr.next) if (!instr.isDebug) this.learn(instr, positions);
     }
   }
 
@@ -59,11 +68,11 @@ export class Vocabulary {
   }
 
   /** Whether more than spills and reloads can reach the stack object. */
-  isExposed(id: number): boolean {
-    return this.exposedObjects.has(id);
+  isExposed(position: number | undefined): boolean {
+    return position !== undefined && this.exposedObjects.has(position);
   }
 
-  private learn(instr: Instruction): void {
+  private learn(instr: Instruction, positions: ReadonlyMap<number, number>): void {
     const { opcode, operands } = instr;
     const known = this.implicitOperands.get(opcode);
     const isPresent = ({ name, isDef }: PhysicalOperand): boolean =>
@@ -71,7 +80,8 @@ export class Vocabulary {
     if (!known) this.implicitOperands.set(opcode, this.writtenImplicitOperands(instr));
     else if (!known.every(isPresent)) this.implicitOperands.set(opcode, known.filter(isPresent));
     for (const operand of operands) {
-      if (operand.kind === "stack" && !this.target.slotAccessOf(instr)) this.exposedObjects.add(operand.id);
+      if (operand.kind === "stack" && !this.target.slotAccessOf(instr))
+        this.exposedObjects.add(positions.get(operand.id) ?? -1);
       if (operand.kind === "virtual" && operand.isRead && operand.has(OperandFlag.Implicit)) {
         this.readsHiddenVirtuals.add(opcode);
       }

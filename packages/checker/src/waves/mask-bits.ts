@@ -145,12 +145,12 @@ export class MaskBits {
     });
     const variables = [...new Set(bits.filter((bit) => !isConstant(bit)).map((bit) => bit & ~1))];
     const rows = Array.from({ length: 1 << variables.length }, (_, row) => row);
-    const valueOf = (bit: Bit, row: number): number =>
+    const bitIn = (bit: Bit, row: number): number =>
       isConstant(bit) ? bit : ((row >> variables.indexOf(bit & ~1)) ^ bit) & 1;
     const resultIn = (row: number): number =>
-      (table >> bits.reduce((index, bit, at) => index | (valueOf(bit, row) << at), 0)) & 1;
+      (table >> bits.reduce((index, bit, at) => index | (bitIn(bit, row) << at), 0)) & 1;
     const candidates = [0, 1, ...variables, ...variables.map((bit) => bit + 1)];
-    const simple = candidates.find((bit) => rows.every((row) => resultIn(row) === valueOf(bit, row)));
+    const simple = candidates.find((bit) => rows.every((row) => resultIn(row) === bitIn(bit, row)));
     return simple ?? unknowns + 2 * inputs.length;
   }
 
