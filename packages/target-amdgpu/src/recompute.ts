@@ -7,8 +7,9 @@ import { memoized } from "./table.js";
 
 /** Flags of opcodes that read other threads or hidden state, or must stay single. */
 const BARRING_FLAGS = ["DPP", "VINTRP", "WQM", "IsWMMA", "IsSWMMAC", "NotDuplicable", "Trap"];
-/** LLVM has no flag for opcodes that read registers by index, their own address or the state of the wave. */
-const READS_HIDDEN_STATE = /MOVREL|SWAPREL|INDIRECT|_indirect|GETPC_B64$|MFMA|INTERP|^SI_(SPILL|RESTORE|PS_LIVE|LIVE)/;
+/** LLVM's flags miss some opcodes that read other threads, registers by index, their address or the wave's state. */
+const READS_HIDDEN_STATE =
+  /PERMLANE|WAVE_REDUCE|MFMA|INTERP|MOVREL|SWAPREL|INDIRECT|_indirect|GETPC_B64$|GETREG_B32$|SCREEN|^SI_(SPILL|RESTORE|PS_LIVE|LIVE)/;
 
 function isPure(name: string, opcode: Opcode): boolean {
   const { flags } = opcode;
@@ -16,6 +17,7 @@ function isPure(name: string, opcode: Opcode): boolean {
     return false;
   }
   if (opcode.defCount === 0 && opcode.implicitDefs.length === 0) return false;
+  if (opcode.implicitDefs.includes("mode")) return false;
   if (BARRING_FLAGS.some((flag) => flags.has(flag)) || READS_HIDDEN_STATE.test(name)) return false;
   return name === "IMPLICIT_DEF" || flags.has("SALU") || flags.has("VALU") || opcode.mayLoad;
 }
@@ -29,8 +31,8 @@ function readsOnlyConstants({ memory }: Instruction, opcode: Opcode): boolean {
   return accesses.length > 0 && accesses.every(isConstant);
 }
 
-/** Makes the test of whether an instruction can be run again for the same results. */
-export function recomputability(machine: Machine): (instr: Instruction) => boolean {
+/** Makes the test of whether an instruction can be run again for the same results, under any mask or the same one. */
+export function recomputability(machine: Machine, isMaskSame = false): (instr: Instruction) => boolean {
   const pureOpcode = memoized((name: string) => {
     const opcode = machine.opcode(name);
     return opcode && isPure(name, opcode) ? opcode : undefined;
@@ -40,7 +42,7 @@ export function recomputability(machine: Machine): (instr: Instruction) => boole
     if (!opcode || writesExec(instr)) return false;
     if (opcode.flags.has("MayRaiseFPException") && !instr.flags.includes("nofpexcept")) return false;
     if (opcode.mayLoad) return readsOnlyConstants(instr, opcode);
-    if (!opcode.flags.has("VALU")) return true;
+    if (isMaskSame || !opcode.flags.has("VALU")) return true;
     // A vector instruction's scalar result, such as a compare mask or a carry, has zeros for the threads that are off.
     return !instr.operands.some(
       (operand) =>

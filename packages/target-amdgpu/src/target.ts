@@ -106,6 +106,7 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     },
     acceptsRegister: (instr, operandIndex, name) => rules.accepts(instr, operandIndex, name),
     isRecomputable: recomputability(machine),
+    isReorderable: recomputability(machine, true),
     movesOf: (instr) => moves.of(instr),
     bitwiseResultsOf: bitwiseResults(machine),
     slotAccessOf: (instr) => spills.accessOf(instr),
