@@ -114,4 +114,8 @@ describeWithLlvm("the VGPRs left for SGPR spills", () => {
     expect(countVgprs(cpu, convention, lanes, { isRequested: true })).toBe(24);
     expect(() => countVgprs(cpu, convention, lanes, { extra: 1 })).toThrow("cannot find enough VGPRs");
   });
+
+  test("are not needed by a leaf that only changes callee-saved SGPRs", () => {
+    expect(countVgprs("gfx900", "ccc", 0)).toBe(24);
+  });
 });

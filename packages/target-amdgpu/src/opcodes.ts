@@ -1,5 +1,5 @@
 import type { OpcodeInfo } from "@ssara/mir-ir";
-import { OPCODES, OPERANDS, SHAPES, TRAITS } from "./generated/opcodes.js";
+import { FAMILIES, OPERANDS, SHAPES, STEMS, SUFFIX_START, TRAITS } from "./generated/opcodes.js";
 import type { Subtarget } from "./subtarget.js";
 import { fieldsOf, listOf, lookUp, memoized } from "./table.js";
 
@@ -18,6 +18,12 @@ export interface Opcode extends OpcodeInfo {
 /** Finds opcodes by name. */
 export type OpcodeTable = (name: string) => Opcode | undefined;
 
+function shapeKeyOf(name: string): string | undefined {
+  const [stem] = name.split(new RegExp(SUFFIX_START), 1);
+  const variants = lookUp(FAMILIES, lookUp(STEMS, stem) ?? "");
+  return variants?.split(`,${name.slice(stem.length)}:`)[1]?.split(",", 1)[0];
+}
+
 /** A table that decodes each opcode when it is first asked for. */
 export function opcodeTable({ waveSize, alignsTuples }: Pick<Subtarget, "waveSize" | "alignsTuples">): OpcodeTable {
   const mode = (waveSize === 32 ? 2 : 0) + Number(alignsTuples);
@@ -27,7 +33,7 @@ export function opcodeTable({ waveSize, alignsTuples }: Pick<Subtarget, "waveSiz
     return { className: byMode[mode] ?? byMode[0], tiedTo: Number(tiedTo), isEarlyClobber: earlyClobber === "1" };
   });
   return memoized((name: string): Opcode | undefined => {
-    const shape = lookUp(OPCODES, name);
+    const shape = shapeKeyOf(name);
     if (shape === undefined) return undefined;
     const [traits, defCount, operandKeys] = fieldsOf(SHAPES, shape);
     const [flagNames, implicitDefs, implicitUses] = fieldsOf(TRAITS, traits).map(listOf);

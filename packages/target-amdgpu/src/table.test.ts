@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { OPCODES } from "./generated/opcodes.js";
+import { STEMS } from "./generated/opcodes.js";
 import { lookUp, runsCover, runsOf } from "./table.js";
 
 test("finds the first and last key of every line, and nothing between keys", () => {
-  for (const line of OPCODES.split("\n")) {
+  for (const line of STEMS.split("\n")) {
     let key = "";
     const entries = line.split(" ").map((entry) => {
       const [rest, value] = entry.slice(1).split("=");
@@ -11,10 +11,10 @@ test("finds the first and last key of every line, and nothing between keys", () 
       return [key, value];
     });
     for (const [name, value] of [entries[0], entries.at(-1)]) {
-      expect([lookUp(OPCODES, name), lookUp(OPCODES, `${name}!`)]).toEqual([value, undefined]);
+      expect([lookUp(STEMS, name), lookUp(STEMS, `${name}!`)]).toEqual([value, undefined]);
     }
   }
-  expect(["", "!", "~"].map((key) => lookUp(OPCODES, key))).toEqual([undefined, undefined, undefined]);
+  expect(["", "!", "~"].map((key) => lookUp(STEMS, key))).toEqual([undefined, undefined, undefined]);
 });
 
 test("runs cover others only at the right shift and step", () => {

@@ -5,8 +5,18 @@ function namesOfBits(value: string, bits: Readonly<Record<string, number>>): str
   return Object.keys(bits).filter((name) => (BigInt(value) >> BigInt(bits[name])) & 1n);
 }
 
-/** The tables of opcodes. `targetFlagBits` names the bits of LLVM's `TSFlags` that are worth keeping. */
-export function opcodeTables(dump: Dump, targetFlagBits: Readonly<Record<string, number>>): Constant[] {
+/**
+ * The tables of opcodes. `targetFlagBits` names the bits of LLVM's `TSFlags` that are worth keeping.
+ *
+ * `suffixStart` finds where a name's stem ends and the suffix of its variant begins. Most stems have the same variants
+ * as many others, and share one list of them.
+ */
+export function opcodeTables(
+  dump: Dump,
+  targetFlagBits: Readonly<Record<string, number>>,
+  suffixStart: RegExp,
+): Constant[] {
+  const families = new Pool();
   const shapes = new Pool();
   const traits = new Pool();
   const operands = new Pool();
@@ -19,9 +29,17 @@ export function opcodeTables(dump: Dump, targetFlagBits: Readonly<Record<string,
     const traitsKey = traits.keyOf(`${flags};${opcode.implicitDefs};${opcode.implicitUses}`);
     return shapes.keyOf(`${traitsKey};${opcode.defs};${operandKeys}`);
   };
-  const opcodes = packTable(dump.opcodes.map((opcode) => [opcode.name, shapeOf(opcode)]));
+  const variantsByStem = new Map<string, string>();
+  for (const opcode of dump.opcodes) {
+    const stem = opcode.name.split(suffixStart, 1)[0];
+    const variant = `,${opcode.name.slice(stem.length)}:${shapeOf(opcode)}`;
+    variantsByStem.set(stem, (variantsByStem.get(stem) ?? "") + variant);
+  }
+  const stems = packTable([...variantsByStem].map(([stem, variants]) => [stem, families.keyOf(variants)]));
   return [
-    { name: "OPCODES", comment: "Opcode: a key of SHAPES.", value: opcodes },
+    { name: "SUFFIX_START", comment: "The pattern at which an opcode's stem ends.", value: suffixStart.source },
+    { name: "STEMS", comment: "Stem of an opcode: a key of FAMILIES.", value: stems },
+    { name: "FAMILIES", comment: "For each variant `,SUFFIX:KEY`, with a key of SHAPES.", value: families.pack() },
     { name: "SHAPES", comment: "A key of TRAITS; how many definitions; keys of OPERANDS.", value: shapes.pack() },
     { name: "TRAITS", comment: "Flags; implicit definitions; implicit uses.", value: traits.pack() },
     {

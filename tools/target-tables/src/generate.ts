@@ -18,7 +18,8 @@ function render(llvmVersion: string, constants: readonly Constant[]): string {
 `;
   // The annotation keeps the compiler from repeating each string in the declaration file.
   const declarations = constants.map(({ name, comment, value }) => {
-    const literal = typeof value === "string" ? `\`${value}\`` : value;
+    // A plain literal loads faster than a template. Escaped line breaks keep the file's lines short.
+    const literal = JSON.stringify(value).replaceAll("\\n", "\\n\\\n");
     return `\n/** ${comment} */\nexport const ${name}: ${typeof value} = ${literal};\n`;
   });
   return notice + declarations.join("");

@@ -129,7 +129,7 @@ export const amdgpu: TargetRecipe = {
   // Wave64, wave64 with aligned tuples, wave32, wave32 with aligned tuples.
   subtargets: ["gfx900:", "gfx90a:", "gfx1100:+wavefrontsize32", "gfx1250:"],
   files: (dump) => ({
-    opcodes: opcodeTables(dump, TARGET_FLAG_BITS),
+    opcodes: opcodeTables(dump, TARGET_FLAG_BITS, /_(?:[a-z]|V\d+_V\d|ADDR64|BOTHEN|IDXEN|OFFEN|OFFSET|VBUFFER)/),
     processors: featureTables(dump, (feature) => WANTED_FEATURES.test(feature)),
     registers: [...classTables(dump), ...specialTables(dump), maskTable(dump)],
   }),
