@@ -49,6 +49,7 @@ export type {
 export type { Target, TargetOptions } from "./target/target.js";
 export type { IrFunction } from "./text/embedded-ir.js";
 export { type FieldMap, Fields, type FieldValue } from "./text/fields.js";
+export { MIR_LIMITS } from "./text/limits.js";
 export { parseMir } from "./text/parse.js";
 export { printFunction, printMir } from "./text/print.js";
 export { printInstruction } from "./text/print-instruction.js";

@@ -28,7 +28,8 @@ export class Block {
   mayFallThrough = false;
   private readonly successorList: Block[] = [];
   private readonly predecessorList: Block[] = [];
-  private readonly weights: (number | undefined)[] = [];
+  /** @internal */
+  readonly weights: (number | undefined)[] = [];
   private orderIsStale = false;
 
   /** @internal */

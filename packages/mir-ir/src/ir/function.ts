@@ -1,5 +1,6 @@
-import { Fields } from "../text/fields.js";
+import { type FieldMap, Fields } from "../text/fields.js";
 import { Block } from "./block.js";
+import type { Instruction } from "./instruction.js";
 import type { MirModule } from "./module.js";
 import { type StackObject, VirtualRegister } from "./register.js";
 
@@ -11,6 +12,8 @@ export class MachineFunction {
   readonly fields: Fields = new Fields();
   /** The frame objects that `%stack.N` names. */
   readonly stack: StackObject[] = [];
+  /** @internal The call that each entry of `callSites:` and `calledGlobals:` speaks of. */
+  readonly callSites: Map<FieldMap, Instruction> = new Map();
   /** @internal Changes whenever a block or an edge does. */
   graphVersion = 0;
   /** @internal Above every register number in use, including those that only `registers:` lists. */
@@ -42,7 +45,8 @@ export class MachineFunction {
   /** @internal */
   addBlock(block: Block, after?: Block): Block {
     const position = after ? after.index + 1 : this.blockList.length;
-    this.blockList.splice(position, 0, block);
+    if (after) this.blockList.splice(position, 0, block);
+    else this.blockList.push(block);
     for (let index = position; index < this.blockList.length; index++) this.blockList[index].index = index;
     this.nextBlockNumber = Math.max(this.nextBlockNumber, block.number + 1);
     this.graphVersion++;

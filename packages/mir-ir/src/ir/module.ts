@@ -1,9 +1,10 @@
-import { type IrFunction, readIrFunction, readTriple } from "../text/embedded-ir.js";
+import { EmbeddedIr, type IrFunction } from "../text/embedded-ir.js";
 import type { MachineFunction } from "./function.js";
 
 /** The contents of one `.mir` file. */
 export class MirModule {
   private readonly functionList: MachineFunction[] = [];
+  private index: EmbeddedIr | undefined = undefined;
 
   constructor(
     /** The embedded LLVM IR, as text with the file's indentation. */
@@ -17,7 +18,7 @@ export class MirModule {
 
   /** The IR's `target triple`. */
   get triple(): string | undefined {
-    return this.ir === undefined ? undefined : readTriple(this.ir);
+    return this.indexed().triple;
   }
 
   /** Appends a function. */
@@ -29,6 +30,11 @@ export class MirModule {
 
   /** What the IR says of the function with this name, defined or declared. */
   irFunction(name: string): IrFunction | undefined {
-    return this.ir === undefined ? undefined : readIrFunction(this.ir, name);
+    return this.indexed().functionNamed(name);
+  }
+
+  private indexed(): EmbeddedIr {
+    this.index ??= new EmbeddedIr(this.ir ?? "");
+    return this.index;
   }
 }

@@ -8,24 +8,109 @@ export interface IrFunction {
   readonly parameters: string;
 }
 
-export function readTriple(ir: string): string | undefined {
-  return /^\s*target\s+triple\s*=\s*"([^"]*)"/m.exec(ir)?.[1] || undefined;
+const ENTITY =
+  /^[ \t]*(?:(?:define|declare)\s([^@\n]*)@("[^"\n]*"|[\w$.-]+)\s*\(|attributes\s+(#\d+)\s*=\s*\{|target\s+triple\s*=\s*"([^"\n]*)")/gm;
+const CONVENTION = /(?:^|\s)((?:amdgpu|spir|ptx)_\w+|\w+(?:cc|_pcs)|ccc|cc ?\d+|riscv_vls_cc\(\d+\))(?=\s)/;
+/** A string, a comment, a name with its sigil, or any other character that is not blank. */
+const TOKEN = /"[^"\n]*"|;.*|[#@!%$]?[\w$.-]+|[^ \t]/g;
+/** Each of these takes the next token as its argument, and is no attribute. */
+const CLAUSES = ["section", "partition", "gc", "align"];
+
+/** Finds the triple and the functions' headers in a module's text, in one pass, without parsing the rest. */
+export class EmbeddedIr {
+  readonly triple: string | undefined;
+  /** By name, the words before it and the offset just past its opening parenthesis. */
+  private readonly headers = new Map<string, { prefix: string; at: number }>();
+  /** By `#N`, the offset just past its opening brace. */
+  private readonly groups = new Map<string, number>();
+  private readonly functions = new Map<string, IrFunction>();
+
+  constructor(private readonly text: string) {
+    for (const match of text.matchAll(ENTITY)) {
+      const [whole, prefix, name, group, triple] = match;
+      if (name) this.headers.set(unquote(name), { prefix, at: match.index + whole.length });
+      else if (group) this.groups.set(group, match.index + whole.length);
+      else this.triple = triple || undefined;
+    }
+  }
+
+  functionNamed(name: string): IrFunction | undefined {
+    const header = this.headers.get(name);
+    if (!header) return undefined;
+    const fn = this.functions.get(name) ?? this.readFunction(header.prefix, header.at);
+    this.functions.set(name, fn);
+    return fn;
+  }
+
+  private readFunction(prefix: string, start: number): IrFunction {
+    const tokens = new Tokens(this.text, start);
+    const parameters = tokens.toClosingParenthesis();
+    const attributes = new Map<string, string>();
+    this.readAttributes(tokens, attributes, false);
+    return { callingConvention: CONVENTION.exec(prefix)?.[1] ?? "ccc", attributes, parameters };
+  }
+
+  /** Up to the end of a group, or of a header. A header goes on over lines that start with an attribute. */
+  private readAttributes(tokens: Tokens, attributes: Map<string, string>, inGroup: boolean): void {
+    for (let token = tokens.next(); token && token !== "{" && token !== "}"; token = tokens.next()) {
+      if (token === "\n" && !inGroup && !/^["#\n;]/.test(tokens.peek())) return;
+      if (token === "personality" || token === "prefix" || token === "prologue") return;
+      const group = inGroup ? undefined : this.groups.get(token);
+      if (group !== undefined) this.readAttributes(new Tokens(this.text, group), attributes, true);
+      else if (CLAUSES.includes(token) && !inGroup) tokens.next();
+      else if (/^["a-z]/.test(token)) {
+        const opener = /^[=(]$/.test(tokens.peek()) ? tokens.next() : "";
+        const value = opener === "(" ? tokens.toClosingParenthesis() : opener && unquote(tokens.next());
+        attributes.set(unquote(token), value);
+      }
+    }
+  }
 }
 
-export function readIrFunction(ir: string, name: string): IrFunction | undefined {
-  for (const match of ir.matchAll(/^ *(?:define|declare) ([^@\n]*)@("[^"]*"|[\w$.-]+)\(/gm)) {
-    if (match[2].replaceAll('"', "") !== name) continue;
-    const start = match.index + match[0].length;
-    let end = start;
-    for (let depth = 1; depth > 0 && end < ir.length; end++) depth += ir[end] === "(" ? 1 : ir[end] === ")" ? -1 : 0;
-    const tail = ir.slice(end, ir.indexOf("\n", end));
-    const text = tail.replace(/#\d+/g, (id) => new RegExp(`attributes ${id} *= *\\{([^}]*)\\}`).exec(ir)?.[1] ?? "");
-    const attributes = new Map<string, string>();
-    for (const [, key, value, word] of text.matchAll(/"([^"]*)"(?:\s*=\s*"([^"]*)")?|([a-z_]+)/g)) {
-      attributes.set(key ?? word, value ?? "");
-    }
-    const callingConvention = /\b(amdgpu_\w+|spir_kernel|\w*cc|cc ?\d+)\b/.exec(match[1])?.[1] ?? "ccc";
-    return { callingConvention, attributes, parameters: ir.slice(start, end - 1) };
+class Tokens {
+  private readonly pattern = new RegExp(TOKEN);
+
+  constructor(
+    private readonly text: string,
+    private at: number,
+  ) {}
+
+  /** Empty at the end of the text. */
+  next(): string {
+    this.pattern.lastIndex = this.at;
+    const token = this.pattern.exec(this.text)?.[0] ?? "";
+    this.at = token ? this.pattern.lastIndex : this.text.length;
+    return token;
   }
-  return undefined;
+
+  peek(): string {
+    const { at } = this;
+    const token = this.next();
+    this.at = at;
+    return token;
+  }
+
+  /** The text up to the parenthesis that closes the one just read. */
+  toClosingParenthesis(): string {
+    const start = this.at;
+    for (let depth = 1; depth > 0; ) {
+      const token = this.next();
+      if (!token) return this.text.slice(start);
+      depth += token === "(" ? 1 : token === ")" ? -1 : 0;
+    }
+    return this.text.slice(start, this.at - 1);
+  }
+}
+
+/** LLVM writes each byte that is not printable ASCII as a backslash and two hexadecimal digits. */
+function unquote(token: string): string {
+  if (!token.startsWith('"')) return token;
+  return token.slice(1, -1).replace(/\\\\|(?:\\[\da-f]{2})+/gi, (escapes) => {
+    if (escapes === "\\\\") return "\\";
+    try {
+      return decodeURIComponent(escapes.replaceAll("\\", "%"));
+    } catch {
+      return escapes;
+    }
+  });
 }

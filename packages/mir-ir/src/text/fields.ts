@@ -27,7 +27,11 @@ export class Fields {
   get(key: string): FieldValue | undefined {
     const field = this.entries.get(key);
     if (!field) return undefined;
-    field.value ??= parseField(key, field);
+    if (field.value === undefined) {
+      const value = parseField(key, field);
+      if (repeatsNode(value)) this.fail(key, "MIR has no YAML aliases");
+      field.value = value;
+    }
     return field.value;
   }
 
@@ -62,6 +66,12 @@ export class Fields {
     this.entries.set(key, { text, line });
   }
 
+  /** @internal Reports a mistake in a field's value. */
+  fail(key: string, reason: string): never {
+    const { text = "", line = 0 } = this.entries.get(key) ?? {};
+    throw new MirSyntaxError(`in ${key}: ${reason}`, line, 1, text.slice(0, text.indexOf("\n")));
+  }
+
   /** The keys, in the order in which they are printed. */
   keys(): string[] {
     return [...this.entries.keys()];
@@ -72,6 +82,19 @@ function isMap(value: FieldValue | undefined): value is FieldMap {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** An alias can make a value cyclic, or exponentially larger than its text. */
+function repeatsNode(value: FieldValue): boolean {
+  const seen = new Set<FieldValue | undefined>([value]);
+  for (const node of seen) {
+    for (const child of typeof node === "object" && node ? Object.values(node) : []) {
+      if (typeof child !== "object" || !child) continue;
+      if (seen.has(child)) return true;
+      seen.add(child);
+    }
+  }
+  return false;
+}
+
 /** The failsafe schema cannot write an empty value, and LLVM reads a missing key the same way. */
 function withoutNulls(value: FieldValue): unknown {
   return JSON.parse(JSON.stringify(value, (_key, inner: unknown) => inner ?? undefined) ?? '""');
@@ -79,10 +102,10 @@ function withoutNulls(value: FieldValue): unknown {
 
 function parseField(key: string, { text, line }: Field): FieldValue {
   try {
-    return (load(text, { schema: FAILSAFE_SCHEMA, json: true }) as FieldMap)[key] ?? null;
+    return (load(text, { schema: FAILSAFE_SCHEMA, json: true }) as FieldMap | undefined)?.[key] ?? null;
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
-    const { mark, reason } = error;
+    const { mark = { line: 0, column: 0 }, reason } = error;
     throw new MirSyntaxError(
       `in ${key}: ${reason}`,
       line + mark.line,

@@ -1,53 +1,86 @@
 import { Block } from "../ir/block.js";
 import type { MachineFunction } from "../ir/function.js";
 import type { VirtualRegister } from "../ir/register.js";
+import type { FieldValue } from "./fields.js";
+import { readLabel } from "./labels.js";
+import { type Allowance, MIR_LIMITS, overLimit } from "./limits.js";
 import { InstructionParser, type Symbols } from "./parse-instruction.js";
-import { Char, type Scanner } from "./scanner.js";
+import { Char, isDigit, isWordChar, type Scanner } from "./scanner.js";
 
-const endsLabel = (code: number): boolean => code === Char.Colon;
+/** Numbers below this index an array. Beyond it, an array would be mostly holes. */
+const DENSE_NUMBERS = 1 << 22;
+/** The weights of a block's successors add up to this. */
+const CERTAIN = 2 ** 31;
 
 /** Reads the blocks between the scanner's position and `end` into `fn`. */
-export function parseBody(fn: MachineFunction, scanner: Scanner, end: number): void {
-  new BodyParser(fn, scanner, end).parse();
+export function parseBody(fn: MachineFunction, scanner: Scanner, end: number, allowance: Allowance): void {
+  new BodyParser(fn, scanner, end, allowance).parse();
 }
 
 class BodyParser implements Symbols {
-  private readonly registers = new Map<string | number, VirtualRegister>();
+  private readonly numbered: (VirtualRegister | undefined)[];
+  private readonly named = new Map<string | number, VirtualRegister>();
   /** The offset and the line of each register's first mention. */
   private readonly mentions: number[] = [];
   private readonly blocks = new Map<number, Block>();
-  /** Blocks that were named before their label, with the offset and line of that. */
-  private readonly awaited = new Map<Block, [number, number]>();
+  /** Each block that was named before its label, with the offset and line of that. */
+  private readonly awaited: [Block, number, number][] = [];
   private readonly instructions: InstructionParser;
-  private readonly listsSuccessors = new Set<Block>();
+  /** By block index, whether it has a `successors:` line. */
+  private readonly listsSuccessors: boolean[] = [];
+  private normalized: Block | undefined = undefined;
+  private stackNames: Map<number, FieldValue | undefined> | undefined = undefined;
 
   constructor(
     private readonly fn: MachineFunction,
     private readonly scanner: Scanner,
     private readonly end: number,
+    private readonly allowance: Allowance,
   ) {
-    this.instructions = new InstructionParser(scanner, this);
+    this.instructions = new InstructionParser(scanner, this, allowance);
+    fn.nextRegisterNumber = firstUnlistedNumber(fn.fields.text("registers") ?? "");
+    const expected = Math.min(
+      DENSE_NUMBERS,
+      Math.max(fn.nextRegisterNumber, (end - scanner.at) >> 5),
+      end - scanner.at,
+    );
+    this.numbered = new Array(Math.max(0, expected)).fill(undefined);
   }
 
   register(name: string | number): VirtualRegister {
-    let register = this.registers.get(name);
-    if (!register) {
-      register = this.fn.addRegister(String(name), "");
-      this.registers.set(name, register);
-      this.mentions.push(this.scanner.at - register.name.length - 1, this.scanner.line);
-      if (typeof name === "number" && name >= this.fn.nextRegisterNumber) this.fn.nextRegisterNumber = name + 1;
-    }
+    const known = this.knownRegister(name);
+    if (known) return known;
+    const register = this.fn.addRegister(`${name}`, "");
+    if (typeof name === "number" && name < this.numbered.length) this.numbered[name] = register;
+    else this.named.set(name, register);
+    this.mentions.push(this.scanner.at - register.name.length - 1, this.scanner.line);
+    if (typeof name === "number" && name >= this.fn.nextRegisterNumber) this.fn.nextRegisterNumber = name + 1;
     return register;
   }
 
-  block(number: number): Block {
+  private knownRegister(name: string | number): VirtualRegister | undefined {
+    return typeof name === "number" && name < this.numbered.length ? this.numbered[name] : this.named.get(name);
+  }
+
+  block(number: number, start: number): Block {
     let block = this.blocks.get(number);
     if (!block) {
+      if (--this.allowance.blocks < 0) this.scanner.fail(overLimit("blocks"), start);
       block = new Block(this.fn, number);
       this.blocks.set(number, block);
-      this.awaited.set(block, [this.scanner.at - `%bb.${number}`.length, this.scanner.line]);
+      this.awaited.push([block, start, this.scanner.line]);
     }
     return block;
+  }
+
+  stackName(id: number): string | undefined {
+    this.stackNames ??= new Map(this.fn.fields.list("stack").map((entry) => [Number(entry.id), entry.name]));
+    const name = this.stackNames.get(id);
+    return typeof name === "string" ? name : undefined;
+  }
+
+  private isPlaced(block: Block): boolean {
+    return this.fn.blocks[block.index] === block;
   }
 
   parse(): void {
@@ -59,7 +92,8 @@ class BodyParser implements Symbols {
       if (code === Char.Newline) {
         scanner.at++;
         scanner.line++;
-      } else if (scanner.text.startsWith("bb.", scanner.at)) {
+      } else if (code === Char.Hash) scanner.at = scanner.text.indexOf("\n", scanner.at);
+      else if (code === Char.LowerB && scanner.text.startsWith("bb.", scanner.at)) {
         if (inBundle) scanner.fail("expected '}'");
         block = this.label();
       } else if (!block) scanner.fail("expected a block label, such as 'bb.0:'");
@@ -78,9 +112,11 @@ class BodyParser implements Symbols {
       }
     }
     if (inBundle) scanner.fail("expected '}'", this.end - 1, scanner.line - 1);
-    for (const [{ number }, [at, line]] of this.awaited) scanner.fail(`there is no bb.${number}`, at, line);
+    for (const [each, at, line] of this.awaited) {
+      if (!this.isPlaced(each)) scanner.fail(`there is no bb.${each.number}`, at, line);
+    }
     this.resolveClasses();
-    for (const each of this.fn.blocks) if (!this.listsSuccessors.has(each)) this.implySuccessors(each);
+    for (const each of this.fn.blocks) if (!this.listsSuccessors[each.index]) this.implySuccessors(each);
   }
 
   private keyword(word: string): boolean {
@@ -95,10 +131,10 @@ class BodyParser implements Symbols {
     const { scanner } = this;
     const start = scanner.at;
     scanner.at += "bb.".length;
-    const block = this.block(scanner.number());
-    if (!this.awaited.delete(block)) scanner.fail(`bb.${block.number} is defined twice`, start);
-    block.label = scanner.balanced(endsLabel);
-    scanner.expect(":");
+    const block = this.block(scanner.index(), start);
+    if (this.isPlaced(block)) scanner.fail(`bb.${block.number} is defined twice`, start);
+    block.label = readLabel(scanner);
+    this.listsSuccessors.push(false);
     this.fn.addBlock(block);
     return block;
   }
@@ -115,15 +151,22 @@ class BodyParser implements Symbols {
 
   private successors(block: Block): void {
     const { scanner } = this;
-    this.listsSuccessors.add(block);
+    // Later lines could only scale the weights again, and doing so for each would take quadratic time.
+    if (this.listsSuccessors[block.index] && this.normalized !== block) {
+      normalizeWeights(block);
+      this.normalized = block;
+    }
+    this.listsSuccessors[block.index] = true;
     this.list(() => {
+      if (--this.allowance.operands < 0) scanner.fail(overLimit("operands"));
       const successor = this.instructions.blockReference();
       let weight: number | undefined;
       if (scanner.accept(Char.OpenParen)) {
         scanner.skipBlanks();
         const start = scanner.at;
         weight = Number(scanner.word() || Number.NaN);
-        if (!(weight >= 0)) scanner.fail("expected a branch weight", start);
+        if (!(Number.isInteger(weight) && weight >= 0 && weight < 2 ** 32))
+          scanner.fail("expected a branch weight", start);
         scanner.expect(")");
       }
       block.addSuccessor(successor, weight);
@@ -133,8 +176,9 @@ class BodyParser implements Symbols {
   private liveIns(block: Block): void {
     const { scanner } = this;
     this.list(() => {
+      if (--this.allowance.operands < 0) scanner.fail(overLimit("operands"));
       scanner.expect("$");
-      const name = scanner.word() || scanner.fail("expected a register name");
+      const name = scanner.name() || scanner.fail("expected a register name");
       if (!scanner.accept(Char.Colon)) block.liveIns.push({ name });
       else {
         scanner.skipBlanks();
@@ -148,17 +192,16 @@ class BodyParser implements Symbols {
     const { fn } = this;
     if (fn.registers.some((register) => !register.className)) {
       for (const { id, class: className } of fn.fields.list("registers")) {
-        const register = this.registers.get(Number(id));
-        if (register && typeof className === "string") register.className ||= className;
+        const register = this.knownRegister(Number(id));
+        if (register && typeof className === "string" && /^[\w-]+$/.test(className)) register.className ||= className;
       }
-    }
-    for (const [, id] of fn.fields.text("registers")?.matchAll(/\bid\W+(\d+)/g) ?? []) {
-      if (Number(id) >= fn.nextRegisterNumber) fn.nextRegisterNumber = Number(id) + 1;
     }
     for (const register of fn.registers) {
       if (register.type) register.className ||= "_";
-      const [at, line] = register.className ? [] : this.mentions.slice(2 * register.id, 2 * register.id + 2);
-      if (at !== undefined) this.scanner.fail(`%${register.name} has no register class`, at, line);
+      if (!register.className) {
+        const [at, line] = this.mentions.slice(2 * register.id, 2 * register.id + 2);
+        this.scanner.fail(`%${register.name} has no register class`, at, line);
+      }
       register.parsedClassName = register.className;
     }
   }
@@ -171,4 +214,25 @@ class BodyParser implements Symbols {
     for (const successor of named) block.addSuccessor(successor);
     block.mayFallThrough = block.index + 1 < this.fn.blocks.length;
   }
+}
+
+/** Above every `id` in the text of `registers:`, which is too long to parse as YAML for this alone. */
+function firstUnlistedNumber(text: string): number {
+  let unlisted = 0;
+  for (let at = text.indexOf("id"); at >= 0; at = text.indexOf("id", at)) {
+    at += "id".length;
+    while (at < text.length && !isWordChar(text.charCodeAt(at))) at++;
+    let id = 0;
+    for (; isDigit(text.charCodeAt(at)); at++) id = 10 * id + text.charCodeAt(at) - Char.Zero;
+    if (id >= unlisted && id <= MIR_LIMITS.number) unlisted = id + 1;
+  }
+  return unlisted;
+}
+
+/** llc does this after each `successors:` line, so the first of two such lines takes all the weight. */
+function normalizeWeights(block: Block): void {
+  const { weights } = block;
+  const total = weights.reduce<number>((sum, weight) => sum + (weight ?? 0), 0);
+  for (const [at, weight = 0] of weights.entries())
+    weights[at] = Math.round(CERTAIN * (total ? weight / total : 1 / weights.length));
 }

@@ -2,12 +2,15 @@ import type { Block } from "../ir/block.js";
 import { Instruction } from "../ir/instruction.js";
 import { type Operand, OperandFlag, PhysicalOperand, type RegisterOperand, VirtualOperand } from "../ir/operand.js";
 import type { VirtualRegister } from "../ir/register.js";
+import { type Allowance, overLimit } from "./limits.js";
 import { Char, isDigit, isWordChar, type Scanner } from "./scanner.js";
 
 /** Resolves the names in a body. Each is called with the cursor just past the name. */
 export interface Symbols {
   register(name: string | number): VirtualRegister;
-  block(number: number): Block;
+  block(number: number, start: number): Block;
+  /** The IR name that `stack:` gives the object. */
+  stackName(id: number): string | undefined;
 }
 
 const REGISTER_FLAGS = new Map<string, number>([
@@ -36,6 +39,9 @@ const ANNOTATIONS = new Set(
 /** After `%`, these words and a dot start something other than a register. */
 const NOT_REGISTERS = new Set(["fixed-stack", "subreg", "const", "jump-table", "ir", "ir-block"]);
 
+/** llc prints these in memory operands, but cannot read them. An unknown address is only more cautious. */
+const UNREADABLE_POINTER = /%ir\.<badref>|custom "[^"]*"/;
+
 const endsOperands = (code: number, next: number): boolean =>
   code === Char.OpenBrace || code === Char.CloseBrace || (code === Char.Colon && next === Char.Colon);
 const endsOperand = (code: number, next: number): boolean =>
@@ -46,20 +52,23 @@ const endsType = (code: number): boolean => code === Char.CloseParen;
 
 /** Reads one instruction at a time. */
 export class InstructionParser {
-  /** Equal names become one string, which makes the many later comparisons and lookups quick. */
-  private readonly names = new Map<string, string>();
+  /** The operands so far. An array that grows by pushes would keep room for many more than it holds. */
+  private readonly found: Operand[] = [];
+  private count = 0;
   private readonly immediates = new Map<number, Operand>();
 
   constructor(
     private readonly scanner: Scanner,
     private readonly symbols: Symbols,
+    private readonly allowance: Allowance,
   ) {}
 
   parse(): Instruction {
     const { scanner } = this;
-    const operands: Operand[] = [];
+    if (--this.allowance.instructions < 0) scanner.fail(overLimit("instructions"));
+    this.count = 0;
     for (let def = this.register(OperandFlag.Def); def; ) {
-      operands.push(def);
+      this.add(def);
       if (scanner.accept(Char.Equals)) break;
       if (!scanner.accept(Char.Comma)) scanner.fail("expected '='");
       def = this.register(OperandFlag.Def) ?? scanner.fail("expected a register");
@@ -68,48 +77,65 @@ export class InstructionParser {
     let opcode = "";
     for (;;) {
       const first = scanner.skipBlanks();
-      opcode = scanner.word();
+      opcode = scanner.name();
       if (!opcode || isDigit(first) || first === Char.Minus)
         scanner.fail("expected an opcode", scanner.at - opcode.length);
       if (first < 97 || !INSTRUCTION_FLAGS.has(opcode)) break;
       flags = flags ? `${flags} ${opcode}` : opcode;
     }
-    const instr = new Instruction(this.intern(opcode), operands);
+    const annotations = this.operands(opcode);
+    const instr = new Instruction(opcode, this.found.slice(0, this.count));
     instr.flags = flags;
+    instr.annotations = annotations;
     instr.line = scanner.line;
-    this.operands(instr);
     if (scanner.peek() === Char.Colon) {
       scanner.at++;
       scanner.expect(":");
       scanner.skipBlanks();
-      instr.memory = scanner.balanced(endsLine) || scanner.fail("expected a memory operand");
+      const memory = scanner.balanced(endsLine) || scanner.fail("expected a memory operand");
+      instr.memory = UNREADABLE_POINTER.test(memory)
+        ? memory.replace(new RegExp(UNREADABLE_POINTER, "g"), "unknown-address")
+        : memory;
     }
     return instr;
   }
 
-  private operands(instr: Instruction): void {
+  private add(operand: Operand): void {
+    if (--this.allowance.operands < 0) this.scanner.fail(overLimit("operands"));
+    this.found[this.count++] = operand;
+  }
+
+  /** Returns the annotations that follow the operands. */
+  private operands(opcode: string): string {
     const { scanner } = this;
+    let annotations = "";
     for (let code = scanner.skipBlanks(); !endsLine(code) && code !== Char.Colon; code = scanner.skipBlanks()) {
-      const operand = this.register(0) ?? this.reference() ?? this.immediate();
-      if (operand) instr.operands.push(operand);
-      else this.textOperand(instr);
+      const operand = code === Char.Minus || isDigit(code) ? this.immediate() : (this.reference() ?? this.register(0));
+      if (operand) this.add(operand);
+      else {
+        const annotation = this.textOperand(opcode);
+        if (annotation) annotations = annotations ? `${annotations}, ${annotation}` : annotation;
+      }
       code = scanner.skipBlanks();
       if (code === Char.Comma) scanner.at++;
       else if (!endsLine(code) && code !== Char.Colon) scanner.fail("expected ',' before the next operand");
     }
+    return annotations;
   }
 
-  private textOperand(instr: Instruction): void {
+  /** Adds the operand, or returns the text if it is an annotation. */
+  private textOperand(opcode: string): string | undefined {
     const { scanner } = this;
     const start = scanner.at;
     const keyword = scanner.word();
     scanner.at = start;
     // A CFI directive has commas and DWARF registers of its own.
-    const text = scanner.balanced(instr.opcode === "CFI_INSTRUCTION" ? endsOperands : endsOperand);
+    const text = scanner.balanced(opcode === "CFI_INSTRUCTION" ? endsOperands : endsOperand);
     if (!text) scanner.fail("expected an operand");
-    if (!ANNOTATIONS.has(keyword)) instr.operands.push({ kind: "text", text });
     // llc prints `mmra` but cannot read it, and a fence without it is only stricter.
-    else if (keyword !== "mmra") instr.annotations = instr.annotations ? `${instr.annotations}, ${text}` : text;
+    if (ANNOTATIONS.has(keyword)) return keyword === "mmra" ? undefined : text;
+    this.add({ kind: "text", text });
+    return undefined;
   }
 
   /** A register with its flags. Leaves the cursor where it was if there is none. */
@@ -119,7 +145,7 @@ export class InstructionParser {
     const start = scanner.at;
     let flags = initialFlags;
     while (code >= 97) {
-      const flag = REGISTER_FLAGS.get(scanner.word());
+      const flag = REGISTER_FLAGS.get(scanner.name());
       if (flag === undefined) break;
       flags |= flag;
       code = scanner.skipBlanks();
@@ -131,8 +157,8 @@ export class InstructionParser {
     if (code === Char.Percent) operand = this.virtual(flags);
     else if (code === Char.Dollar) {
       scanner.at++;
-      const name = scanner.word() || scanner.fail("expected a register name");
-      if (name !== "noreg" || initialFlags) operand = new PhysicalOperand(this.intern(name), flags);
+      const name = scanner.name() || scanner.fail("expected a register name");
+      if (name !== "noreg" || initialFlags) operand = new PhysicalOperand(name, flags);
     }
     if (operand) this.suffix(operand);
     else scanner.at = start;
@@ -142,7 +168,7 @@ export class InstructionParser {
   private virtual(flags: number): VirtualOperand | undefined {
     const { scanner } = this;
     scanner.at++;
-    const name = isDigit(scanner.peek()) ? scanner.number() : scanner.word();
+    const name = isDigit(scanner.peek()) ? scanner.index() : scanner.name();
     if (typeof name === "string") {
       if (!name) scanner.fail("expected a register name");
       if (scanner.peek() === Char.Dot && (name === "bb" || name === "stack" || NOT_REGISTERS.has(name)))
@@ -151,14 +177,14 @@ export class InstructionParser {
     const operand = new VirtualOperand(this.symbols.register(name), flags);
     if (scanner.accept(Char.Dot)) {
       scanner.skipBlanks();
-      operand.subreg = this.intern(scanner.word() || scanner.fail("expected a subregister index"));
+      operand.subreg = scanner.name() || scanner.fail("expected a subregister index");
     }
     if (scanner.skipBlanks() === Char.Colon && scanner.text.charCodeAt(scanner.at + 1) !== Char.Colon) {
       scanner.at++;
       scanner.skipBlanks();
-      const className = scanner.word() || scanner.fail("expected a register class");
+      const className = scanner.name() || scanner.fail("expected a register class");
       const { register } = operand;
-      if (!register.className) register.className = this.intern(className);
+      if (!register.className) register.className = className;
       else if (register.className !== className) {
         scanner.fail(`%${name} already has the class ${register.className}`, scanner.at - className.length);
       }
@@ -174,8 +200,9 @@ export class InstructionParser {
       if (scanner.text.startsWith("tied-def", scanner.at)) {
         scanner.at += "tied-def".length;
         scanner.skipBlanks();
-        operand.tiedTo = scanner.number();
-      } else if (operand.kind === "virtual") operand.register.type = scanner.balanced(endsType);
+        operand.tiedTo = scanner.index();
+      } else if (operand.kind === "virtual")
+        operand.register.type = scanner.balanced(endsType) || scanner.fail("expected a type");
       else scanner.fail("a physical register has no type");
       scanner.expect(")");
     }
@@ -183,11 +210,14 @@ export class InstructionParser {
 
   private reference(): Operand | undefined {
     const { scanner } = this;
-    if (scanner.peek() !== Char.Percent) return undefined;
+    if (scanner.peek() !== Char.Percent || isDigit(scanner.text.charCodeAt(scanner.at + 1))) return undefined;
     if (scanner.text.startsWith("%bb.", scanner.at)) return { kind: "block", block: this.blockReference() };
     if (!scanner.text.startsWith("%stack.", scanner.at)) return undefined;
     scanner.at += "%stack.".length;
-    const id = scanner.number();
+    const id = scanner.index();
+    // llc prints the name as it is, even one with blanks or commas.
+    const name = scanner.peek() === Char.Dot ? this.symbols.stackName(id) : undefined;
+    if (name && !name.includes("\n") && scanner.text.startsWith(name, scanner.at + 1)) scanner.at += name.length + 1;
     this.skipName();
     return { kind: "stack", id };
   }
@@ -195,8 +225,9 @@ export class InstructionParser {
   blockReference(): Block {
     const { scanner } = this;
     if (!scanner.text.startsWith("%bb.", scanner.at)) scanner.fail("expected a block");
+    const start = scanner.at;
     scanner.at += "%bb.".length;
-    const block = this.symbols.block(scanner.number());
+    const block = this.symbols.block(scanner.index(), start);
     this.skipName();
     return block;
   }
@@ -226,14 +257,5 @@ export class InstructionParser {
       this.immediates.set(value, operand);
     }
     return operand;
-  }
-
-  private intern(name: string): string {
-    const known = this.names.get(name);
-    if (known !== undefined) return known;
-    // A slice would keep the whole file alive, and compare slowly: a property key is a flat string of its own.
-    const [flat] = Object.keys({ [name]: 0 });
-    this.names.set(flat, flat);
-    return flat;
   }
 }

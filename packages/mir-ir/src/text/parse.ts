@@ -1,71 +1,117 @@
+import { MirError } from "../ir/errors.js";
 import { MachineFunction } from "../ir/function.js";
 import { MirModule } from "../ir/module.js";
+import { readCallSites } from "./call-sites.js";
+import { documentsOf, opensBlock, type Section } from "./documents.js";
+import { Fields } from "./fields.js";
+import { type Allowance, MIR_LIMITS, overLimit } from "./limits.js";
 import { parseBody } from "./parse-body.js";
 import { Scanner } from "./scanner.js";
 import { readStack } from "./stack.js";
 
-/** A line that starts in the first column and is no comment, with all up to the next such line. */
-interface Section {
-  readonly head: string;
-  readonly start: number;
-  readonly line: number;
-  end: number;
-}
+const KEY = /^(["']?)([\w-]+)\1\s*:(?=\s|$)/;
+const LLVM_IR = /^(; ModuleID|source_filename|target (triple|datalayout)|define |declare )/;
+/** How much of a file's start is searched for signs that it is not text. */
+const SNIFFED_LENGTH = 1024;
 
 /**
  * Reads a `.mir` file of any target.
  *
- * @throws {@link MirSyntaxError} with the line and column of the first mistake.
+ * @throws {@link MirSyntaxError} with the line and column of the first mistake, or a plain {@link MirError} for a
+ * file that is empty, binary or longer than {@link MIR_LIMITS} allows.
  */
 export function parseMir(source: string): MirModule {
-  const text = `${source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n")}\n`;
-  let module = new MirModule();
-  let document: Section[] = [];
-  const flush = (): void => {
-    if (document.length > 0) module.add(parseFunction(text, document));
-    document = [];
-  };
-  for (const section of sectionsOf(text)) {
-    if (!/^(---|\.\.\.)/.test(section.head)) document.push(section);
-    else {
-      flush();
-      if (/^---\s*\|/.test(section.head)) {
-        module = new MirModule(text.slice(section.start + section.head.length + 1, section.end));
+  if (source.length > MIR_LIMITS.characters) throw new MirError(overLimit("characters"));
+  if (source.slice(0, SNIFFED_LENGTH).includes("\0")) throw new MirError("this is not MIR: it is not UTF-8 text");
+  if (!/\S/.test(source)) throw new MirError("this is not MIR: it is empty");
+  return new FileReader(normalized(source)).read();
+}
+
+/** Copies the text only if it must. */
+function normalized(source: string): string {
+  let text = source.startsWith("\uFEFF") ? source.slice(1) : source;
+  if (text.includes("\r")) text = text.replace(/\r\n?/g, "\n");
+  return text.endsWith("\n") ? text : `${text}\n`;
+}
+
+class FileReader {
+  private readonly allowance: Allowance = { ...MIR_LIMITS };
+  private readonly names = new Set<string>();
+  private readonly scanner: Scanner;
+
+  constructor(private readonly text: string) {
+    this.scanner = new Scanner(text, 0, 1);
+  }
+
+  read(): MirModule {
+    let module: MirModule | undefined;
+    for (const document of documentsOf(this.text)) {
+      if ("ir" in document) {
+        const { start, head, end } = document.ir;
+        if (module) this.fail(document.ir, "the IR module must be the file's first document");
+        module = new MirModule(this.text.slice(start + head.length + 1, end));
+      } else {
+        module ??= new MirModule();
+        if (module.functions.length === MIR_LIMITS.functions) this.fail(document.fields[0], overLimit("functions"));
+        module.add(this.readFunction(document.fields));
       }
     }
+    return module ?? new MirModule();
   }
-  flush();
-  return module;
-}
 
-function sectionsOf(text: string): Section[] {
-  const sections: Section[] = [];
-  for (let start = 0, line = 1; start < text.length; line++) {
-    const end = text.indexOf("\n", start);
-    const code = text.charCodeAt(start);
-    if (code > 32 && code !== 35 /* # */ && !text.startsWith("- ", start)) {
-      sections.push({ head: text.slice(start, end), start, line, end: end + 1 });
-    } else if (code !== 35 && end > start && sections.length > 0) sections[sections.length - 1].end = end + 1;
-    start = end + 1;
+  private readFunction(sections: readonly Section[]): MachineFunction {
+    const fields = new Map<string, Section>();
+    for (const section of sections) {
+      const key = KEY.exec(section.head)?.[2] ?? this.failWithoutKey(section);
+      if (fields.has(key)) this.fail(section, `'${key}:' appears twice; is a '---' missing between two functions?`);
+      fields.set(key, section);
+    }
+    const fn = new MachineFunction(
+      this.readName(fields.get("name") ?? this.fail(sections[0], "the function has no 'name:'")),
+    );
+    for (const [key, section] of fields) {
+      if (key !== "name" && key !== "body") fn.fields.setText(key, this.textOf(section), section.line);
+    }
+    readStack(fn);
+    const body = fields.get("body");
+    if (body) this.readBody(fn, body);
+    readCallSites(fn);
+    return fn;
   }
-  return sections;
-}
 
-function parseFunction(text: string, sections: readonly Section[]): MachineFunction {
-  const fail = ({ start, line }: Section, reason: string): never => new Scanner(text, start, line).fail(reason);
-  const keyed = new Map<string, Section>();
-  for (const section of sections) {
-    keyed.set(/^([\w-]+)\s*:/.exec(section.head)?.[1] ?? fail(section, "expected a key, such as 'name:'"), section);
+  private readName(section: Section): string {
+    const header = new Fields();
+    header.setText("name", this.textOf(section), section.line);
+    const name = header.get("name");
+    if (typeof name !== "string") this.fail(section, "expected the function's name after 'name:'");
+    if (name && this.names.has(name)) this.fail(section, `the function ${name} is defined twice`);
+    this.names.add(name);
+    return name;
   }
-  const header = new MachineFunction("").fields;
-  const nameSection = keyed.get("name") ?? fail(sections[0], "the function has no 'name:'");
-  header.setText("name", text.slice(nameSection.start, nameSection.end), nameSection.line);
-  const fn = new MachineFunction(String(header.get("name")));
-  for (const [key, { start, end, line }] of keyed) {
-    if (key !== "name" && key !== "body") fn.fields.setText(key, text.slice(start, end), line);
+
+  private readBody(fn: MachineFunction, section: Section): void {
+    const { scanner } = this;
+    const rest = section.head.replace(KEY, "");
+    scanner.at = section.start + section.indent + section.head.length;
+    scanner.line = section.line;
+    if (opensBlock(rest)) parseBody(fn, scanner, section.end, this.allowance);
+    else if (!/^\s*(''|"")?\s*$/.test(rest) || scanner.at + 1 < section.end)
+      this.fail(section, "expected '|' after 'body:'");
   }
-  readStack(fn);
-  const body = keyed.get("body");
-  if (body) parseBody(fn, new Scanner(text, body.start + body.head.length, body.line), body.end);
-  return fn;
+
+  /** With its key in the first column. */
+  private textOf({ start, end, indent }: Section): string {
+    const text = this.text.slice(start, end);
+    return indent === 0 ? text : text.replace(/^ +/gm, (blanks) => blanks.slice(indent));
+  }
+
+  private failWithoutKey(section: Section): never {
+    if (LLVM_IR.test(section.head))
+      this.fail(section, "this is LLVM IR, not MIR; llc -stop-before=greedy makes MIR of it");
+    this.fail(section, `${this.names.size === 0 ? "this is not MIR: " : ""}expected a key, such as 'name:'`);
+  }
+
+  private fail({ start, indent, line }: Section, reason: string): never {
+    return this.scanner.fail(reason, start + indent, line);
+  }
 }

@@ -1,5 +1,5 @@
 import type { Instruction } from "../ir/instruction.js";
-import { type Operand, OperandFlag, type RegisterOperand } from "../ir/operand.js";
+import { type Operand, OperandFlag, type PhysicalOperand, type RegisterOperand } from "../ir/operand.js";
 
 const TRAILING_FLAGS: readonly (readonly [number, string])[] = [
   [OperandFlag.Internal, "internal "],
@@ -18,13 +18,14 @@ export function printInstruction(instr: Instruction): string {
 
 export class InstructionPrinter {
   private readonly flagWords = new Map<number, string>();
+  private readonly physicals = new Map<string, string[]>();
 
   /** @param declared By register id, whether its class has been printed. Without it, only definitions show classes. */
   constructor(private readonly declared?: Uint8Array) {}
 
-  print(instr: Instruction): string {
+  print(instr: Instruction, indent = ""): string {
     const { operands } = instr;
-    let text = "";
+    let text = indent;
     let at = 0;
     for (; at < operands.length; at++) {
       const operand = operands[at];
@@ -35,9 +36,24 @@ export class InstructionPrinter {
     if (at > 0) text += " = ";
     text += instr.flags ? `${instr.flags} ${instr.opcode}` : instr.opcode;
     let separator = " ";
-    for (; at < operands.length; at++, separator = ", ") text += separator + this.operand(operands[at]);
+    for (; at < operands.length; at++, separator = ", ") {
+      const operand = operands[at];
+      const isPlain = separator !== " " && operand.kind === "physical" && operand.tiedTo < 0;
+      text += isPlain ? this.laterPhysical(operand) : separator + this.operand(operand);
+    }
     if (instr.annotations) text += separator + instr.annotations;
     return instr.memory ? `${text} :: ${instr.memory}` : text;
+  }
+
+  /** Most operands of allocated code are among a few hundred, so each is put together once, with its comma. */
+  private laterPhysical(operand: PhysicalOperand): string {
+    let byFlags = this.physicals.get(operand.name);
+    if (!byFlags) {
+      byFlags = [];
+      this.physicals.set(operand.name, byFlags);
+    }
+    byFlags[operand.flags] ??= [", ", this.register(operand, operand.flags)].join("");
+    return byFlags[operand.flags];
   }
 
   private operand(operand: Operand): string {

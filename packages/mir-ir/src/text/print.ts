@@ -1,51 +1,69 @@
 import type { Block } from "../ir/block.js";
 import type { MachineFunction } from "../ir/function.js";
 import type { MirModule } from "../ir/module.js";
+import { writeCallSites } from "./call-sites.js";
 import { Fields } from "./fields.js";
 import { InstructionPrinter } from "./print-instruction.js";
 import { writeStack } from "./stack.js";
 
 /** A whole `.mir` file. Comments are not kept. */
 export function printMir(module: MirModule): string {
+  if (module.ir === undefined && module.functions.length === 0) return "# This file has no functions.\n";
   const ir = module.ir === undefined ? "" : `--- |\n${module.ir}...\n`;
-  return ir + module.functions.map(printFunction).join("");
+  return ir + module.functions.reduce((text, fn) => text + printFunction(fn), "");
 }
+
+/** Lines are joined this many at a time, so that their many small parts never outlive a young collection. */
+const LINES_PER_CHUNK = 256;
 
 /** One function's YAML document. */
 export function printFunction(fn: MachineFunction): string {
   writeStack(fn);
   writeRegisterClasses(fn);
+  writeCallSites(fn);
   const header = new Fields();
   header.set("name", fn.name);
   const fields = fn.fields.keys().map((key) => fn.fields.text(key));
-  const lines = [`---\n${header.text("name")}${fields.join("")}body: |`];
+  let text = `---\n${header.text("name")}${fields.join("")}body: |\n`;
+  let lines: string[] = [];
   const printer = new InstructionPrinter(new Uint8Array(fn.registers.length));
   for (const block of fn.blocks) {
-    if (block.index > 0) lines.push("");
-    printBlockHeader(block, lines);
+    lines.push(blockHeader(block));
     for (let instr = block.first; instr; instr = instr.next) {
-      const text = printer.print(instr);
-      if (!instr.bundled) lines.push(instr.next?.bundled ? `    ${text} {` : `    ${text}`);
-      else lines.push(instr.next?.bundled ? `      ${text}` : `      ${text}\n    }`);
+      const opensOrContinues = instr.next?.bundled;
+      if (instr.bundled) lines.push(printer.print(instr, "      "), opensOrContinues ? "\n" : "\n    }\n");
+      else lines.push(printer.print(instr, "    "), opensOrContinues ? " {\n" : "\n");
+      if (lines.length < 2 * LINES_PER_CHUNK) continue;
+      text += lines.join("");
+      lines = [];
     }
   }
-  lines.push("...\n");
-  return lines.join("\n");
+  return `${text}${lines.join("")}...\n`;
 }
 
-function printBlockHeader(block: Block, lines: string[]): void {
-  lines.push(`  bb.${block.number}${block.label}:`);
-  const isLastWithoutExit = block.successors.length === 0 && block.index + 1 === block.parent.blocks.length;
-  if (!block.mayFallThrough && !isLastWithoutExit) {
-    const successors = block.successors.map(({ number }, at) => {
-      const weight = block.successorWeights[at];
-      return weight === undefined ? ` %bb.${number}` : ` %bb.${number}(0x${weight.toString(16).padStart(8, "0")})`;
-    });
-    lines.push(`    successors:${successors.join(",")}`);
+function blockHeader(block: Block): string {
+  const { successors, successorWeights, liveIns } = block;
+  let text = `${block.index > 0 ? "\n" : ""}  bb.${block.number}${block.label}:\n`;
+  const isLastWithoutExit = successors.length === 0 && block.index + 1 === block.parent.blocks.length;
+  if (!block.mayFallThrough && !(isLastWithoutExit && !namesBlock(block))) {
+    text += "    successors:";
+    for (let at = 0; at < successors.length; at++) {
+      const weight = successorWeights[at];
+      text += `${at > 0 ? "," : ""} %bb.${successors[at].number}`;
+      if (weight !== undefined) text += `(0x${weight.toString(16).padStart(8, "0")})`;
+    }
+    text += "\n";
   }
-  if (block.liveIns.length === 0) return;
-  const liveIns = block.liveIns.map(({ name, laneMask }) => (laneMask ? `$${name}:${laneMask}` : `$${name}`));
-  lines.push(`    liveins: ${liveIns.join(", ")}`);
+  if (liveIns.length === 0) return text;
+  return `${text}    liveins: ${liveIns.map(({ name, laneMask }) => (laneMask ? `$${name}:${laneMask}` : `$${name}`)).join(", ")}\n`;
+}
+
+/** Without a list, llc would take the blocks that it names as its successors. */
+function namesBlock(block: Block): boolean {
+  for (let instr = block.firstNonPhi(); instr; instr = instr.next) {
+    if (instr.operands.some((operand) => operand.kind === "block")) return true;
+  }
+  return false;
 }
 
 /** llc rejects a file whose `registers:` list and body disagree. */

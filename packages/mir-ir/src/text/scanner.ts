@@ -1,10 +1,12 @@
 import { MirSyntaxError } from "../ir/errors.js";
+import { MIR_LIMITS } from "./limits.js";
 
 export const Char = {
   Tab: 9,
   Newline: 10,
   Space: 32,
   Quote: 34,
+  Hash: 35,
   Dollar: 36,
   Percent: 37,
   OpenParen: 40,
@@ -20,6 +22,7 @@ export const Char = {
   Semicolon: 59,
   Equals: 61,
   Underscore: 95,
+  LowerB: 98,
   OpenBrace: 123,
   CloseBrace: 125,
 } as const;
@@ -39,8 +42,15 @@ export function isWordChar(code: number): boolean {
   );
 }
 
+/** How many recent names are found without making a string of them. A power of two. */
+const RECENT_NAMES = 4096;
+
 /** A cursor over a function's body. The text ends with a line break, so scanning within a line needs no bound. */
 export class Scanner {
+  private readonly names = new Map<string, string>();
+  /** By a hash of its characters. */
+  private readonly recentNames: string[] = new Array(RECENT_NAMES).fill("");
+
   constructor(
     readonly text: string,
     public at: number,
@@ -96,6 +106,33 @@ export class Scanner {
     return text.slice(start, at);
   }
 
+  /** A word that is likely to come again. Equal names become one string, which later passes compare quickly. */
+  name(): string {
+    const { text, at: start } = this;
+    let at = start;
+    let hash = 0;
+    for (let code = text.charCodeAt(at); isWordChar(code); code = text.charCodeAt(++at)) {
+      hash = (Math.imul(hash, 33) + code) | 0;
+    }
+    this.at = at;
+    const place = hash & (RECENT_NAMES - 1);
+    const recent = this.recentNames[place];
+    if (recent.length === at - start && text.startsWith(recent, start)) return recent;
+    const word = text.slice(start, at);
+    // A slice would keep the whole file alive, and compare slowly: a property key is a flat string of its own.
+    const name = this.names.get(word) ?? Object.keys({ [word]: 0 })[0];
+    this.names.set(name, name);
+    this.recentNames[place] = name;
+    return name;
+  }
+
+  /** The number of a register, a block or a stack object. */
+  index(): number {
+    const start = this.at;
+    const value = this.number();
+    return value <= MIR_LIMITS.number ? value : this.fail(`the number is above ${MIR_LIMITS.number}`, start);
+  }
+
   number(): number {
     const { text } = this;
     let { at } = this;
@@ -127,7 +164,7 @@ export class Scanner {
   }
 
   fail(reason: string, at = this.at, line = this.line): never {
-    const start = this.text.lastIndexOf("\n", at - 1) + 1;
+    const start = at === 0 ? 0 : this.text.lastIndexOf("\n", at - 1) + 1;
     throw new MirSyntaxError(reason, line, at - start + 1, this.text.slice(start, this.text.indexOf("\n", at)));
   }
 }

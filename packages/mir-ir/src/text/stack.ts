@@ -1,16 +1,33 @@
 import type { MachineFunction } from "../ir/function.js";
-import type { StackObjectType } from "../ir/register.js";
+import type { StackObject, StackObjectType } from "../ir/register.js";
+import type { FieldMap } from "./fields.js";
+import { MIR_LIMITS } from "./limits.js";
+
+const TYPES: readonly StackObjectType[] = ["default", "spill-slot", "variable-sized"];
 
 /** Fills `fn.stack` from the `stack:` field. */
 export function readStack(fn: MachineFunction): void {
-  for (const entry of fn.fields.list("stack")) {
-    fn.stack.push({
-      id: Number(entry.id),
-      type: (entry.type ?? "default") as StackObjectType,
-      size: Number(entry.size ?? 0),
-      alignment: Number(entry.alignment ?? 1),
-      stackId: String(entry["stack-id"] ?? "default"),
-    });
+  const fail = (reason: string): never => fn.fields.fail("stack", reason);
+  const entries = fn.fields.list("stack");
+  const value = fn.fields.get("stack");
+  if (value && (!Array.isArray(value) || value.length !== entries.length)) fail("expected a list of objects");
+  const ids = new Set<number>();
+  for (const entry of entries) {
+    const count = (key: string, absent?: string): number => {
+      const text = entry[key] ?? absent;
+      return typeof text === "string" && /^(\d+|0x[\da-f]+)$/i.test(text)
+        ? Number(text)
+        : fail(`'${key}' must be a number`);
+    };
+    const id = count("id");
+    if (id > MIR_LIMITS.number) fail(`the id ${entry.id} is too large`);
+    if (ids.has(id)) fail(`%stack.${id} is defined twice`);
+    ids.add(id);
+    const type =
+      TYPES.find((each) => each === (entry.type ?? "default")) ?? fail(`'type' must be one of ${TYPES.join(", ")}`);
+    const stackId = entry["stack-id"] ?? "default";
+    if (typeof stackId !== "string") fail("'stack-id' must be a name");
+    else fn.stack.push({ id, type, size: count("size", "0"), alignment: count("alignment", "1"), stackId });
   }
   fn.stack.sort((a, b) => a.id - b.id);
 }
@@ -22,14 +39,9 @@ export function writeStack(fn: MachineFunction): void {
   const present = new Set(fn.stack.map((object) => object.id));
   const added = fn.stack.filter((object) => !listed.has(object.id));
   if (added.length === 0 && present.size === listed.size) return;
-  fn.fields.set("stack", [
-    ...entries.filter((entry) => present.has(Number(entry.id))),
-    ...added.map(({ id, type, size, alignment, stackId }) => ({
-      id: `${id}`,
-      type,
-      size: `${size}`,
-      alignment: `${alignment}`,
-      "stack-id": stackId,
-    })),
-  ]);
+  fn.fields.set("stack", [...entries.filter((entry) => present.has(Number(entry.id))), ...added.map(entryOf)]);
+}
+
+function entryOf({ id, type, size, alignment, stackId }: StackObject): FieldMap {
+  return { id: `${id}`, type, size: `${size}`, alignment: `${alignment}`, "stack-id": stackId };
 }
