@@ -1,1 +1,1 @@
-export {};
+export { assignPass } from "./assign.js";

@@ -1,0 +1,35 @@
+/**
+ * Assigns physical registers to a function in SSA form that fits its budget, and takes it out of SSA form.
+ *
+ * First comes a plan. Values that tuples, ties and PHIs connect are joined into webs, and each web gets one place
+ * for its whole life, by first fit. Most functions need nothing more. Then a scan in dominance order follows the
+ * plan, and where a value has no place in it, moves others aside: each lane can move alone, so there is always room.
+ *
+ *     %0 = A                        $r0 = A
+ *     %1 = B                        $r1 = B
+ *     %2 = REG_SEQUENCE %0, %1  =>  USE $r0_r1
+ *     USE %2
+ *
+ * As in Colombet et al., "Graph-Coloring and Treescan Register Allocation Using Repairing", a move lasts only until
+ * the next border, where each value is back in its one home. That is also what makes moves safe under divergence.
+ */
+import { demandModel, type Pass } from "@ssara/mir-ir";
+import { finishFunction } from "./finish.js";
+import { makePlan } from "./plan/plan.js";
+import { Scan } from "./scan/scan.js";
+import { chooseAllowances } from "./tier.js";
+
+/** The pass `assign`: gives physical registers to a function in SSA form that `spill` has fitted to its budget. */
+export function assignPass(): Pass {
+  return {
+    name: "assign",
+    run(context) {
+      const model = context.get(demandModel);
+      const allowances = chooseAllowances(context, model);
+      const plan = makePlan(context, model, allowances);
+      const pools = allowances.map(({ pool }) => pool);
+      finishFunction(context, new Scan(context, model, pools, plan).run());
+      return undefined;
+    },
+  };
+}

@@ -1,0 +1,79 @@
+import {
+  type Block,
+  type DemandModel,
+  type FunctionContext,
+  type Instruction,
+  physicalLiveness,
+  type Step,
+} from "@ssara/mir-ir";
+import type { UnitPool } from "../units.js";
+import type { DebugValues } from "./debug-values.js";
+import { ParallelCopier } from "./parallel-copy.js";
+import { NONE, type Placement, type RegisterFile } from "./register-file.js";
+
+/** Moves values within one pool, and keeps the register file true. */
+export class Mover {
+  private readonly copier: ParallelCopier;
+
+  constructor(
+    private readonly context: FunctionContext,
+    private readonly model: DemandModel,
+    pool: UnitPool,
+    private readonly file: RegisterFile,
+    private readonly debug: DebugValues,
+  ) {
+    this.copier = new ParallelCopier(context, pool);
+  }
+
+  /** Before the step, makes all `copies` at once. The values in `relocations` then have those units as their places. */
+  moveBefore(
+    block: Block,
+    step: Step,
+    copies: readonly Placement[],
+    relocations: readonly Placement[],
+    reason: string,
+  ): void {
+    const { file } = this;
+    const isLive = (unit: number): boolean => this.context.get(physicalLiveness).isLiveBefore(unit, block, step.first);
+    const code = this.codeFor(copies, step.fixedBefore, isLive, reason, (unit) => {
+      file.contents[unit] = NONE;
+    });
+    for (const instr of code) block.insert(instr, step.first);
+    for (const [, value] of relocations) file.release(value);
+    for (const [unit, value] of copies) {
+      // Only a value that the step reads for the last time can be overwritten without a new place.
+      if (file.holders[unit] !== value) file.holders[unit] = NONE;
+      file.contents[unit] = value;
+    }
+    for (const [unit, value] of relocations) file.put(unit, value);
+    this.debug.follow(relocations, block, step.first);
+  }
+
+  /** The code that makes all `copies` at once, from where the values are now. The register file is left as it is. */
+  codeFor(
+    copies: readonly Placement[],
+    fixed: readonly number[],
+    isLive: (unit: number) => boolean,
+    reason: string,
+    onClobber: (unit: number) => void,
+  ): Instruction[] {
+    const { file, context } = this;
+    const sources = new Map<number, number>();
+    for (const [unit, value] of copies) if (file.contents[unit] !== value) sources.set(unit, file.locations[value]);
+    if (sources.size === 0) return [];
+    const wanted = new Map(copies);
+    const isBusy = (unit: number): boolean => file.holders[unit] !== NONE || wanted.has(unit) || fixed.includes(unit);
+    const moves = this.copier.emit(sources, { isBusy, isLive }, onClobber);
+    context.count("moves", moves.length);
+    for (const { instr, unit } of context.remark ? moves : []) {
+      const value = wanted.get(unit);
+      context.remark?.({
+        kind: "move",
+        instr,
+        value: value === undefined ? "" : this.model.lanes.nameOf(value),
+        reason,
+      });
+    }
+    return moves.map(({ instr }) => instr);
+  }
+}

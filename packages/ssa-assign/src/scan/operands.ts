@@ -1,0 +1,139 @@
+import {
+  type FunctionContext,
+  FunctionError,
+  type Instruction,
+  isRegister,
+  type LaneTable,
+  type Operand,
+  OperandFlag,
+  PhysicalOperand,
+  type RegClass,
+  type Step,
+  type StepOperand,
+  tiedDefOf,
+  type VirtualOperand,
+} from "@ssara/mir-ir";
+import type { UnitPool } from "../units.js";
+import { NONE, type RegisterFile } from "./register-file.js";
+
+const RECOMPUTED_FLAGS = OperandFlag.Kill | OperandFlag.Dead | OperandFlag.Undef | OperandFlag.Renamable;
+
+/** Replaces virtual operands by physical ones. */
+export class OperandWriter {
+  constructor(
+    private readonly context: FunctionContext,
+    private readonly lanes: LaneTable,
+    private readonly pools: readonly UnitPool[],
+    private readonly file: RegisterFile,
+  ) {}
+
+  write(step: Step, { instr, index, operand, regClass, lane }: StepOperand, start: number): void {
+    const { values } = this.lanes;
+    let flags = operand.flags & ~RECOMPUTED_FLAGS;
+    let isDefined = false;
+    let ends = step.first === step.last && !step.leavesBlock;
+    for (let at = 0; at < regClass.lanes; at++) {
+      const value = values[lane + at];
+      isDefined ||= value >= 0;
+      // An undefined lane may be another value's place, which a kill flag would end.
+      ends &&= step.ends.includes(value);
+    }
+    if (operand.isDef) flags |= ends || operand.has(OperandFlag.Dead) ? OperandFlag.Dead : 0;
+    else flags |= !isDefined || !operand.isRead ? OperandFlag.Undef : ends ? OperandFlag.Kill : 0;
+    instr.operands[index] = this.physical(instr, operand, regClass, start, flags);
+  }
+
+  /** Any register of the class will do for an undefined use. One that the step writes would look like an input. */
+  anyStart({ instr, regClass }: StepOperand, written: readonly number[]): number {
+    const starts = this.pools[regClass.bank.index].startsOf(regClass);
+    const start =
+      starts.find((first) => !written.some((unit) => unit >= first && unit < first + regClass.lanes)) ?? starts[0];
+    if (start !== undefined) return start;
+    throw new FunctionError(this.context.fn, `no register of the class ${regClass.name} is within the budget`, instr);
+  }
+
+  /** A KILL names each of its values wherever it is. */
+  writeLoose(instr: Instruction): void {
+    const { lanes, file } = this;
+    instr.operands = instr.operands.flatMap((operand): Operand[] => {
+      if (operand.kind !== "virtual") return [operand];
+      const { bank } = lanes.classOf(operand.register);
+      const regClass = this.context.target.plainClass(bank, bank.unitsPerRegister);
+      const first = lanes.firstOf(operand);
+      const values = [...lanes.values.subarray(first, first + lanes.widthOf(operand))].filter(
+        (value) => value >= 0 && operand.isRead,
+      );
+      const units = values.map(
+        (value) => file.locations[value] - ((file.locations[value] - bank.firstUnit) % bank.unitsPerRegister),
+      );
+      return regClass
+        ? [...new Set(units)].map((unit) =>
+            this.physical(instr, operand, regClass, unit, operand.flags & OperandFlag.Implicit),
+          )
+        : [];
+    });
+  }
+
+  /** A use of what an earlier instruction of the same step defined: nothing can move in between. */
+  writeInternalUses(instr: Instruction): void {
+    const { fn, target } = this.context;
+    const { lanes, file } = this;
+    instr.operands.forEach((operand, index) => {
+      if (operand.kind !== "virtual") return;
+      const whole = lanes.classOf(operand.register);
+      const regClass = (operand.subreg && target.subregClass(whole, operand.subreg)) || whole;
+      const first = lanes.firstOf(operand);
+      const starts = new Set(
+        [...lanes.values.subarray(first, first + regClass.lanes)].flatMap((value, at) =>
+          value < 0 ? [] : [file.locations[value] - at],
+        ),
+      );
+      const [start = NONE] = starts;
+      if (starts.size !== 1 || !regClass.firstUnits.includes(start)) {
+        throw new FunctionError(
+          fn,
+          "a tuple that is built inside a bundle does not fit beside the other values",
+          instr,
+        );
+      }
+      const physical = this.physical(instr, operand, regClass, start, operand.flags & ~RECOMPUTED_FLAGS);
+      const def = instr.operands[tiedDefOf(target, instr, index)];
+      if (def && (def.kind !== "physical" || def.name !== physical.name)) {
+        throw new FunctionError(fn, "a value that is defined inside a bundle cannot be tied inside it", instr);
+      }
+      instr.operands[index] = physical;
+    });
+  }
+
+  /** Drops a copy that moves nothing. */
+  simplifyCopy(instr: Instruction): void {
+    const [destination, source, ...implicit] = instr.operands;
+    if (destination?.kind !== "physical" || source?.kind !== "physical") return;
+    const { target } = this.context;
+    const isReserved = (operand: Operand): boolean =>
+      operand.kind === "physical" &&
+      (target.registerUnits(operand.name) ?? []).every((unit) => target.isReserved(unit));
+    if (!implicit.every((operand) => isRegister(operand) && !operand.isDef && isReserved(operand))) return;
+    if (!source.isRead && !isReserved(destination)) {
+      instr.opcode = "IMPLICIT_DEF";
+      instr.operands = [destination];
+    } else if (destination.name === source.name) instr.remove();
+  }
+
+  private physical(
+    instr: Instruction,
+    operand: VirtualOperand,
+    regClass: RegClass,
+    start: number,
+    flags: number,
+  ): PhysicalOperand {
+    const { target } = this.context;
+    const isRenamable = !target.opcode(instr.opcode)?.hasFixedOperands;
+    const physical = new PhysicalOperand(
+      target.registerName(regClass, start),
+      isRenamable ? flags | OperandFlag.Renamable : flags,
+    );
+    physical.tiedTo = operand.tiedTo;
+    return physical;
+  }
+}

@@ -1,0 +1,92 @@
+import type { Plan } from "../plan/plan.js";
+import { registersUpTo, type UnitPool } from "../units.js";
+
+export const NONE = -1;
+
+/** A value, and the unit that it is to be in. */
+export type Placement = readonly [unit: number, value: number];
+
+/** What using a register above all those that the plan uses costs, in moves. */
+const GROWTH_COST = 1.5;
+/** How far ahead a value looks for clashes with the plan. Beyond it, one clash is as good as another. */
+const HORIZON = 4096;
+
+/** Which value each unit holds at the current point of the scan. */
+export class RegisterFile {
+  /** By unit, the live value that it is the place of. */
+  readonly holders: Int32Array;
+  /** By unit, the value whose bits are in it: its holder's, or those of a copy that nothing has overwritten. */
+  readonly contents: Int32Array;
+  /** By value, its unit, or the last that it had. */
+  readonly locations: Int32Array;
+  /** By value, the unit that it has at every border. */
+  readonly homes: Int32Array;
+
+  constructor(
+    unitCount: number,
+    readonly plan: Plan,
+  ) {
+    this.holders = new Int32Array(unitCount).fill(NONE);
+    this.contents = new Int32Array(unitCount).fill(NONE);
+    this.locations = new Int32Array(plan.units.length).fill(NONE);
+    this.homes = new Int32Array(plan.units.length).fill(NONE);
+  }
+
+  clear(): void {
+    this.holders.fill(NONE);
+    this.contents.fill(NONE);
+  }
+
+  put(unit: number, value: number): void {
+    this.holders[unit] = this.contents[unit] = value;
+    this.locations[value] = unit;
+  }
+
+  release(value: number): void {
+    const unit = this.locations[value];
+    if (this.holders[unit] === value) this.holders[unit] = NONE;
+  }
+
+  /** Forgets the stale copies in a pool. */
+  forgetCopies({ units }: UnitPool): void {
+    for (const unit of units) this.contents[unit] = this.holders[unit];
+  }
+
+  /** The live values of a pool. */
+  valuesIn({ units }: UnitPool): number[] {
+    const values: number[] = [];
+    for (const unit of units) if (this.holders[unit] !== NONE) values.push(this.holders[unit]);
+    return values;
+  }
+
+  /** The unit that the value should be in: its home, or its place in the plan. */
+  intendedFor(value: number): number {
+    return this.homes[value] === NONE ? this.plan.units[value] : this.homes[value];
+  }
+
+  /** The moves that are likely to follow if the value sits in this unit from `time` on. */
+  costOf(pool: UnitPool, unit: number, value: number, time: number): number {
+    const intended = this.intendedFor(value);
+    if (unit === intended) return 0;
+    const { lifetimes, timelines, registers } = this.plan;
+    const end = Math.min(time + HORIZON, Math.max(time, lifetimes[value]?.at(-1) ?? time));
+    const clash = timelines[pool.bank.index].nextTaken(unit, time, end);
+    const clashCost = clash < 0 ? 0 : 1 - (0.5 * (clash - time)) / (end - time + 1);
+    const isGrowth = pool.bank.masked && registersUpTo(pool.bank, unit) > registers[pool.bank.index];
+    return (intended === NONE ? 0 : 0.75) + clashCost + (isGrowth ? GROWTH_COST : 0);
+  }
+
+  /** The best of the units that `isOpen` accepts, counting the move that gets the value there. */
+  bestUnit(pool: UnitPool, value: number, time: number, isOpen: (unit: number) => boolean): number {
+    let best = NONE;
+    let bestCost = Infinity;
+    for (const unit of pool.units) {
+      if (!isOpen(unit)) continue;
+      const cost = this.costOf(pool, unit, value, time) + (this.contents[unit] === value ? 0 : 1);
+      if (cost >= bestCost) continue;
+      best = unit;
+      bestCost = cost;
+    }
+    return best;
+  }
+}

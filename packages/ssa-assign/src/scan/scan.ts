@@ -1,0 +1,323 @@
+import {
+  type Block,
+  blockOrder,
+  type DemandModel,
+  divergence,
+  type FunctionContext,
+  FunctionError,
+  Instruction,
+  OperandFlag,
+  PhysicalOperand,
+  physicalLiveness,
+  type Step,
+  type StepOperand,
+} from "@ssara/mir-ir";
+import type { Plan } from "../plan/plan.js";
+import type { UnitPool } from "../units.js";
+import { Borders } from "./borders.js";
+import { DebugValues } from "./debug-values.js";
+import { checkEdgeHoldsCode, type EdgeCode, insertEdgeCode } from "./edges.js";
+import { Mover } from "./mover.js";
+import { OperandWriter } from "./operands.js";
+import { NONE, type Placement, RegisterFile } from "./register-file.js";
+import { Solver } from "./solver.js";
+
+interface BankState {
+  readonly pool: UnitPool;
+  readonly mover: Mover;
+  readonly solver: Solver;
+  readonly borders: Borders;
+  /** What the current step must leave alone. */
+  pinned: readonly Placement[];
+}
+
+/** Walks the blocks in reverse postorder, follows the plan where it can, and moves values where it cannot. */
+export class Scan {
+  private readonly file: RegisterFile;
+  private readonly banks: BankState[];
+  private readonly debug: DebugValues;
+  private readonly writer: OperandWriter;
+  private readonly edges: EdgeCode[] = [];
+  /** The first units of the current step's uses and then of its definitions. */
+  private readonly starts: number[] = [];
+  /** By unit, the number of the last step that planned to write it. */
+  private readonly writtenAt: Int32Array;
+
+  constructor(
+    private readonly context: FunctionContext,
+    private readonly model: DemandModel,
+    pools: readonly UnitPool[],
+    plan: Plan,
+  ) {
+    const file = new RegisterFile(context.target.unitCount, plan);
+    this.file = file;
+    this.debug = new DebugValues(context, model.lanes, file);
+    this.writer = new OperandWriter(context, model.lanes, pools, file);
+    this.writtenAt = new Int32Array(context.target.unitCount);
+    this.banks = pools.map((pool) => {
+      const mover = new Mover(context, model, pool, file, this.debug);
+      return {
+        pool,
+        mover,
+        solver: new Solver(pool, file, model.lanes.values),
+        borders: new Borders(context, model, pool, file, mover),
+        pinned: [],
+      };
+    });
+  }
+
+  /** Returns the units that hold values at the top of each block. */
+  run(): Map<Block, readonly number[]> {
+    const liveUnits = new Map<Block, readonly number[]>();
+    for (const block of this.context.get(blockOrder).blocks) {
+      this.file.clear();
+      this.debug.startBlock();
+      for (const { borders } of this.banks) borders.enter(block);
+      liveUnits.set(block, this.heldUnits());
+      this.visit(block);
+    }
+    for (const edge of this.edges) liveUnits.set(insertEdgeCode(this.context, edge), edge.liveUnits);
+    return liveUnits;
+  }
+
+  private heldUnits(): number[] {
+    const units: number[] = [];
+    for (const { pool } of this.banks)
+      for (const unit of pool.units) if (this.file.holders[unit] !== NONE) units.push(unit);
+    return units;
+  }
+
+  private visit(block: Block): void {
+    let instr = block.first;
+    for (const step of this.model.stepsOf(block)) {
+      while (instr && instr !== step.first) instr = this.passOver(instr);
+      instr = step.last?.next;
+      this.step(block, step);
+    }
+  }
+
+  /** Handles a PHI, an alias or a debug instruction, and returns the next instruction. */
+  private passOver(instr: Instruction): Instruction | undefined {
+    const { next } = instr;
+    if (instr.isDebug) this.debug.rewrite(instr);
+    else instr.remove();
+    return next;
+  }
+
+  private step(block: Block, step: Step): void {
+    const { file, starts, writer } = this;
+    const { uses, defs, ends } = step;
+    if (step.leavesBlock || step.changesMask) this.crossBorder(block, step);
+    const unsettled = this.tryInPlace(step);
+    for (let bank = 0; unsettled >> bank !== 0; bank++)
+      if (unsettled & (1 << bank)) this.solve(block, step, this.banks[bank]);
+    if (step.leavesBlock) this.defineUndefinedInputs(block, step);
+
+    for (let at = 0; at < defs.length; at++) writer.write(step, defs[at], starts[uses.length + at]);
+    if (step.isLoose && step.first) writer.writeLoose(step.first);
+    else for (let at = 0; at < uses.length; at++) writer.write(step, uses[at], this.startOfUse(step, at));
+
+    for (let at = 0; at < step.fixedAfter.length; at++)
+      file.contents[step.fixedAfter[at]] = file.holders[step.fixedAfter[at]] = NONE;
+    for (let at = 0; at < step.clobbered.length; at++) file.contents[step.clobbered[at]] = NONE;
+    for (let at = 0; at < defs.length; at++) {
+      for (let lane = 0; lane < defs[at].regClass.lanes; lane++)
+        file.put(starts[uses.length + at] + lane, defs[at].lane + lane);
+    }
+    this.finishInstructions(step);
+    for (let at = 0; at < ends.length; at++) file.release(ends[at]);
+    if (step.leavesBlock) this.finishEdges(block, step);
+    else if (step.changesMask) for (const { pool } of this.banks) if (pool.bank.masked) file.forgetCopies(pool);
+    if (step.leavesBlock || step.changesMask) for (const state of this.banks) state.pinned = [];
+  }
+
+  private crossBorder(block: Block, step: Step): void {
+    for (const state of this.banks) {
+      if (step.leavesBlock) state.pinned = state.borders.leave(block, step);
+      else if (state.pool.bank.masked) state.pinned = state.borders.crossMask(block, step);
+    }
+  }
+
+  /** Fills in `starts` if every operand can stay where it is or go where it was planned. Returns a bit for each bank in which not. */
+  private tryInPlace(step: Step): number {
+    const { starts } = this;
+    const { holders } = this.file;
+    const { uses, defs, ends } = step;
+    let unsettled = 0;
+    for (let at = 0; at < uses.length && !step.isLoose; at++) {
+      const use = uses[at];
+      starts[at] = use.host || !use.operand.isRead ? NONE : this.currentStart(step, use);
+      if (Number.isNaN(starts[at])) unsettled |= 1 << use.regClass.bank.index;
+    }
+    for (let at = 0; at < defs.length; at++) {
+      const def = defs[at];
+      const tiedStart = def.tied ? starts[uses.indexOf(def.tied)] : NONE;
+      const start = tiedStart === NONE ? this.file.plan.units[def.lane] : tiedStart;
+      starts[uses.length + at] = start;
+      if (!this.canDefine(step, def, start)) unsettled |= 1 << def.regClass.bank.index;
+    }
+    if (step.fixedBefore.length + step.fixedAfter.length + step.clobbered.length === 0) return unsettled;
+    const { banks } = this.model.lanes;
+    for (const unit of step.fixedBefore) if (holders[unit] !== NONE) unsettled |= 1 << banks[holders[unit]];
+    for (const unit of [...step.fixedAfter, ...step.clobbered]) {
+      if (holders[unit] !== NONE && !ends.includes(holders[unit])) unsettled |= 1 << banks[holders[unit]];
+    }
+    return unsettled;
+  }
+
+  /** NONE if the use holds no value, and NaN if its values do not form a register of its class. */
+  private currentStart(step: Step, use: StepOperand): number {
+    const { values } = this.model.lanes;
+    const { lane, regClass } = use;
+    const { pool } = this.banks[regClass.bank.index];
+    let start = NONE;
+    let isDefined = false;
+    for (let at = 0; at < regClass.lanes; at++) {
+      const value = values[lane + at];
+      if (value < 0) continue;
+      if (isDefined && this.file.locations[value] !== start + at) return Number.NaN;
+      start = this.file.locations[value] - at;
+      isDefined = true;
+    }
+    if (!isDefined) return NONE;
+    for (let at = 0; at < step.uses.length; at++) {
+      const other = step.uses[at];
+      if (other.host === use && !pool.allows(other.regClass, start + other.offset)) return Number.NaN;
+    }
+    return pool.allows(regClass, start) ? start : Number.NaN;
+  }
+
+  private canDefine(step: Step, def: StepOperand, start: number): boolean {
+    const { pool, pinned } = this.banks[def.regClass.bank.index];
+    if (!pool.allows(def.regClass, start) || (def.tied && !pool.allows(def.tied.regClass, start))) return false;
+    if (
+      def.isEarly &&
+      def.tied &&
+      step.uses.some((use, at) => use !== def.tied && !use.host && this.overlaps(use, at, start, def.regClass.lanes))
+    )
+      return false;
+    for (let unit = start; unit < start + def.regClass.lanes; unit++) {
+      const holder = this.file.holders[unit];
+      if (this.writtenAt[unit] === step.number || step.fixedAfter.includes(unit)) return false;
+      if (holder !== NONE && ((def.isEarly && !def.tied) || !step.ends.includes(holder))) return false;
+      if (
+        (def.isEarly && step.fixedBefore.includes(unit)) ||
+        (pinned.length > 0 && pinned.some(([taken]) => taken === unit))
+      )
+        return false;
+      this.writtenAt[unit] = step.number;
+    }
+    return true;
+  }
+
+  private overlaps(use: StepOperand, at: number, start: number, lanes: number): boolean {
+    return this.starts[at] >= 0 && this.starts[at] < start + lanes && start < this.starts[at] + use.regClass.lanes;
+  }
+
+  private solve(block: Block, step: Step, { pool, solver, mover, pinned }: BankState): void {
+    // Scalar moves can be undone on the edges, if the terminators need the room.
+    const solution =
+      solver.solve(step, pinned) ?? (pool.bank.masked || pinned.length === 0 ? undefined : solver.solve(step, []));
+    if (!solution)
+      throw new FunctionError(
+        this.context.fn,
+        `the operands' classes leave no way to place them in ${pool.bank.name} registers`,
+        step.first,
+      );
+    mover.moveBefore(
+      block,
+      step,
+      solution.copies,
+      solution.relocations,
+      "the next instruction needs its operands in place",
+    );
+    [...step.uses, ...step.defs].forEach((item, at) => {
+      if (item.regClass.bank === pool.bank)
+        this.starts[at] = solution.starts.get(item.operand.isDef ? (item.tied ?? item) : item) ?? NONE;
+    });
+  }
+
+  private startOfUse(step: Step, at: number): number {
+    const { uses, defs } = step;
+    const use = uses[at];
+    const { host } = use;
+    const owner = host ?? use;
+    const start = owner.tied
+      ? this.starts[uses.length + defs.indexOf(owner.tied)]
+      : this.starts[host ? uses.indexOf(host) : at];
+    if (start !== NONE) return start + use.offset;
+    const written = defs.flatMap((def, index) =>
+      Array.from({ length: def.regClass.lanes }, (_, lane) => this.starts[uses.length + index] + lane),
+    );
+    return this.writer.anyStart(owner, written) + use.offset;
+  }
+
+  private finishInstructions({ first, last }: Step): void {
+    if (first === last) {
+      if (first?.opcode === "COPY") this.writer.simplifyCopy(first);
+      return;
+    }
+    for (let instr = first, end = last?.next; instr && instr !== end; ) {
+      if (instr.isDebug || this.model.lanes.isAlias(instr)) instr = this.passOver(instr);
+      else {
+        const current = instr;
+        instr = instr.next;
+        this.writer.writeInternalUses(current);
+        if (current.opcode === "COPY") this.writer.simplifyCopy(current);
+      }
+    }
+  }
+
+  /** Later passes take a register that is live into a block, and defined on no path from here, for a fault. */
+  private defineUndefinedInputs(block: Block, step: Step): void {
+    const { file, model } = this;
+    const units = new Set<number>();
+    for (const next of block.successors) {
+      const edge = model.mergesOf(next).length > 0 ? next.predecessors.indexOf(block) : NONE;
+      for (const { value, inputs } of model.mergesOf(next)) {
+        const unit = file.homes[value];
+        const { pool, pinned } = this.banks[model.lanes.banks[value]];
+        const regClass = this.context.target.plainClass(pool.bank, 1);
+        const isRead = step.uses.some((use, at) => this.overlaps(use, at, unit, 1));
+        if (
+          inputs[edge] >= 0 ||
+          !regClass ||
+          units.has(unit) ||
+          file.holders[unit] !== NONE ||
+          isRead ||
+          pinned.some(([taken]) => taken === unit)
+        )
+          continue;
+        const name = this.context.target.registerName(regClass, unit);
+        block.insert(
+          new Instruction("IMPLICIT_DEF", [new PhysicalOperand(name, OperandFlag.Def | OperandFlag.Renamable)]),
+          step.first,
+        );
+        file.contents[unit] = NONE;
+        units.add(unit);
+      }
+    }
+  }
+
+  private finishEdges(from: Block, step: Step): void {
+    const { context, model, file } = this;
+    for (const { pool, borders } of this.banks) {
+      borders.homeResults(from, step);
+      if (pool.bank.masked && context.get(divergence).isSealed(from)) file.forgetCopies(pool);
+    }
+    for (const to of new Set(from.successors)) {
+      const isLive = (unit: number): boolean => context.get(physicalLiveness).liveIn(to).includes(unit);
+      const code: Instruction[] = [];
+      const liveUnits: number[] = [];
+      for (const { pool, borders, mover } of this.banks) {
+        const wanted = borders.wantedOn(from, to);
+        const moves = mover.codeFor(wanted, model.fixedAtBorders, isLive, `bb.${to.number} expects it there`, () => {});
+        if (moves.length > 0) checkEdgeHoldsCode(context, model, from, to, pool.bank);
+        code.push(...moves);
+        for (const [unit, value] of wanted)
+          liveUnits.push(file.contents[unit] === value ? unit : file.locations[value]);
+      }
+      if (code.length > 0) this.edges.push({ from, to, code, liveUnits });
+    }
+  }
+}

@@ -1,0 +1,60 @@
+import { type Bank, type DemandModel, type FunctionContext, FunctionError } from "@ssara/mir-ir";
+import { registersUpTo, UnitPool } from "./units.js";
+
+/** A bank's pool, with the fewest registers that its demand allows. */
+export interface Allowance {
+  readonly pool: UnitPool;
+  readonly least: number;
+}
+
+/**
+ * Gives each bank all the registers of the best occupancy tier that the function's demand fits. A few moves cost
+ * less than a lost wave, and within a tier a register costs nothing.
+ */
+export function chooseAllowances(context: FunctionContext, model: DemandModel): Allowance[] {
+  const { target } = context;
+  const least = target.banks.map((bank) => leastRegisters(context, model, bank));
+  const waves = target.occupancy?.waves(least);
+  const used = [...least];
+  return target.banks.map((bank) => {
+    const tier = waves === undefined ? Infinity : (target.occupancy?.registersFor(bank, waves, used) ?? 0);
+    const registers = Math.max(tier, least[bank.index]);
+    // Banks may share one file, so what this one may take is no longer there for the next.
+    if (least[bank.index] > 0) used[bank.index] = registers;
+    return { pool: new UnitPool(target, bank, unitsWithin(context, bank, registers)), least: least[bank.index] };
+  });
+}
+
+/** Units past the budget's limit, such as a condition register, are not counted by number, and are always there. */
+function unitsWithin({ target }: FunctionContext, bank: Bank, registers: number): number[] {
+  const { units, limit } = target.budget(bank);
+  return units.filter((unit) => registersUpTo(bank, unit) <= registers || registersUpTo(bank, unit) > limit);
+}
+
+function leastRegisters(context: FunctionContext, model: DemandModel, bank: Bank): number {
+  const { fn, target } = context;
+  const { units, limit, reason } = target.budget(bank);
+  const excess = (within: readonly number[]): number =>
+    model.peaks(model.capacity(bank, within)).reduce((a, b) => Math.max(a, b), 0) - within.length;
+  const spare = -excess(units);
+  if (spare < 0) {
+    const over = Math.ceil(-spare / bank.unitsPerRegister);
+    throw new FunctionError(
+      fn,
+      `${over} more ${bank.name} registers are needed than the budget of ${limit} (${reason}); run spill first`,
+    );
+  }
+  const calls = fn.blocks.some((block) => model.stepsOf(block).some(({ clobbered }) => clobbered.length > 0));
+  const counted = units.filter((unit) => registersUpTo(bank, unit) <= limit).sort((a, b) => a - b);
+  const needed = counted.length - spare;
+  let low = needed > 0 ? registersUpTo(bank, counted[needed - 1]) : 0;
+  if (!calls) return low;
+  // Only some registers outlast a call, so the count alone does not tell how many are needed.
+  low = 0;
+  for (let high = limit; low < high; ) {
+    const middle = (low + high) >> 1;
+    if (excess(unitsWithin(context, bank, middle)) <= 0) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
