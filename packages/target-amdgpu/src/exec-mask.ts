@@ -24,6 +24,11 @@ function namesExec(operand: Operand | undefined): boolean {
   return operand?.kind === "physical" && operand.name.startsWith("exec");
 }
 
+/** In generic MIR, this intrinsic stands for `SI_IF`. */
+function namesIf(operand: Operand): boolean {
+  return operand.kind === "text" && operand.text === "intrinsic(@llvm.amdgcn.if)";
+}
+
 /** Whether the instruction changes EXEC. A copy of EXEC claims to, only to keep its place in the schedule. */
 export function writesExec({ opcode, operands }: Instruction): boolean {
   if (opcode === "COPY") return namesExec(operands[0]);
@@ -59,6 +64,7 @@ export class ExecMask implements MaskModel {
   ) {}
 
   effectOf(instr: Instruction): MaskEffect | undefined {
+    if (instr.opcode === "G_INTRINSIC_W_SIDE_EFFECTS") return instr.operands.some(namesIf) ? "narrow" : undefined;
     if (!writesExec(instr) && !instr.opcode.startsWith("SI_KILL_")) return undefined;
     return this.fixedEffectOf(instr.opcode) ?? this.effectOfOperands(instr);
   }
