@@ -1,1 +1,3 @@
 export { assignPass } from "./assign.js";
+export { chooseBanksPass } from "./choose-banks.js";
+export { wholeWavePass } from "./whole-wave.js";

@@ -57,7 +57,10 @@ export class StepBuilder {
         if (effect === "enter-whole-wave" || effect === "leave-whole-wave") inWholeWave = effect === "enter-whole-wave";
       }
       if (!instr.isDebug && !this.lanes.isAlias(instr)) {
+        const known = defs.length;
         this.addOperands(instr, number, uses, defs);
+        if (defs.length > known && (inWholeWave || target.mask?.writesIdleThreads(instr)))
+          this.refuseMasked(defs.slice(known));
         count++;
       }
       if (end ? instr === end : !inWholeWave && !instr.next?.bundled) break;
@@ -81,6 +84,17 @@ export class StepBuilder {
       fixedAfter: NO_NUMBERS,
       clobbered: NO_NUMBERS,
     };
+  }
+
+  /** A value that is written in idle threads too cannot share its register by liveness, nor be moved or spilled. */
+  private refuseMasked(defs: readonly StepOperand[]): void {
+    const def = defs.find(({ regClass }) => regClass.bank.masked);
+    if (def)
+      throw new FunctionError(
+        this.context.fn,
+        "a whole-wave value needs a register of its own; run whole-wave first",
+        def.instr,
+      );
   }
 
   private addOperands(instr: Instruction, number: number, uses: StepOperand[], defs: StepOperand[]): void {

@@ -1,0 +1,55 @@
+import { type ParseArgsConfig, parseArgs } from "node:util";
+import type { TargetOptions } from "@ssara/pipeline";
+import { usageError } from "./failure.js";
+
+type Options = NonNullable<ParseArgsConfig["options"]>;
+type Parsed<Chosen extends Options> = ReturnType<typeof parseArgs<{ options: Chosen; allowPositionals: true }>>;
+
+export const TARGET_OPTIONS = {
+  mtriple: { type: "string" },
+  mcpu: { type: "string" },
+  mattr: { type: "string" },
+  vgprs: { type: "string" },
+  sgprs: { type: "string" },
+  limit: { type: "string", multiple: true },
+} as const;
+
+export const OUTPUT_OPTION = { output: { type: "string", short: "o" } } as const;
+
+/** @param inputs The names of the positional arguments, which are all required. */
+export function parseArguments<const Chosen extends Options>(
+  args: readonly string[],
+  options: Chosen,
+  inputs: readonly string[],
+): Parsed<Chosen> {
+  // llc's own spelling has one dash, and people paste it.
+  const spelled = args.map((arg) => arg.replace(/^-(?=m(triple|cpu|attr)\b)/, "--"));
+  let parsed: Parsed<Chosen>;
+  try {
+    parsed = parseArgs({ args: spelled, options, allowPositionals: true });
+  } catch (error) {
+    throw usageError((error as Error).message.replace(/\. To specify a positional.*/s, ""));
+  }
+  const { positionals } = parsed;
+  if (positionals.length < inputs.length) throw usageError(`${inputs[positionals.length]} is missing`);
+  if (positionals.length > inputs.length) throw usageError(`unexpected argument '${positionals[inputs.length]}'`);
+  return parsed;
+}
+
+export function required(value: string | undefined, option: string): string {
+  if (!value) throw usageError(`${option} is missing`);
+  return value;
+}
+
+export function targetOptionsOf(values: Parsed<typeof TARGET_OPTIONS>["values"]): TargetOptions {
+  const limits: Record<string, number> = {};
+  const setLimit = (bank: string, count: string | undefined, option: string): void => {
+    if (!/^\d+$/.test(count ?? "")) throw usageError(`${option} takes a number of registers, not '${count ?? ""}'`);
+    limits[bank] = Number(count);
+  };
+  for (const [bank, count] of (values.limit ?? []).map((limit) => limit.split("=")))
+    setLimit(bank, count, `--limit ${bank}=N`);
+  if (values.vgprs !== undefined) setLimit("vgpr", values.vgprs, "--vgprs");
+  if (values.sgprs !== undefined) setLimit("sgpr", values.sgprs, "--sgprs");
+  return { triple: values.mtriple, cpu: values.mcpu, features: values.mattr, limits };
+}

@@ -1,0 +1,51 @@
+import { readFileSync } from "node:fs";
+import { Exit, Failure, usageError } from "./failure.js";
+import { HELP } from "./help.js";
+
+interface Command {
+  run(args: readonly string[]): Promise<void>;
+}
+
+/** Loaded on demand, so that a run pays for its own command only. */
+const COMMANDS = new Map<string, () => Promise<Command>>([
+  ["alloc", () => import("./commands/alloc.js")],
+  ["run", () => import("./commands/run.js")],
+  ["next-use", () => import("./commands/next-use.js")],
+  ["check", () => import("./commands/check.js")],
+]);
+
+/** Runs the command line, and returns the exit status. */
+export async function main(args: readonly string[]): Promise<number> {
+  // A reader such as `head` may stop early, which is no failure.
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") process.stderr.write(`cannot write to standard output: ${error.message}\n`);
+    process.exit(error.code === "EPIPE" ? Exit.Done : Exit.Failed);
+  });
+  try {
+    await dispatch(args);
+    return Exit.Done;
+  } catch (error) {
+    const failure = error instanceof Failure ? error : new Failure(`internal error, please report it: ${error}`);
+    process.stderr.write(
+      failure.status === Exit.Usage ? `ssara: ${failure.message}\nTry 'ssara --help'.\n` : `${failure.message}\n`,
+    );
+    if (process.env.SSARA_TRACE && error instanceof Error) process.stderr.write(`${error.stack}\n`);
+    return failure.status;
+  }
+}
+
+async function dispatch(args: readonly string[]): Promise<void> {
+  const [name, ...rest] = args;
+  const own = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+  if (name === "help" || own.includes("-h") || own.includes("--help")) process.stdout.write(HELP);
+  else if (name === "--version") {
+    const manifest = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8")) as {
+      version: string;
+    };
+    process.stdout.write(`${manifest.version}\n`);
+  } else {
+    const load = COMMANDS.get(name);
+    if (!load) throw usageError(name === undefined ? "a command is missing" : `there is no command '${name}'`);
+    await (await load()).run(rest);
+  }
+}

@@ -1,0 +1,45 @@
+import { allocate, type PipelineOptions, statisticsOf } from "@ssara/pipeline";
+import { OUTPUT_OPTION, parseArguments, required, TARGET_OPTIONS, targetOptionsOf } from "./arguments.js";
+import { inFile, usageError } from "./failure.js";
+import { readInput, writeOutput } from "./files.js";
+import { statisticsAsJson, statisticsAsText } from "./statistics.js";
+
+const OPTIONS = {
+  ...TARGET_OPTIONS,
+  ...OUTPUT_OPTION,
+  stats: { type: "string" },
+  verify: { type: "boolean" },
+  passes: { type: "string" },
+} as const;
+
+/** What `alloc` and `run` share. `choosePasses` is given `--passes`, and returns nothing for the standard ones. */
+export async function transform(
+  args: readonly string[],
+  choosePasses: (list: string | undefined) => PipelineOptions["passes"],
+): Promise<void> {
+  const { values, positionals } = parseArguments(
+    args.map((arg) => (arg === "--stats" ? "--stats=text" : arg)),
+    OPTIONS,
+    ["IN"],
+  );
+  const [input] = positionals;
+  const output = required(values.output, "-o OUT");
+  const { stats, verify } = values;
+  if (stats !== undefined && stats !== "text" && stats !== "json")
+    throw usageError(`--stats takes 'json' or nothing, not '${stats}'`);
+  const passes = choosePasses(values.passes);
+  const target = targetOptionsOf(values);
+  const text = await readInput(input);
+  const { mir, functions } = inFile(input, () => allocate(text, { passes, target, verify }));
+  if (verify)
+    (await import("./prove.js")).prove(
+      { path: input, text },
+      { path: output, text: mir },
+      target,
+      passes === undefined,
+    );
+  writeOutput(output, mir);
+  if (stats === undefined) return;
+  const format = stats === "json" ? statisticsAsJson : statisticsAsText;
+  (output === "-" ? process.stderr : process.stdout).write(format(functions.map(statisticsOf)));
+}

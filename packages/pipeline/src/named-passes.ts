@@ -1,0 +1,35 @@
+import { splitPass } from "@ssara/live-range-split";
+import type { Pass } from "@ssara/mir-ir";
+import { repairSsa } from "@ssara/ssa-updater";
+import { coerceVectorsPass } from "@ssara/vector-coercion";
+import { type PassParts, standardPasses } from "./passes.js";
+
+/** The names that {@link passesNamed} knows. */
+export const PASS_NAMES: readonly string[] = [
+  "none",
+  "rebuild-ssa",
+  "remat",
+  "split",
+  "spill",
+  "assign",
+  "copy-prop",
+  "coerce-vectors",
+];
+
+/** These settle what spilling and assignment take as given, and must see the function before `rebuild-ssa` does. */
+const PREPARATIONS = ["choose-banks", "whole-wave"];
+
+/**
+ * The passes with these names, in this order. A list with `spill` or `assign` starts with `choose-banks` and
+ * `whole-wave`, which those need.
+ *
+ * @throws RangeError if a name is not in {@link PASS_NAMES}.
+ */
+export function passesNamed(names: readonly string[], parts: PassParts = {}): Pass[] {
+  const unknown = names.find((name) => !PASS_NAMES.includes(name));
+  if (unknown !== undefined)
+    throw new RangeError(`there is no pass "${unknown}"; the passes are ${PASS_NAMES.join(", ")}`);
+  const all = [...standardPasses(parts), splitPass({ repairSsa: parts.repairSsa ?? repairSsa }), coerceVectorsPass()];
+  const preparations = names.includes("spill") || names.includes("assign") ? PREPARATIONS : [];
+  return [...preparations, ...names].flatMap((name) => all.filter((pass) => pass.name === name));
+}

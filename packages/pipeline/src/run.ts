@@ -1,0 +1,68 @@
+import {
+  type ContextOptions,
+  FunctionContext,
+  FunctionError,
+  type MachineFunction,
+  type Pass,
+  parseMir,
+  printMir,
+  type Target,
+  type TargetOptions,
+  verifyFunction,
+} from "@ssara/mir-ir";
+import { makeLoadable } from "@ssara/target-amdgpu";
+import { standardPasses } from "./passes.js";
+import { resolveTarget } from "./targets.js";
+
+/** How to run the pipeline. */
+export interface PipelineOptions extends ContextOptions {
+  /** The passes. By default, {@link standardPasses}. */
+  readonly passes?: readonly Pass[];
+  /** Overrides for what the file says of its machine, or a function that gives a target of your own. */
+  readonly target?: TargetOptions | ((fn: MachineFunction) => Target);
+  /** Whether to run the verifier on the input and after each pass. */
+  readonly verify?: boolean;
+  /** Called after each pass. */
+  readonly onPass?: (pass: Pass, context: FunctionContext) => void;
+}
+
+/** A file after the pipeline. */
+export interface PipelineResult {
+  /** The MIR, in a form that llc reads. */
+  readonly mir: string;
+  /** Each function with its target and counts, for {@link statisticsOf}. Empty if there was no pass to run. */
+  readonly functions: readonly FunctionContext[];
+}
+
+/**
+ * Runs the passes on one function, in place.
+ *
+ * @throws {@link FunctionError} if the function is malformed or cannot be allocated.
+ */
+export function allocateFunction(fn: MachineFunction, options: PipelineOptions = {}): FunctionContext {
+  const context = new FunctionContext(fn, resolveTarget(fn, options.target), options);
+  if (fn.blocks.length === 0) return context;
+  const [fault] = options.verify ? verifyFunction(context) : [];
+  if (fault) throw fault;
+  for (const pass of options.passes ?? standardPasses()) {
+    context.run(pass);
+    const [damage] = options.verify ? verifyFunction(context) : [];
+    if (damage) throw new FunctionError(fn, `the pass ${pass.name} left it malformed:\n${damage.message}`);
+    options.onPass?.(pass, context);
+  }
+  // The analyses are the bulk of the memory, and a file may have many functions.
+  context.invalidate();
+  return context;
+}
+
+/**
+ * Reads a `.mir` file, runs the passes on each of its functions, and prints it. With no passes it needs no target.
+ *
+ * @throws {@link MirError} if the text is not MIR, or a function is malformed or cannot be allocated.
+ */
+export function allocate(mir: string, options: PipelineOptions = {}): PipelineResult {
+  const module = parseMir(mir);
+  const functions = options.passes?.length === 0 ? [] : module.functions.map((fn) => allocateFunction(fn, options));
+  for (const fn of module.functions) makeLoadable(fn);
+  return { mir: printMir(module), functions };
+}

@@ -1,0 +1,26 @@
+import { FunctionError, type MachineFunction, type Target, type TargetOptions } from "@ssara/mir-ir";
+import { amdgpuTarget } from "@ssara/target-amdgpu";
+
+/**
+ * The built-in target for a function, by its module's triple or the one in `options`. Without either, a processor or
+ * a register class that only one target has decides.
+ *
+ * @throws {@link FunctionError} if there is no description of that target.
+ */
+export function targetFor(fn: MachineFunction, options: TargetOptions = {}): Target {
+  const triple = options.triple ?? fn.module?.triple ?? guessTriple(fn, options);
+  if (triple === undefined) throw new FunctionError(fn, "the file names no target triple; give one, as with --mtriple");
+  if (/^amdgcn\b/.test(triple)) return amdgpuTarget(fn, { ...options, triple });
+  throw new FunctionError(fn, `there is no description of the target ${triple}`);
+}
+
+export function resolveTarget(fn: MachineFunction, choice?: TargetOptions | ((fn: MachineFunction) => Target)): Target {
+  return typeof choice === "function" ? choice(fn) : targetFor(fn, choice);
+}
+
+function guessTriple(fn: MachineFunction, { cpu }: TargetOptions): string | undefined {
+  const processor = cpu ?? fn.module?.irFunction(fn.name)?.attributes.get("target-cpu");
+  const isAmdgpu =
+    processor?.startsWith("gfx") || fn.registers.some(({ className }) => /^[sva](gpr|reg)_\d/.test(className));
+  return isAmdgpu ? "amdgcn" : undefined;
+}

@@ -1,0 +1,148 @@
+import {
+  blockOrder,
+  type FunctionContext,
+  FunctionError,
+  type Instruction,
+  liveness,
+  OperandFlag,
+  type Pass,
+  PhysicalOperand,
+  type VirtualRegister,
+} from "@ssara/mir-ir";
+
+/** From the first to the last instruction, in reverse postorder, at which a register is live. */
+interface Span {
+  start: number;
+  end: number;
+}
+
+/**
+ * The pass `whole-wave`: gives registers of their own to the values that are written in switched-off threads too.
+ * Liveness cannot tell what those threads keep in a register, so no other value may ever use it. It runs before
+ * `rebuild-ssa`.
+ */
+export function wholeWavePass(): Pass {
+  return {
+    name: "whole-wave",
+    run(context) {
+      const registers = findWholeWaveRegisters(context);
+      if (registers.size === 0) return "unchanged";
+      rewrite(context, place(context, registers));
+      return undefined;
+    },
+  };
+}
+
+function findWholeWaveRegisters({ fn, target }: FunctionContext): Map<VirtualRegister, Instruction> {
+  const registers = new Map<VirtualRegister, Instruction>();
+  const { mask } = target;
+  for (const block of mask ? fn.blocks : []) {
+    let isInside = false;
+    for (let instr = block.first; instr && mask; instr = instr.next) {
+      const effect = mask.effectOf(instr);
+      if (effect === "enter-whole-wave" || effect === "leave-whole-wave") isInside = effect === "enter-whole-wave";
+      if (!isInside && !mask.writesIdleThreads(instr)) continue;
+      for (const operand of instr.operands) {
+        if (operand.kind === "virtual" && operand.isDef && target.regClass(operand.register.className)?.bank.masked)
+          registers.set(operand.register, instr);
+      }
+    }
+  }
+  return registers;
+}
+
+/** First fit, among the units that no physical operand names. Returns each register's first unit. */
+function place(
+  context: FunctionContext,
+  registers: ReadonlyMap<VirtualRegister, Instruction>,
+): Map<VirtualRegister, number> {
+  const { fn, target } = context;
+  const live = context.get(liveness);
+  const spans = new Map<VirtualRegister, Span>();
+  const named = new Set<number>();
+  const taken = new Map<number, Span[]>();
+  const take = (unit: number, span: Span): unknown => taken.get(unit)?.push(span) ?? taken.set(unit, [span]);
+  let time = 0;
+  const touch = (register: VirtualRegister): void => {
+    if (registers.has(register)) spans.set(register, { start: spans.get(register)?.start ?? time, end: time });
+  };
+  for (const block of context.get(blockOrder).blocks) {
+    for (const { name } of block.liveIns) for (const unit of target.registerUnits(name) ?? []) named.add(unit);
+    for (const value of live.liveIn(block)) touch(live.lanes.registerOf(value));
+    for (const instr of block.instructions().filter(({ isDebug }) => !isDebug)) {
+      time++;
+      for (const unit of target.clobberedUnits(instr)) take(unit, { start: time, end: time });
+      for (const operand of instr.operands) {
+        if (operand.kind === "virtual") touch(operand.register);
+        else if (operand.kind === "physical")
+          for (const unit of target.registerUnits(operand.name) ?? []) named.add(unit);
+      }
+    }
+    for (const value of live.liveOut(block)) touch(live.lanes.registerOf(value));
+  }
+
+  const starts = new Map<VirtualRegister, number>();
+  const budgets = target.banks.map((bank) => new Set(target.budget(bank).units));
+  const sizeAt = new Map<number, string>();
+  for (const [register, span] of spans) {
+    const { bank, lanes, firstUnits } = live.lanes.classOf(register);
+    // llc may renumber these registers one by one, so two of them are either the same or apart.
+    const width = Math.max(lanes, bank.unitsPerRegister);
+    const unitsAt = (first: number): number[] => Array.from({ length: width }, (_, at) => first + at);
+    const isFree = (first: number, unit: number): boolean =>
+      budgets[bank.index].has(unit) &&
+      !named.has(unit) &&
+      (sizeAt.get(unit) ?? `${first}+${width}`) === `${first}+${width}` &&
+      !taken.get(unit)?.some(({ start, end }) => start <= span.end && span.start <= end);
+    const start = firstUnits.find(
+      (first) =>
+        (first - bank.firstUnit) % bank.unitsPerRegister === 0 && unitsAt(first).every((unit) => isFree(first, unit)),
+    );
+    if (start === undefined)
+      throw new FunctionError(
+        fn,
+        `no ${bank.name} is left for the whole-wave value %${register.name}`,
+        registers.get(register),
+      );
+    for (const unit of unitsAt(start)) {
+      take(unit, span);
+      sizeAt.set(unit, `${start}+${width}`);
+    }
+    starts.set(register, start);
+  }
+  return starts;
+}
+
+function rewrite(context: FunctionContext, starts: ReadonlyMap<VirtualRegister, number>): void {
+  const { fn, target } = context;
+  const { lanes } = context.get(liveness);
+  for (const instr of fn.blocks.flatMap((block) => block.instructions())) {
+    instr.operands = instr.operands.map((operand) => {
+      const start = operand.kind === "virtual" ? starts.get(operand.register) : undefined;
+      if (operand.kind !== "virtual" || start === undefined) return operand;
+      if (instr.isPhi && operand.isDef) throw new FunctionError(fn, "a PHI cannot define a whole-wave value", instr);
+      const whole = lanes.classOf(operand.register);
+      const regClass = (operand.subreg && target.subregClass(whole, operand.subreg)) || whole;
+      const stale = OperandFlag.Kill | OperandFlag.Dead | (operand.isDef ? OperandFlag.Undef : 0);
+      const physical = new PhysicalOperand(
+        target.registerName(regClass, start + lanes.rangeOf(operand).first),
+        operand.flags & ~stale,
+      );
+      physical.tiedTo = operand.tiedTo;
+      return physical;
+    });
+  }
+  const reserved = new Set<string>();
+  for (const [register, start] of starts) {
+    const regClass = lanes.classOf(register);
+    const { bank } = regClass;
+    reserved.add(
+      target.registerName(
+        (regClass.lanes < bank.unitsPerRegister && target.plainClass(bank, bank.unitsPerRegister)) || regClass,
+        start,
+      ),
+    );
+  }
+  for (const name of reserved) target.mask?.reserveWholeWave(name);
+  context.count("whole-wave-values", starts.size);
+}
