@@ -1,1 +1,1 @@
-export {};
+export { coerceVectorsPass } from "./coerce-vectors.js";
