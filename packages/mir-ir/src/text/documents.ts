@@ -28,11 +28,19 @@ export function opensBlock(rest: string): boolean {
  * would copy the bodies, lose their positions, and take longer than all the rest of parsing.
  */
 export function* documentsOf(text: string): Generator<Document> {
+  const unindented = /\n[^ \n]/g;
   let document: Document | undefined;
   let section: Section | undefined;
   /** How far this document's keys are indented. Lines that are indented further belong to the latest key. */
   let keyIndent = Number.MAX_SAFE_INTEGER;
   for (let start = 0, line = 1, end = 0; start < text.length; start = end, line++) {
+    if (section && keyIndent === 0 && text.charCodeAt(start) === Char.Space) {
+      // Nearly all of a file is such lines.
+      unindented.lastIndex = start;
+      section.end = end = (unindented.exec(text)?.index ?? text.length - 1) + 1;
+      line += countLines(text, start, end) - 1;
+      continue;
+    }
     end = text.indexOf("\n", start) + 1;
     let at = start;
     while (text.charCodeAt(at) === Char.Space) at++;
@@ -74,4 +82,10 @@ export function* documentsOf(text: string): Generator<Document> {
     }
   }
   if (document) yield document;
+}
+
+function countLines(text: string, start: number, end: number): number {
+  let count = 0;
+  for (let at = start; at < end; at = text.indexOf("\n", at) + 1) count++;
+  return count;
 }

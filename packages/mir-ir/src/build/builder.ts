@@ -1,0 +1,169 @@
+import { Block } from "../ir/block.js";
+import { MachineFunction } from "../ir/function.js";
+import { FunctionError } from "../ir/function-error.js";
+import { Instruction } from "../ir/instruction.js";
+import {
+  cloneOperand,
+  isRegister,
+  type Operand,
+  OperandFlag,
+  PhysicalOperand,
+  type RegisterOperand,
+  VirtualOperand,
+} from "../ir/operand.js";
+import { VirtualRegister } from "../ir/register.js";
+import { type ContextOptions, FunctionContext } from "../pass/context.js";
+import type { Target } from "../target/target.js";
+import { verifyFunction } from "../verify/verify.js";
+
+/** What an instruction may write. */
+export type Output = VirtualRegister | RegisterOperand;
+
+/** What an instruction may take: a register, an integer, a block, or any operand. Operands are copied. */
+export type Input = Output | number | Block | Operand;
+
+/**
+ * Makes a function, one instruction after another. A register may be written any number of times, so a compiler's
+ * variables need no PHIs. Edges follow from the branches and from the order in which blocks are entered.
+ */
+export class FunctionBuilder {
+  /** The function so far. */
+  readonly fn: MachineFunction;
+  private block: Block;
+  private blockCount = 0;
+  private isFinished = false;
+  private lastArgument: Instruction | undefined = undefined;
+
+  /** Starts in the entry block. */
+  constructor(
+    name: string,
+    private readonly targetFor: (fn: MachineFunction) => Target,
+  ) {
+    this.fn = new MachineFunction(name);
+    this.fn.fields.set("tracksRegLiveness", "true");
+    this.block = this.fn.addBlock(this.createBlock());
+  }
+
+  /** The block that instructions are added to. */
+  get current(): Block {
+    return this.block;
+  }
+
+  /** A block that branches can name at once. It takes its place in the layout when it is first entered. */
+  createBlock(): Block {
+    return new Block(this.fn, this.blockCount++);
+  }
+
+  /** Goes on at the end of `block`. A block that ends without a jump or a return falls into the next one placed. */
+  enter(block: Block): Block {
+    if (block.parent !== this.fn)
+      throw new FunctionError(this.fn, `bb.${block.number} belongs to ${block.parent.name}`);
+    if (this.fn.blocks[block.index] !== block) this.fn.addBlock(block);
+    this.block = block;
+    return block;
+  }
+
+  /** A new virtual register. */
+  register(className: string): VirtualRegister {
+    return this.fn.createRegister(className);
+  }
+
+  /** A subregister, such as `sub0`. Writing it keeps the rest of the register. */
+  part(register: VirtualRegister, index: string): VirtualOperand {
+    return new VirtualOperand(register, 0, index);
+  }
+
+  /** A physical register, with any {@link OperandFlag} bits. */
+  physical(name: string, flags = 0): PhysicalOperand {
+    return new PhysicalOperand(name, flags);
+  }
+
+  /** A new register that holds what a physical one does when the function is entered. */
+  argument(name: string, className: string): VirtualRegister {
+    const [entry] = this.fn.blocks;
+    const register = this.register(className);
+    if (!entry.liveIns.some((liveIn) => liveIn.name === name)) entry.liveIns.push({ name });
+    const position = this.lastArgument ? this.lastArgument.next : entry.first;
+    this.lastArgument = entry.insert(this.make("COPY", [register], [this.physical(name)]), position);
+    return register;
+  }
+
+  /** Adds any instruction. Implicit operands go last among the inputs, with their flags. */
+  emit(opcode: string, outputs: readonly Output[], inputs: readonly Input[] = []): Instruction {
+    return this.block.insert(this.make(opcode, outputs, inputs));
+  }
+
+  /** Adds an instruction with one result, and returns the new register that holds it. */
+  define(className: string, opcode: string, ...inputs: Input[]): VirtualRegister {
+    const result = this.register(className);
+    this.emit(opcode, [result], inputs);
+    return result;
+  }
+
+  /** Adds a copy, which the allocator removes where it can. */
+  copy<Destination extends Output>(destination: Destination, source: Output): Destination {
+    this.emit("COPY", [destination], [source]);
+    return destination;
+  }
+
+  /** Adds a PHI at the top of the current block. The registers that it reads may be defined later. */
+  phi(className: string, ...incoming: (readonly [value: Output, from: Block])[]): VirtualRegister {
+    const result = this.register(className);
+    this.block.insert(this.make("PHI", [result], incoming.flat()), this.block.firstNonPhi());
+    return result;
+  }
+
+  /**
+   * Works out the edges, verifies the function, and returns it with its target, ready for passes and analyses.
+   *
+   * @throws {@link FunctionError} for the first fault that {@link verifyFunction} finds.
+   */
+  finish(options?: ContextOptions): FunctionContext {
+    const { fn } = this;
+    this.refuseIfFinished();
+    this.isFinished = true;
+    for (const block of fn.blocks) {
+      const named = new Set<Block>();
+      for (let instr = block.first; instr; instr = instr.next) {
+        for (const operand of instr.operands) {
+          if (operand.kind !== "block") continue;
+          if (fn.blocks[operand.block.index] !== operand.block) {
+            throw new FunctionError(fn, `bb.${operand.block.number} was never entered`, instr);
+          }
+          if (!instr.isPhi) named.add(operand.block);
+        }
+      }
+      for (const successor of named) block.addSuccessor(successor);
+      block.mayFallThrough = block.index + 1 < fn.blocks.length;
+    }
+    const context = new FunctionContext(fn, this.targetFor(fn), options);
+    const [fault] = verifyFunction(context);
+    if (fault) throw fault;
+    return context;
+  }
+
+  private refuseIfFinished(): void {
+    if (this.isFinished) throw new FunctionError(this.fn, "the builder has already finished");
+  }
+
+  private make(opcode: string, outputs: readonly Output[], inputs: readonly Input[]): Instruction {
+    this.refuseIfFinished();
+    const operands = [...outputs, ...inputs].map((input, at) => {
+      const operand = this.operandOf(opcode, input);
+      if (at < outputs.length && isRegister(operand)) operand.set(OperandFlag.Def, true);
+      return operand;
+    });
+    return new Instruction(opcode, operands);
+  }
+
+  private operandOf(opcode: string, input: Input): Operand {
+    if (input instanceof VirtualRegister) return new VirtualOperand(input);
+    if (input instanceof Block) return { kind: "block", block: input };
+    if (typeof input === "number" && Number.isSafeInteger(input)) return { kind: "immediate", value: input };
+    if (typeof input === "object" && input?.kind) return cloneOperand(input);
+    throw new FunctionError(
+      this.fn,
+      `${opcode} was given ${String(input)}, which is no register, block or exact integer`,
+    );
+  }
+}

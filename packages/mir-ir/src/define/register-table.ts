@@ -1,0 +1,125 @@
+import type { Bank, LaneRange, RegClass } from "../target/registers.js";
+import type { TargetDescription } from "./description.js";
+
+/** Throws a {@link MirError} about the description. */
+export type Fail = (reason: string) => never;
+
+/** The kinds of operand that are not registers. */
+export const OTHER_KINDS = ["imm", "block", "slot"];
+/** A {@link LaneMask} has this many bits. */
+const MOST_LANES = 64;
+
+/** A class, with the name of its register at each first unit. */
+export interface NamedClass extends RegClass {
+  readonly names: ReadonlyMap<number, string>;
+}
+
+/** Names must survive being printed as MIR and read again. */
+export function checkName(what: string, name: string, fail: Fail): void {
+  if (typeof name !== "string" || !/^[a-z]\w*$/i.test(name) || name === "noreg") {
+    fail(`${JSON.stringify(name)} cannot name ${what}: use a letter, then letters, digits and '_'`);
+  }
+}
+
+/** Mistyped keys would otherwise be ignored in silence. */
+export function checkKeys(where: string, object: object, known: readonly string[], fail: Fail): void {
+  if (typeof object !== "object" || object === null) fail(`${where} must be an object`);
+  for (const key of Object.keys(object)) {
+    if (!known.includes(key)) fail(`${where} has the unknown key '${key}'; the keys are ${known.join(", ")}`);
+  }
+}
+
+/** The banks, registers and classes of a description, checked and numbered. */
+export class RegisterTable {
+  readonly banks: Bank[] = [];
+  /** By unit, the register that is exactly that unit. */
+  readonly unitNames: string[] = [];
+  readonly units = new Map<string, readonly number[]>();
+  readonly classes = new Map<string, NamedClass>();
+  readonly reserved: ReadonlySet<number>;
+  readonly constant: ReadonlySet<number>;
+
+  constructor(
+    description: TargetDescription,
+    private readonly fail: Fail,
+  ) {
+    for (const [name, bank] of Object.entries(description.banks)) {
+      checkName("a bank", name, fail);
+      checkKeys(`the bank ${name}`, bank, ["registers", "bits"], fail);
+      const { registers, bits } = bank;
+      if (!Array.isArray(registers) || registers.length === 0) fail(`the bank ${name} has no registers`);
+      if (!Number.isInteger(bits) || bits <= 0) fail(`the bank ${name} needs a positive whole number of bits`);
+      const place = { index: this.banks.length, firstUnit: this.unitNames.length, unitCount: registers.length };
+      this.banks.push({ name, ...place, unitBits: bits, unitsPerRegister: 1, masked: false });
+      for (const register of registers) this.addRegister(register, [this.unitNames.push(register) - 1]);
+    }
+    if (this.banks.length === 0) fail("it has no bank");
+    for (const register of description.special ?? []) this.addRegister(register, [this.unitNames.push(register) - 1]);
+    for (const [name, parts] of Object.entries(description.aliases ?? {})) this.addAlias(name, parts);
+    this.constant = new Set(this.unitsOfAll("'constant'", description.constant));
+    this.reserved = new Set([...this.unitsOfAll("'reserved'", description.reserved), ...this.constant]);
+    for (const [name, registers] of Object.entries(description.classes)) this.addClass(name, registers);
+  }
+
+  unitsOfAll(where: string, names: readonly string[] = []): number[] {
+    if (!Array.isArray(names)) this.fail(`${where} must be a list of registers`);
+    return names.flatMap((name) => this.units.get(name) ?? this.fail(`${where} names the unknown register ${name}`));
+  }
+
+  /** The first units of those of the class's registers that can be handed out. */
+  openUnits({ firstUnits, lanes }: RegClass): number[] {
+    return firstUnits.filter((first) =>
+      Array.from({ length: lanes }, (_, lane) => first + lane).every((unit) => !this.reserved.has(unit)),
+    );
+  }
+
+  /** Whether `outer` has the given lanes of each register of `inner` that can be handed out. */
+  holds(outer: NamedClass, inner: RegClass, { first, count }: LaneRange = { first: 0, count: inner.lanes }): boolean {
+    return outer.lanes === count && this.openUnits(inner).every((unit) => outer.names.has(unit + first));
+  }
+
+  private bankOf(unit: number): Bank | undefined {
+    return this.banks.find(({ firstUnit, unitCount }) => unit >= firstUnit && unit < firstUnit + unitCount);
+  }
+
+  private addRegister(name: string, units: readonly number[]): void {
+    checkName("a register", name, this.fail);
+    if (this.units.has(name)) this.fail(`the register ${name} is defined twice`);
+    this.units.set(name, units);
+  }
+
+  private addAlias(name: string, parts: readonly string[]): void {
+    const units = this.unitsOfAll(`the alias ${name}`, parts);
+    if (units.length === 0 || units.length > MOST_LANES)
+      this.fail(`the alias ${name} must have 1 to ${MOST_LANES} registers`);
+    if (units.some((unit, at) => unit !== units[0] + at || this.bankOf(unit) !== this.bankOf(units[0]))) {
+      this.fail(`the alias ${name} must be made of registers that follow each other in one bank`);
+    }
+    this.addRegister(name, units);
+  }
+
+  private addClass(name: string, registers: readonly string[]): void {
+    const fail: Fail = this.fail;
+    checkName("a class", name, fail);
+    if (OTHER_KINDS.includes(name)) fail(`'${name}' is a kind of operand, so it cannot name a class`);
+    if (this.unitsOfAll(`the class ${name}`, registers).length === 0) fail(`the class ${name} has no registers`);
+    const [first] = registers;
+    const [firstUnit, ...others] = this.unitsOfAll(name, [first]);
+    const bank = this.bankOf(firstUnit) ?? fail(`the class ${name} has ${first}, which is in no bank`);
+    const names = new Map<number, string>();
+    for (const register of registers) {
+      const units = this.unitsOfAll(name, [register]);
+      if (this.bankOf(units[0]) !== bank)
+        fail(`the class ${name} has ${first} and ${register}, which are not in one bank`);
+      if (units.length !== others.length + 1)
+        fail(`the class ${name} has ${first} and ${register}, which differ in size`);
+      if (names.has(units[0]))
+        fail(`the class ${name} has ${names.get(units[0])} and ${register}, which are one register`);
+      names.set(units[0], register);
+    }
+    const firstUnits = [...names.keys()].sort((a, b) => a - b);
+    const regClass = { name, bank, lanes: others.length + 1, firstUnits, names };
+    if (this.openUnits(regClass).length === 0) fail(`every register of the class ${name} is reserved`);
+    this.classes.set(name, regClass);
+  }
+}
