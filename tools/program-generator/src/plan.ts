@@ -44,6 +44,8 @@ export type SimpleKind = keyof typeof SIMPLE;
 export type CompoundKind = keyof typeof COMPOUND;
 export type StatementKind = SimpleKind | CompoundKind;
 
+export const STATEMENT_KINDS = Object.keys({ ...SIMPLE, ...COMPOUND }) as readonly StatementKind[];
+
 /** One step of a program. It is valid wherever it stands, so any statement can be taken out. */
 export interface Statement {
   readonly kind: StatementKind;
