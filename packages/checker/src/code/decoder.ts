@@ -141,13 +141,7 @@ export class Decoder {
 
   /** A result that depends on the mask bars recomputation, but the proof tracks that by itself. */
   private isPure(instr: Instruction): boolean {
-    if (this.target.isRecomputable(instr)) return true;
-    if (!this.target.mask || instr.memory) return false;
-    const withoutResults = instr.clone();
-    for (const operand of withoutResults.operands) {
-      if (isRegister(operand) && operand.isDef) operand.set(OperandFlag.Dead, true);
-    }
-    return this.target.isRecomputable(withoutResults);
+    return this.target.isReorderable?.(instr) ?? this.target.isRecomputable(instr);
   }
 
   private decodeComputation(instr: Instruction): Step {

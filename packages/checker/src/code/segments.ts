@@ -13,12 +13,30 @@ export interface Edge {
   carriesThreads: boolean;
 }
 
+/** A part of the flow graph: some segments, and all that some others dominate. */
+export class Region {
+  /** The least {@link Segment.index} in it. */
+  readonly start: number = Number.POSITIVE_INFINITY;
+
+  constructor(
+    /** Includes every root, and each segment that is entered from below a root. */
+    readonly outline: ReadonlySet<Segment>,
+    private readonly roots: readonly Segment[],
+  ) {
+    for (const { index } of outline) this.start = Math.min(this.start, index);
+  }
+
+  has(segment: Segment): boolean {
+    return this.outline.has(segment) || this.roots.some((root) => root.dominates(segment));
+  }
+}
+
 /** A thread goes off at the end of `from`, and is on again at the start of `to`. */
 export interface Sleep {
   readonly from: Segment;
   readonly to: Segment;
   /** The segments that the wave may run meanwhile. */
-  readonly region: ReadonlySet<Segment>;
+  readonly region: Region;
   /** The edges that the wave takes meanwhile if no other thread is on. They choose the inputs of PHIs. */
   readonly route: readonly Edge[];
 }

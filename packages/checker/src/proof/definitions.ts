@@ -30,7 +30,7 @@ export class Frontiers {
         }
       }
       for (const { region } of segment.wakes) {
-        for (const { index } of region)
+        for (const { index } of region.outline)
           if (this.ofSleepers[index].at(-1) !== segment) this.ofSleepers[index].push(segment);
       }
     }

@@ -1,4 +1,4 @@
-import type { Edge, Segment, Sleep } from "../code/segments.js";
+import type { Edge, Region, Segment, Sleep } from "../code/segments.js";
 import type { Both } from "../code/side.js";
 import type { Interpreter } from "./interpreter.js";
 import {
@@ -21,7 +21,6 @@ export class Rewinder {
   private readonly numbers = new Map<object, number>();
   private readonly computations = new Map<string, Computation>();
   private readonly results = new Map<string, Computed>();
-  private readonly loopStarts = new Map<ReadonlySet<Segment>, number>();
 
   constructor(
     private readonly segments: readonly Segment[],
@@ -31,7 +30,7 @@ export class Rewinder {
   rewind(value: Value, way: Edge | Sleep): Value {
     const root = plain(value);
     if (root.kind === "merge" && root.segment === way.to) return this.interpreters[root.side].inputOf(root, way);
-    const earliest = "region" in way ? this.earliestTimeOf(way) : mergeTime(way.to);
+    const earliest = Math.min(mergeTime(way.to), "region" in way ? this.startOf(way.region) : Number.POSITIVE_INFINITY);
     if (root.time < earliest) return root;
 
     const done = new Map<Plain, Value>();
@@ -52,14 +51,8 @@ export class Rewinder {
     return rewound(root);
   }
 
-  private earliestTimeOf({ region, to }: Sleep): number {
-    let earliest = this.loopStarts.get(region);
-    if (earliest === undefined) {
-      earliest = Number.POSITIVE_INFINITY;
-      for (const segment of region) earliest = Math.min(earliest, mergeTime(segment));
-      this.loopStarts.set(region, earliest);
-    }
-    return Math.min(earliest, mergeTime(to));
+  private startOf(region: Region): number {
+    return mergeTime(this.segments[region.start]);
   }
 
   private rewindLeaf(leaf: Plain, way: Edge | Sleep): Value {
@@ -69,9 +62,9 @@ export class Rewinder {
     return (leaf.kind === "merge" && !leaf.isMasked ? this.soleInputOf(leaf, way.region) : undefined) ?? lost(leaf);
   }
 
-  private changesIn(value: Plain, region: ReadonlySet<Segment>): boolean {
+  private changesIn(value: Plain, region: Region): boolean {
     const pending = new Set([value]);
-    const earliest = this.loopStarts.get(region) ?? 0;
+    const earliest = this.startOf(region);
     for (const own of pending) {
       if (own.time < earliest) continue;
       if (own.kind !== "computed" && region.has(this.segments[own.time >> 1])) return true;
@@ -82,7 +75,7 @@ export class Rewinder {
   }
 
   /** The one value from outside the region that a merge within it always has, as after a spill and a reload. */
-  private soleInputOf(merge: Merge, region: ReadonlySet<Segment>): Value | undefined {
+  private soleInputOf(merge: Merge, region: Region): Value | undefined {
     const web = new Set([merge]);
     let sole: Plain | undefined;
     for (const member of web) {

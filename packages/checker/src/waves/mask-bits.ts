@@ -10,11 +10,14 @@ export type Bit = number;
 const PARTS = 16;
 const ANY_PART = PARTS - 1;
 /** By location, what is known of the thread's bit in the mask that it is part of. */
-export type Facts = Map<number, number>;
+export type Facts = ReadonlyMap<number, number>;
+type OwnFacts = Map<number, number>;
 
 const bitOf = (fact: number): Bit => Math.floor(fact / PARTS);
 const isConstant = (bit: Bit): boolean => bit < 2;
-const NOTHING_SAID = { narrow: 0b1000, restore: 0b1110, replace: 0b1100 };
+const AND = 0b1000;
+/** The new mask from the old one and an unknown, for an instruction whose formula the target does not give. */
+const NOTHING_SAID = { narrow: AND, restore: 0b1110, replace: 0b1100 };
 
 interface Formula {
   readonly destination: readonly number[];
@@ -35,6 +38,7 @@ export class MaskBits {
   private readonly actions: Action[][];
   private readonly relevant: Set<number>;
   private readonly live: LiveRanges;
+  private readonly touchers = new Map<number, Segment[]>();
   private nextUnknown: Bit = 2;
 
   constructor(
@@ -53,10 +57,11 @@ export class MaskBits {
         .map((step) => ({ step, formulas: formulas.get(step) ?? this.formulasOf(step) })),
     );
     this.live = new LiveRanges(side, segments, isRelevant);
+    this.findTouchers(segments);
   }
 
   initial(isOn: boolean): Facts {
-    const facts: Facts = new Map();
+    const facts: OwnFacts = new Map();
     this.write(facts, this.mask, Number(isOn));
     return facts;
   }
@@ -64,8 +69,9 @@ export class MaskBits {
   /** What holds at the end of a segment if the thread is then on, and if it is off. Either may be impossible. */
   run(segment: Segment, entering: Facts): { on: Facts | undefined; off: Facts | undefined } {
     const actions = this.actions[segment.index];
-    const facts = actions.length > 0 ? new Map(entering) : entering;
-    for (const action of actions) this.perform(action, facts);
+    const changed = actions.length > 0 ? new Map(entering) : undefined;
+    if (changed) for (const action of actions) this.perform(action, changed);
+    const facts = changed ?? entering;
     const bit = bitOf(facts.get(this.mask[0]) ?? 0);
     if (isConstant(bit)) return bit === 1 ? { on: facts, off: undefined } : { on: undefined, off: facts };
     const assuming = (value: number): Facts => {
@@ -81,35 +87,71 @@ export class MaskBits {
 
   /** The facts that still matter on the other side of an edge, with its PHIs applied. */
   cross(edge: Edge, facts: Facts): Facts {
-    const crossed: Facts = new Map();
-    for (const [location, fact] of facts) {
-      if (this.mask.includes(location) || this.live.isLiveAfter(location, edge.from)) crossed.set(location, fact);
-    }
-    if (!edge.to.starts.before) return crossed;
-    for (const location of this.side.blocks[edge.to.blocks.before.index].phis.keys()) {
-      const fact = this.relevant.has(location) ? facts.get(sourceOn(this.side, edge, location)) : undefined;
-      if (fact === undefined) crossed.delete(location);
+    const { from, to } = edge;
+    if (!to.starts.after) return facts;
+    // In the next round of a loop, the same unknowns stand for other bits.
+    const goesBack = to.index <= from.index;
+    let crossed: OwnFacts | undefined;
+    facts.forEach((fact, location) => {
+      const isStale = goesBack && !isConstant(bitOf(fact));
+      if (!isStale && (this.live.isLiveAfter(location, from) || this.mask.includes(location))) return;
+      crossed ??= new Map(facts);
+      crossed.delete(location);
+    });
+    for (const location of to.starts.before ? this.side.blocks[to.blocks.before.index].phis.keys() : []) {
+      if (!this.relevant.has(location)) continue;
+      const fact = facts.get(sourceOn(this.side, edge, location));
+      crossed ??= new Map(facts);
+      if (fact === undefined || (goesBack && !isConstant(bitOf(fact)))) crossed.delete(location);
       else crossed.set(location, fact);
     }
-    return crossed;
+    return crossed ?? facts;
   }
 
-  /** Drops from `known` what `facts` does not confirm, and tells whether there was any. */
-  meet(known: Facts, facts: Facts): boolean {
-    let changed = false;
-    for (const [location, fact] of known) {
+  /** What both confirm. It is `known` itself if nothing is lost. */
+  meet(known: Facts | undefined, facts: Facts): Facts {
+    if (!known || known === facts) return facts;
+    let met: OwnFacts | undefined;
+    known.forEach((fact, location) => {
       const other = facts.get(location);
-      if (other === fact) continue;
       const agrees = other !== undefined && bitOf(other) === bitOf(fact);
-      if (agrees && other % PARTS === ANY_PART) continue;
-      if (agrees && fact % PARTS === ANY_PART) known.set(location, other);
-      else known.delete(location);
-      changed = true;
-    }
-    return changed;
+      if (other === fact || (agrees && other % PARTS === ANY_PART)) return;
+      met ??= new Map(known);
+      if (agrees && fact % PARTS === ANY_PART) met.set(location, other);
+      else met.delete(location);
+    });
+    return met ?? known;
   }
 
-  private perform({ step, formulas }: Action, facts: Facts): void {
+  /** Whether the code that `root` dominates leaves the locations of the facts alone, but for the mask. */
+  passesBy(root: Segment, facts: Facts): boolean {
+    for (const location of facts.keys()) {
+      if (this.mask.includes(location)) continue;
+      if (this.touchers.get(location)?.some((segment) => root.dominates(segment))) return false;
+    }
+    return true;
+  }
+
+  private findTouchers(segments: readonly Segment[]): void {
+    const note = (location: number, segment: Segment): void => {
+      const list = this.touchers.get(location);
+      if (!list) this.touchers.set(location, [segment]);
+      else if (list[list.length - 1] !== segment) list.push(segment);
+    };
+    for (const segment of segments) {
+      for (const { step } of this.actions[segment.index]) {
+        for (const list of [step.reads, step.writes, step.forgets])
+          for (const location of list) note(location, segment);
+      }
+      for (const location of segment.starts.before ? this.side.blocks[segment.blocks.before.index].phis.keys() : []) {
+        if (!this.relevant.has(location)) continue;
+        note(location, segment);
+        for (const edge of segment.entries) note(sourceOn(this.side, edge, location), segment);
+      }
+    }
+  }
+
+  private perform({ step, formulas }: Action, facts: OwnFacts): void {
     const moved = step.kind === "move" ? step.reads.map((location) => this.factAt(facts, location, step)) : [];
     const results = formulas.map((formula) => this.evaluate(formula, facts, step));
     // Some instructions name the mask as a result without changing it, and whole-wave code puts it back.
@@ -132,11 +174,7 @@ export class MaskBits {
     return this.wholeWave.has(step) && this.mask.includes(location) ? undefined : facts.get(location);
   }
 
-  private evaluate({ inputs, table, unknowns }: Formula, facts: Facts, step: Step): Bit {
-    // In a loop, these unknowns may still stand for the bits of the last round.
-    for (const [location, fact] of facts) {
-      if (bitOf(fact) >= unknowns && bitOf(fact) <= unknowns + 2 * inputs.length + 1) facts.delete(location);
-    }
+  private evaluate({ inputs, table, unknowns }: Formula, facts: OwnFacts, step: Step): Bit {
     const bits = inputs.map((input, at) => {
       const known = input && this.read(facts, input, step);
       if (known !== undefined) return known;
@@ -163,7 +201,7 @@ export class MaskBits {
     return locations.every(agrees) ? bit : undefined;
   }
 
-  private write(facts: Facts, locations: readonly number[], bit: Bit): void {
+  private write(facts: OwnFacts, locations: readonly number[], bit: Bit): void {
     locations.forEach((location, part) => {
       facts.set(location, bit * PARTS + part);
     });
@@ -213,6 +251,15 @@ export class MaskBits {
         });
       }
     }
+    const isMaskOrCopy = (input: readonly number[] | undefined): boolean =>
+      input !== undefined &&
+      (input[0] === this.mask[0] ||
+        (writers.get(input[0])?.every((writer) => Array.isArray(writer) && writer[0] === this.mask[0]) ?? false));
+    // A condition that is cut down to the mask can wake no thread, so what it is does not matter.
+    const sourcesOf = ({ inputs, table }: Formula): number[] =>
+      (table === AND && inputs.some(isMaskOrCopy) ? inputs.filter(isMaskOrCopy) : inputs).flatMap(
+        (input) => input ?? [],
+      );
     const relevant = new Set(this.mask);
     for (const location of relevant) {
       for (const writer of writers.get(location) ?? []) {
@@ -220,8 +267,7 @@ export class MaskBits {
         else if (!formulas.has(writer)) {
           const own = this.formulasOf(writer);
           formulas.set(writer, own);
-          for (const source of own.flatMap(({ inputs }) => inputs.flatMap((input) => input ?? [])))
-            relevant.add(source);
+          for (const source of own.flatMap(sourcesOf)) relevant.add(source);
         }
       }
     }

@@ -1,23 +1,92 @@
-import type { Edge, Segment } from "../code/segments.js";
+import { type Edge, Region, type Segment } from "../code/segments.js";
 import type { Facts, MaskBits } from "./mask-bits.js";
 
-/** The threads that are on, or those that went off at the end of one segment. */
-interface Group {
-  readonly entering: Map<Segment, Facts>;
+/** Threads with one history: those that are on, or those that went off at one place. */
+class Group {
+  readonly entering = new Map<Segment, Facts>();
   /** The segments whose last instruction may switch them on. */
-  readonly wakers: Set<Segment>;
+  readonly wakers = new Set<Segment>();
+  /** The first segments of the bodies that they were carried past. */
+  readonly skipped = new Set<Segment>();
+}
+
+/** What a thread that is off knows on each edge out of the body of an `if`, which cannot wake it. */
+type Passage = ReadonlyMap<Edge, Facts>;
+
+/** Spreads facts along edges until they settle, earliest segment first. */
+class Spread {
+  private readonly pending = new Map<number, Set<Group>>();
+  private earliest = Number.POSITIVE_INFINITY;
+
+  constructor(
+    private readonly segments: readonly Segment[],
+    private readonly bits: MaskBits,
+    private readonly passages: ReadonlyMap<Segment, Passage>,
+  ) {}
+
+  send(group: Group, edge: Edge, facts: Facts): void {
+    const known = group.entering.get(edge.to);
+    const met = this.bits.meet(known, this.bits.cross(edge, facts));
+    if (met === known) return;
+    group.entering.set(edge.to, met);
+    const { index } = edge.to;
+    this.pending.set(index, (this.pending.get(index) ?? new Set()).add(group));
+    this.earliest = Math.min(this.earliest, index);
+  }
+
+  /** @param visit Hears what a group knows on an edge, and whether it is on there. It returns false to stop. */
+  settle(awake: Group | undefined, visit: (group: Group, edge: Edge, facts: Facts, isOn: boolean) => boolean): boolean {
+    while (this.pending.size > 0) {
+      const segment = this.segments[this.earliest++];
+      const groups = this.pending.get(segment.index) ?? [];
+      this.pending.delete(segment.index);
+      for (const group of groups) {
+        const entering = group.entering.get(segment) ?? new Map();
+        const passage = group === awake ? undefined : this.passages.get(segment);
+        if (passage && this.bits.passesBy(segment, entering)) {
+          group.skipped.add(segment);
+          for (const [edge, facts] of passage)
+            if (!visit(group, edge, new Map([...entering, ...facts]), false)) return false;
+          continue;
+        }
+        const { on, off } = this.bits.run(segment, entering);
+        for (const edge of segment.exits) {
+          if (off && !visit(group, edge, off, false)) return false;
+          if (on && !edge.isIdle && !visit(group, edge, on, true)) return false;
+        }
+      }
+    }
+    return true;
+  }
+}
+
+/** Sums up each body once, inner ones first, so that the sleepers of all the regions around it need not walk it. */
+function findPassages(segments: readonly Segment[], bits: MaskBits): Map<Segment, Passage> {
+  const passages = new Map<Segment, Passage>();
+  for (const body of segments.toReversed()) {
+    const [entry, other] = body.entries;
+    if (!entry || other || entry.isIdle || !entry.from.exits.some(({ isIdle }) => isIdle)) continue;
+    const passage = new Map<Edge, Facts>();
+    const spread = new Spread(segments, bits, passages);
+    spread.send(new Group(), entry, bits.initial(false));
+    const staysOff = spread.settle(undefined, (group, edge, facts, isOn) => {
+      if (body.dominates(edge.to)) spread.send(group, edge, facts);
+      else passage.set(edge, bits.meet(passage.get(edge), facts));
+      return !isOn;
+    });
+    if (staysOff) passages.set(body, passage);
+  }
+  return passages;
 }
 
 /** The way of a wave that has no thread on, or failing that the shortest, from a segment to the edge after `waker`. */
-function routeOf(from: Segment, waker: Segment, group: Group): Edge[] {
+function routeOf(from: Segment, waker: Segment): Edge[] {
   for (const staysIdle of [true, false]) {
     const reachedBy = new Map<Segment, Edge>([[from.exits[0].to, from.exits[0]]]);
     for (const { exits } of reachedBy.keys()) {
       if (reachedBy.has(waker)) break;
       const idle = staysIdle ? exits.filter(({ isIdle }) => isIdle) : [];
-      for (const edge of idle.length > 0 ? idle : exits) {
-        if (group.entering.has(edge.to) && !reachedBy.has(edge.to)) reachedBy.set(edge.to, edge);
-      }
+      for (const edge of idle.length > 0 ? idle : exits) if (!reachedBy.has(edge.to)) reachedBy.set(edge.to, edge);
     }
     if (!reachedBy.has(waker)) continue;
     const route = [waker.exits[0]];
@@ -35,22 +104,11 @@ function routeOf(from: Segment, waker: Segment, group: Group): Edge[] {
  * cannot tell, it allows.
  */
 export function findSleeps(segments: readonly Segment[], bits: MaskBits): void {
-  const createGroup = (): Group => ({ entering: new Map(), wakers: new Set() });
-  const awake = createGroup();
+  const spread = new Spread(segments, bits, findPassages(segments, bits));
+  const awake = new Group();
   const sleepers = new Map<Segment, Group>();
-  const pending = segments.map(() => new Set<Group>());
-  let earliest = 0;
-
-  const send = (group: Group, edge: Edge, facts: Facts): void => {
-    const crossed = bits.cross(edge, facts);
-    const known = group.entering.get(edge.to);
-    if (!known) group.entering.set(edge.to, crossed);
-    else if (!bits.meet(known, crossed)) return;
-    pending[edge.to.index].add(group);
-    earliest = Math.min(earliest, edge.to.index);
-  };
   const sleepersOf = (segment: Segment): Group => {
-    const group = sleepers.get(segment) ?? createGroup();
+    const group = sleepers.get(segment) ?? new Group();
     sleepers.set(segment, group);
     return group;
   };
@@ -58,31 +116,21 @@ export function findSleeps(segments: readonly Segment[], bits: MaskBits): void {
   for (const { exits } of segments) for (const edge of exits) edge.carriesThreads = false;
   const [entry] = segments[0].exits;
   entry.carriesThreads = true;
-  send(awake, entry, bits.initial(true));
-  send(sleepersOf(segments[0]), entry, bits.initial(false));
-
-  while (earliest < segments.length) {
-    const segment = segments[earliest++];
-    const groups = [...pending[segment.index]];
-    pending[segment.index].clear();
-    for (const group of groups) {
-      const { on, off } = bits.run(segment, group.entering.get(segment) ?? new Map());
-      for (const edge of segment.exits) {
-        if (off) send(group === awake ? sleepersOf(segment) : group, edge, off);
-        if (!on || edge.isIdle) continue;
-        send(awake, edge, on);
-        if (group === awake) edge.carriesThreads = true;
-        else group.wakers.add(segment);
-      }
-    }
-  }
+  spread.send(awake, entry, bits.initial(true));
+  spread.send(sleepersOf(segments[0]), entry, bits.initial(false));
+  spread.settle(awake, (group, edge, facts, isOn) => {
+    if (isOn && group === awake) edge.carriesThreads = true;
+    else if (isOn) group.wakers.add(edge.from);
+    spread.send(isOn ? awake : group === awake ? sleepersOf(edge.from) : group, edge, facts);
+    return true;
+  });
 
   for (const segment of segments) segment.hasThreads = awake.entering.has(segment);
   for (const [from, group] of sleepers) {
-    const region = new Set(group.wakers.size > 0 ? group.entering.keys() : []);
+    const region = new Region(new Set(group.entering.keys()), [...group.skipped]);
     for (const waker of group.wakers) {
       const { to } = waker.exits[0];
-      to.wakes.push({ from, to, region, route: routeOf(from, waker, group) });
+      to.wakes.push({ from, to, region, route: routeOf(from, waker) });
     }
   }
 }

@@ -1,6 +1,6 @@
 import type { Target } from "@ssara/mir-ir";
 import { NOWHERE } from "../code/locations.js";
-import type { Segment } from "../code/segments.js";
+import type { Region, Segment } from "../code/segments.js";
 import type { Side } from "../code/side.js";
 import { Step } from "../code/step.js";
 
@@ -68,7 +68,7 @@ export class IdleThreads {
   }
 
   /** A step that writes the location in threads that sleep through the region. */
-  overwriterOf(location: number, region: ReadonlySet<Segment>): Step | undefined {
+  overwriterOf(location: number, region: Region): Step | undefined {
     for (const [segment, step] of this.overwriters.get(location) ?? []) if (region.has(segment)) return step;
     return undefined;
   }
