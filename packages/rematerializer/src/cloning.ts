@@ -138,13 +138,16 @@ export class Cloner {
   /** A debug value follows its value to a clone that stands above it, or else has none. */
   private rescueDebugValues(handle: RematRegister): void {
     const { graph } = this;
-    for (const use of graph.mentions.usesOf(handle.register)) {
-      if (!use.instr.isDebug) continue;
-      const heir = graph
-        .clonesOf(handle.origin ?? handle)
-        .findLast((clone) => clone !== handle && this.reaches(clone, placeOf(use)));
-      if (heir) this.redirect(use.instr, use.index, heir.register);
-      else graph.setOperand(use.instr, use.index, { kind: "text", text: "$noreg" });
+    const clones = graph.clonesOf(handle.origin ?? handle);
+    for (const result of handle.definitions.flatMap(({ operands }) => operands)) {
+      if (result.kind !== "virtual" || !result.isDef) continue;
+      for (const use of graph.mentions.usesOf(result.register)) {
+        if (!use.instr.isDebug) continue;
+        const isHeir = (clone: RematRegister): boolean => clone !== handle && this.reaches(clone, placeOf(use));
+        const heir = result.register === handle.register ? clones.findLast(isHeir) : undefined;
+        if (heir) this.redirect(use.instr, use.index, heir.register);
+        else graph.setOperand(use.instr, use.index, { kind: "text", text: "$noreg" });
+      }
     }
   }
 

@@ -181,12 +181,14 @@ export class Mobility {
     for (const block of fn.blocks) {
       for (let instr = block.first; instr; instr = instr.next) {
         const { operands } = instr;
+        let writes = false;
         for (let at = 0; at < operands.length; at++) {
           const operand = operands[at];
           if (operand.kind !== "physical" || !operand.isDef) continue;
           survey.written.add(operand.name);
+          writes = true;
         }
-        const effect = target.mask?.effectOf(instr);
+        const effect = writes ? target.mask?.effectOf(instr) : undefined;
         if (effect === "enter-whole-wave") survey.hasWholeWave = true;
         if (effect && effect !== "restore") survey.maskChangers.add(block);
       }

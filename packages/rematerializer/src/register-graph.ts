@@ -100,7 +100,8 @@ export class RegisterGraph {
     return instr.operands.every((operand) => {
       if (operand.kind !== "virtual" || !operand.isDef || operand.register === register) return true;
       return (
-        this.mentions.defsOf(operand.register).length === 1 && !this.mentions.someUse(operand.register, () => true)
+        this.mentions.defsOf(operand.register).length === 1 &&
+        !this.mentions.someUse(operand.register, (use) => !use.instr.isDebug)
       );
     });
   }

@@ -1,0 +1,101 @@
+import { type Bank, type Instruction, OperandFlag, type PhysicalOperand, type Target } from "@ssara/mir-ir";
+import type { Mobility } from "../mobility.js";
+import { isBoundary } from "../regions.js";
+
+/** How freely an instruction moves within its block. */
+export const Kind = {
+  /** Its operands alone hold it. */
+  Pure: 0,
+  /** It reads memory that never changes. */
+  ConstantLoad: 1,
+  /** It reads memory, and keeps its order with all that are not pure. */
+  Load: 2,
+  /** It has some other effect, and keeps its order likewise. */
+  Effect: 3,
+  /** Nothing moves past it. */
+  Boundary: 4,
+} as const;
+
+/** The instruction's {@link Kind}. */
+export function kindOf(target: Target, instr: Instruction): number {
+  const info = target.opcode(instr.opcode);
+  if (!info || instr.bundled || instr.next?.bundled || isBoundary(target, instr)) return Kind.Boundary;
+  if (info.mayLoad) return target.isRecomputable(instr) ? Kind.ConstantLoad : Kind.Load;
+  if (holdsFixedRegister(target, instr)) return Kind.Boundary;
+  if (instr.opcode === "COPY") return Kind.Pure;
+  if (info.isMeta) return instr.opcode === "KILL" ? Kind.Effect : Kind.Boundary;
+  return (target.isReorderable?.(instr) ?? target.isRecomputable(instr)) ? Kind.Pure : Kind.Effect;
+}
+
+/**
+ * Whether it takes a value out of a physical register, or puts one into a vector register. Pressure counts virtual
+ * registers alone, so moving it would hide a live range.
+ */
+function holdsFixedRegister(target: Target, { opcode, operands }: Instruction): boolean {
+  for (let at = 0; at < operands.length; at++) {
+    const operand = operands[at];
+    if (operand.kind !== "physical" || operand.has(OperandFlag.Implicit)) continue;
+    const [unit] = target.registerUnits(operand.name) ?? [];
+    if (opcode === "COPY" && !operand.isDef) return true;
+    const isVector = ({ masked, firstUnit, unitCount }: Bank): boolean =>
+      masked && unit >= firstUnit && unit < firstUnit + unitCount;
+    if (target.banks.some(isVector)) return true;
+  }
+  return false;
+}
+
+/** The nodes that touched one unit since its last live value was written. */
+interface Accesses {
+  writer: number;
+  readers: number[];
+  deadWriters: number[];
+}
+
+/** Finds the order that physical registers impose. Dead writes, as of flags, need none among themselves. */
+export class PhysicalOrder {
+  private readonly byUnit = new Map<number, Accesses>();
+  private readonly byName = new Map<string, Accesses[]>();
+
+  constructor(
+    private readonly target: Target,
+    private readonly mobility: Mobility,
+    private readonly follow: (earlier: number) => void,
+  ) {}
+
+  visit(operand: PhysicalOperand, node: number): void {
+    for (const accesses of this.accessesOf(operand.name)) {
+      this.follow(accesses.writer);
+      if (!operand.isDef) {
+        accesses.readers.push(node);
+        continue;
+      }
+      for (const reader of accesses.readers) this.follow(reader);
+      if (operand.has(OperandFlag.Dead)) {
+        // Later dead writes can follow this one in place of many readers.
+        if (accesses.readers.length > MOST_READERS) Object.assign(accesses, { writer: node, readers: [] });
+        accesses.deadWriters.push(node);
+      } else {
+        for (const writer of accesses.deadWriters) this.follow(writer);
+        Object.assign(accesses, { writer: node, readers: [], deadWriters: [] });
+      }
+    }
+  }
+
+  private accessesOf(name: string): readonly Accesses[] {
+    let list = this.byName.get(name);
+    if (!list) {
+      // What changes the mask is a boundary, so its readers need no edges.
+      const units = this.mobility.isMask(name) ? [] : (this.target.registerUnits(name) ?? []);
+      list = units.map((unit) => {
+        const accesses = this.byUnit.get(unit) ?? { writer: -1, readers: [], deadWriters: [] };
+        this.byUnit.set(unit, accesses);
+        return accesses;
+      });
+      this.byName.set(name, list);
+    }
+    return list;
+  }
+}
+
+/** Keeps the edges from readers to dead writes linear in number. */
+const MOST_READERS = 8;

@@ -1,0 +1,72 @@
+import { loadOf, type ScheduleGraph } from "./graph.js";
+import { lengthsOf, MinHeap, positionsIn } from "./lists.js";
+import { RangeMax } from "./range-max.js";
+
+/** A value with more readers is taken to stay live, which spares looking for the last of them. */
+const MOST_READERS = 32;
+
+/**
+ * An order as near to the original one as the limits, by bank, allow. The original hides latency, so an order for low
+ * pressure is kept only where it is needed.
+ *
+ * It takes the nodes in their original order whenever the rest, in their present order, would still fit.
+ */
+export function relax(graph: ScheduleGraph, limits: readonly number[]): Int32Array {
+  const { size, original, successors, reads, writes, readers, banks, outlives, earliest } = graph;
+  const ranks = positionsIn(original);
+  const trees = loadOf(graph, Int32Array.from(original.keys())).profiles.map((profile) => new RangeMax(profile));
+  const waiting = lengthsOf(graph.predecessors, size);
+  const isDone = new Uint8Array(size);
+  const growth = new Int32Array(limits.length);
+  /** Pairs of a value that the node in hand ends, and the last other node that still reads it. */
+  const ends: number[] = [];
+  /** The first node in the present order that is not placed yet. */
+  let next = 0;
+
+  const tryRaising = (node: number): boolean => {
+    growth.fill(0);
+    ends.length = 0;
+    for (let at = writes.starts[node]; at < writes.starts[node + 1]; at++) growth[banks[writes.items[at]]]++;
+    for (let at = reads.starts[node]; at < reads.starts[node + 1]; at++) {
+      const value = reads.items[at];
+      const first = readers.starts[value];
+      let use = readers.starts[value + 1] - 1;
+      if (outlives[value] || use - first >= MOST_READERS) continue;
+      while (use >= first && (isDone[readers.items[use]] || readers.items[use] === node)) use--;
+      if (use < first) growth[banks[value]]--;
+      else if (readers.items[use] < node) ends.push(value, readers.items[use]);
+    }
+    for (let bank = 0; bank < limits.length; bank++) {
+      if (growth[bank] > 0 && trees[bank].max(next, node) + growth[bank] > limits[bank]) return false;
+    }
+    for (let bank = 0; bank < limits.length; bank++) trees[bank].add(next, node, growth[bank]);
+    for (let at = 0; at < ends.length; at += 2) trees[banks[ends[at]]].add(ends[at + 1] + 1, node, -1);
+    return true;
+  };
+
+  const ready = new MinHeap();
+  // Nodes that wait for so many to be placed, and those that wait for `next` to get so far.
+  const early = new MinHeap();
+  const blocked = new MinHeap();
+  for (let node = 0; node < size; node++) if (waiting[node] === 0) ready.push(ranks[node]);
+  const order = new Int32Array(size);
+  for (let step = 0; step < size; step++) {
+    while (isDone[next]) next++;
+    while (early.size > 0 && early.least < (step + 1) * size) ready.push(early.pop() % size);
+    while (blocked.size > 0 && blocked.least < (next + 1) * size) ready.push(blocked.pop() % size);
+    let chosen = next;
+    while (chosen === next && ready.size > 0 && ready.least < ranks[next]) {
+      const node = original[ready.pop()];
+      if (isDone[node]) continue;
+      if (earliest[node] > step) early.push(earliest[node] * size + ranks[node]);
+      else if (tryRaising(node)) chosen = node;
+      else blocked.push(((next + node + 1) >> 1) * size + ranks[node]);
+    }
+    order[step] = chosen;
+    isDone[chosen] = 1;
+    for (let at = successors.starts[chosen]; at < successors.starts[chosen + 1]; at++) {
+      if (--waiting[successors.items[at]] === 0) ready.push(ranks[successors.items[at]]);
+    }
+  }
+  return order;
+}

@@ -1,0 +1,130 @@
+import type { Block, FunctionContext, Instruction } from "@ssara/mir-ir";
+import type { Mobility } from "../mobility.js";
+import type { PressureTracker } from "../pressure/tracker.js";
+import { GraphBuilder } from "./build-graph.js";
+import { loadOf, type ScheduleGraph } from "./graph.js";
+import { depthFirst, sweepDown, sweepUp } from "./orders.js";
+import { relax } from "./relax.js";
+
+/** What a new order must do. */
+export interface Aim {
+  /** The bank to lower. */
+  readonly bank: number;
+  /** A pressure that is low enough. */
+  readonly goal: number;
+  /** By bank, what the others may rise to. */
+  readonly caps: readonly number[];
+  /** Whether loads may get nearer to their uses. */
+  readonly movesLoads: boolean;
+}
+
+interface Trial {
+  readonly order: Int32Array;
+  readonly peak: number;
+  /** The sum of the pressure above the goal. */
+  readonly excess: number;
+}
+
+/** What is known of a block whose order has been changed. */
+interface History {
+  readonly ranks: ReadonlyMap<Instruction, number>;
+  readonly movedLoads: boolean;
+}
+
+/** Reorders blocks for low pressure, and back again as far as there is room. */
+export class Scheduler {
+  private readonly builder: GraphBuilder;
+  private readonly histories = new Map<Block, History>();
+
+  /** `reordered` hears of each block whose order has changed. */
+  constructor(
+    context: FunctionContext,
+    private readonly tracker: PressureTracker,
+    mobility: Mobility,
+    private readonly reordered: (block: Block) => void,
+  ) {
+    this.builder = new GraphBuilder(context, tracker, mobility);
+  }
+
+  /** How many blocks are in a new order. */
+  get changedBlocks(): number {
+    return this.histories.size;
+  }
+
+  /** Gives the block an order with a lower peak, if it finds one, and returns how to undo that. */
+  lower(block: Block, aim: Aim): (() => void) | undefined {
+    const history = this.histories.get(block);
+    const movedLoads = aim.movesLoads || (history?.movedLoads ?? false);
+    const graph = this.builder.build(block, history?.ranks, !movedLoads);
+    this.tracker.work += graph.size;
+    const order = graph.size > 1 ? search(graph, aim) : undefined;
+    if (!order) return undefined;
+    const before = block.instructions();
+    const ranks = history?.ranks ?? new Map(graph.instrs.map((instr, rank) => [instr, rank]));
+    this.histories.set(block, { ranks, movedLoads });
+    this.apply(block, graph, order);
+    return () => {
+      if (history) this.histories.set(block, history);
+      else this.histories.delete(block);
+      rearrange(block, before, undefined);
+      this.noteOrder(block);
+    };
+  }
+
+  /** Brings every changed block as near to its original order as the limits, by bank, allow. */
+  relaxAll(limits: readonly number[]): void {
+    for (const [block, { ranks, movedLoads }] of this.histories) {
+      const graph = this.builder.build(block, ranks, !movedLoads);
+      this.apply(block, graph, relax(graph, limits));
+    }
+  }
+
+  private apply(block: Block, { firsts, size }: ScheduleGraph, order: Int32Array): void {
+    const instrs: Instruction[] = [];
+    for (const node of order) {
+      for (let instr = firsts[node]; instr && instr !== firsts[node + 1]; instr = instr.next) instrs.push(instr);
+    }
+    rearrange(block, instrs, firsts[size]);
+    this.noteOrder(block);
+  }
+
+  private noteOrder(block: Block): void {
+    this.tracker.measure(block);
+    this.reordered(block);
+  }
+}
+
+/** Puts the instructions, which are the last before `end`, into the order given. */
+function rearrange(block: Block, instrs: readonly Instruction[], end: Instruction | undefined): void {
+  const bundled = instrs.filter((instr) => instr.bundled);
+  for (const instr of instrs) block.insert(instr, end);
+  for (const instr of bundled) instr.bundled = true;
+}
+
+function search(graph: ScheduleGraph, { bank, goal, caps }: Aim): Int32Array | undefined {
+  const present = Int32Array.from(graph.original.keys());
+  const start = loadOf(graph, present);
+  const judge = (order: Int32Array, { peaks, profiles } = loadOf(graph, order)): Trial => {
+    const fits = peaks.every((peak, other) => other === bank || peak <= Math.max(caps[other], start.peaks[other]));
+    const profile = profiles[bank];
+    let excess = 0;
+    for (let step = 0; step < profile.length; step++) if (profile[step] > goal) excess += profile[step] - goal;
+    return { order, peak: fits ? peaks[bank] : Infinity, excess };
+  };
+  const floor = Math.max(goal, graph.entry[bank], start.profiles[bank][graph.size]);
+  const spare = caps.map((cap, other) =>
+    other === bank || start.peaks[other] === 0 ? Infinity : cap - start.peaks[other],
+  );
+  const room = Math.max(0, Math.min(...spare));
+
+  let best = judge(present, start);
+  const attempt = (guide: () => Int32Array): void => {
+    if (best.peak <= floor) return;
+    const trial = judge(sweepDown(graph, bank, guide(), room));
+    const isBetter = trial.peak < best.peak || (trial.peak === best.peak && trial.excess < best.excess);
+    if (isBetter) best = trial;
+  };
+  attempt(() => sweepUp(graph, bank, depthFirst(graph), false));
+  attempt(() => sweepUp(graph, bank, present, true));
+  return best.peak < start.peaks[bank] ? best.order : undefined;
+}
