@@ -2,7 +2,7 @@ import { copyPropPass } from "@ssara/copy-prop";
 import type { Pass, SsaRepair } from "@ssara/mir-ir";
 import { nextUse } from "@ssara/next-use";
 import { rebuildSsaPass } from "@ssara/rebuild-ssa";
-import { recomputation } from "@ssara/rematerializer";
+import { recomputation, rematPass } from "@ssara/rematerializer";
 import { assignPass, chooseBanksPass, wholeWavePass } from "@ssara/ssa-assign";
 import { type EvictionPolicy, spillPass } from "@ssara/ssa-spiller";
 import { repairSsa } from "@ssara/ssa-updater";
@@ -25,6 +25,7 @@ export function standardPasses(parts: PassParts = {}): Pass[] {
     chooseBanksPass(),
     wholeWavePass(),
     rebuildSsaPass({ repairSsa: repair }),
+    rematPass(),
     spillPass({ nextUse, recomputation, repairSsa: repair, evictionPolicy: parts.evictionPolicy }),
     assignPass(),
     copyPropPass(),
