@@ -1,8 +1,6 @@
 import {
   type Block,
   type Instruction,
-  isRegister,
-  OperandFlag,
   type PhysicalOperand,
   type StackObject,
   type Target,
@@ -89,11 +87,7 @@ export class Constraints {
         if (!fits) this.fail(instr, `$${operand.name} is not in the register class that operand ${index} needs`);
       }
       if (operand.isDef) {
-        const isEarly =
-          operand.has(OperandFlag.EarlyClobber) ||
-          (isRegister(original) && original.has(OperandFlag.EarlyClobber)) ||
-          target.opcode(instr.opcode)?.earlyClobbers.includes(index);
-        this.checkOverlaps(step, model, operand, isEarly ?? false);
+        if (step.outputs.length > 1) this.checkOverlaps(step, operand, index);
         continue;
       }
       const tiedIndex = tiedDefOf(target, model, index);
@@ -126,22 +120,16 @@ export class Constraints {
     return classes.some((regClass) => regClass?.firstUnits.includes(unit));
   }
 
-  private checkOverlaps(step: Step, model: Instruction, result: PhysicalOperand, isEarly: boolean): void {
-    if (!isEarly && step.outputs.length < 2) return;
+  private checkOverlaps(step: Step, result: PhysicalOperand, index: number): void {
     const { instr } = step;
     const { locations } = this.sides.after;
-    const index = instr.operands.indexOf(result);
-    const own = locations.of(result, instr);
-    if (locations.isConstant(own[0])) return;
-    instr.operands.forEach((other, at) => {
-      if (other.kind !== "physical" || !isReal(step, other)) return;
-      const conflicts = other.isDef
-        ? at > index
-        : isEarly && other.isRead && tiedDefOf(this.target, model, at) !== index;
-      if (!conflicts || !locations.of(other, instr).some((location) => own.includes(location))) return;
-      if (other.isDef) this.fail(instr, `the results $${result.name} and $${other.name} overlap`);
-      else this.fail(instr, `$${result.name} is written before the inputs are read, and overlaps $${other.name}`);
-    });
+    const own = locations.of(result, instr).filter((location) => !locations.isConstant(location));
+    for (const other of instr.operands.slice(index + 1)) {
+      if (other.kind !== "physical" || !other.isDef || !isExplicit(other)) continue;
+      if (locations.of(other, instr).some((location) => own.includes(location))) {
+        this.fail(instr, `the results $${result.name} and $${other.name} overlap`);
+      }
+    }
   }
 
   private checkSlot(instr: Instruction): void {

@@ -10,6 +10,7 @@ import {
   type RegisterOperand,
   type Target,
 } from "@ssara/mir-ir";
+import { spoiledReads } from "./early-clobbers.js";
 import { Locations, NOWHERE } from "./locations.js";
 import { type BlockCode, NONE, type PhiLane, Step } from "./step.js";
 import { framePositions, type Vocabulary, widensResult } from "./vocabulary.js";
@@ -57,8 +58,12 @@ export class Decoder {
     return { phis: block.first?.isPhi ? this.decodePhis(block) : NO_PHIS, steps, next };
   }
 
-  /** Gives a step that is not a move the reads and writes of these operands. */
-  bind(step: Step, operands: readonly RegisterOperand[]): Step {
+  /**
+   * Gives a step that is not a move the reads and writes of these operands.
+   *
+   * @param model The original of an effect, whose ties and early clobbers bind too.
+   */
+  bind(step: Step, operands: readonly RegisterOperand[], model: Instruction = step.instr): Step {
     const { locations } = this;
     const { instr } = step;
     const inputs: RegisterOperand[] = [];
@@ -87,6 +92,7 @@ export class Decoder {
     step.outputs = outputs;
     step.reads = reads;
     step.writes = writes;
+    step.spoiled = spoiledReads(step, model, this.target, locations);
     return step;
   }
 

@@ -98,7 +98,7 @@ export class EffectMatcher {
       }
       operands.push(own);
     }
-    after.decoder.bind(step, operands);
+    after.decoder.bind(step, operands, model.instr);
     return true;
   }
 

@@ -17,6 +17,8 @@ export class Step {
   writes: readonly number[] = NONE;
   /** The locations that it leaves undefined. They lose their values before `writes` get theirs. */
   forgets: readonly number[] = NONE;
+  /** The positions in `reads` that an early-clobber result overwrites before they are read. */
+  spoiled: readonly number[] = NONE;
   /** The operands behind `reads` and `writes`, in order. */
   inputs: readonly RegisterOperand[] = NONE;
   outputs: readonly RegisterOperand[] = NONE;

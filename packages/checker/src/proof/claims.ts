@@ -44,7 +44,7 @@ export function collectClaims(
       const step = writers.after ?? writers.before;
       if (!step) continue;
       const steps = { before: writers.before ?? step, after: step };
-      claim(before.read(location, step), after.read(location, step), steps, RESERVED_STATE);
+      claim(before.read(location), after.read(location), steps, RESERVED_STATE);
     }
     unsettled.clear();
   };
@@ -63,9 +63,10 @@ export function collectClaims(
   };
 
   const runEffect = (segment: Segment, steps: Both<Step>): void => {
+    const [expected, found] = [before.inputsOf(steps.before), after.inputsOf(steps.after)];
     steps.before.reads.forEach((location, lane) => {
       if (!segment.hasThreads && before.side.locations.isMasked(location)) return;
-      claim(before.read(location, steps.before), after.read(steps.after.reads[lane], steps.after), steps, lane);
+      claim(expected[lane], found[lane], steps, lane);
     });
     before.forget(steps.before);
     after.forget(steps.after);

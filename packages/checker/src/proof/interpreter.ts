@@ -62,8 +62,13 @@ export class Interpreter {
     this.changed = [];
   }
 
-  read(location: number, step: Step): Value {
-    if (location === NOWHERE) return undefinedBy(step.instr);
+  inputsOf({ reads, spoiled, instr }: Step): Value[] {
+    const inputs = reads.map((location) => (location === NOWHERE ? undefinedBy(instr) : this.read(location)));
+    for (const lane of spoiled) inputs[lane] = undefinedBy(instr, true);
+    return inputs;
+  }
+
+  read(location: number): Value {
     if (this.knownIn[location] !== this.segment.index) {
       this.knownIn[location] = this.segment.index;
       this.current[location] = this.definitions.atStart(location, this.segment);
@@ -88,8 +93,8 @@ export class Interpreter {
   /** Runs a move or a computation. */
   run(step: Step): void {
     const { locations, name } = this.side;
-    const { reads, writes } = step;
-    const inputs = reads.map((location) => this.read(location, step));
+    const { writes } = step;
+    const inputs = this.inputsOf(step);
     if (step.kind === "move") {
       this.forget(step);
       for (let at = 0; at < writes.length; at++) {
@@ -105,7 +110,7 @@ export class Interpreter {
     const computation = compute(step, inputs);
     const isMoot = step.signature === BLEND && plain(inputs[0]).kind === "undefined";
     const needsMask = step.isMasked && writes.some((location) => !locations.isMasked(location));
-    const mask = needsMask ? locations.mask.map((location) => this.read(location, step)) : NONE;
+    const mask = needsMask ? locations.mask.map((location) => this.read(location)) : NONE;
     this.forget(step);
     for (let at = 0; at < writes.length; at++) {
       const ownMask = locations.isMasked(writes[at]) ? NONE : mask;
