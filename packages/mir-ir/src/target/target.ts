@@ -51,6 +51,8 @@ export interface Target {
 
   /** The units of a physical register, lowest lane first, unless the name is unknown. */
   registerUnits(name: string): readonly number[] | undefined;
+  /** The width of a physical register, on a machine where narrower names share a unit and a move keeps only their bits. */
+  registerBits?(name: string): number | undefined;
   /** The units that a live-in register's lane mask selects. Without an answer, all of its units count. */
   liveInUnits?(liveIn: LiveIn): readonly number[] | undefined;
   /** The register of the class that starts at `firstUnit`, which must be one of {@link RegClass.firstUnits}. */
@@ -67,6 +69,8 @@ export interface Target {
   budget(bank: Bank): Budget;
   /** First units that would give this operand a shorter encoding, best first. */
   preferredUnits?(instr: Instruction, operandIndex: number): readonly number[] | undefined;
+  /** The indices of uses that would give a shorter encoding if the result took the register of one of them. */
+  preferredTies?(instr: Instruction): readonly number[] | undefined;
 
   /** The facts about an opcode, unless it is unknown. */
   opcode(name: string): OpcodeInfo | undefined;
