@@ -4,8 +4,6 @@ import { def, type Part, spell, use, type Writer } from "./writer.js";
 
 /** The flag words of inline assembly operands: a kind, and one register in bits 3 and up. */
 const Asm = { Use: 9, Def: 10, EarlyClobber: 11, Clobber: 12, UseTiedToFirst: 2 ** 31 + 9 } as const;
-/** Under the calling convention, s[30:31] hold the return address and s32 and s33 the stack and frame pointers. */
-const SGPRS_OF_A_CALL = 34;
 
 const early = (part: Part): Part => ({ ...part, def: "early-clobber" });
 
@@ -112,7 +110,6 @@ export function call(w: Writer): void {
   const names = Array.from({ length: random.below(4) }, (_, at) => `$vgpr${at}`);
   const sources = names.map(() => w.input("vgpr", 1));
   w.demand.vgpr = Math.max(w.demand.vgpr, names.length + 2);
-  w.demand.sgpr = Math.max(w.demand.sgpr, SGPRS_OF_A_CALL);
   w.makesCalls = true;
   if (random.chance(0.5)) {
     names.push("$sgpr4_sgpr5");

@@ -19,8 +19,11 @@ export interface Program {
 
 /** No budget is below this: masks, addresses and 16-bit operands need a few registers that are not counted. */
 const FEWEST_REGISTERS = 4;
-/** The scalar registers below a limit that are not for allocation: the scratch descriptor, VCC and the like. */
-const RESERVED_SGPRS = 10;
+/**
+ * The scalar file: the scratch descriptor comes before `first`, and the return address and the stack and frame
+ * pointers lie around s32. A limit also counts `special` registers such as VCC.
+ */
+const SGPRS = { first: 4, stackPointer: 32, afterStackPointer: 36, special: 6 };
 /** A function that others call keeps up to this many of their SGPRs in lanes of VGPRs. */
 const CALLEE_SAVED_SGPRS = 48;
 /** llc sets aside at most this many VGPRs for the lanes of spilled SGPRs. */
@@ -64,13 +67,15 @@ export function renderPlan(plan: Plan): Program {
 }
 
 /** The least budget holds the operands of the neediest instruction, and the lanes that spilled SGPRs may take. */
-function limitsOf({ plan, demand, machine, scalarDwords }: Writer): Record<string, number> {
+function limitsOf({ plan, demand, machine, scalarDwords, makesCalls }: Writer): Record<string, number> {
   const limits: Record<string, number> = {};
   const { vgpr, sgpr } = plan.slack;
   const forCalleeSaved = plan.isKernel ? 0 : Math.ceil(CALLEE_SAVED_SGPRS / machine.waveSize);
   const forScalarSpills = Math.min(MOST_LANE_VGPRS, Math.ceil(scalarDwords / machine.waveSize)) + forCalleeSaved;
   if (vgpr !== undefined) limits.vgpr = Math.max(FEWEST_REGISTERS, demand.vgpr) + forScalarSpills + vgpr;
-  if (sgpr !== undefined) limits.sgpr = Math.max(FEWEST_REGISTERS, demand.sgpr) + RESERVED_SGPRS + sgpr;
+  const fitsBelowStackPointer = demand.sgpr <= SGPRS.stackPointer - SGPRS.first;
+  const end = (fitsBelowStackPointer ? SGPRS.first : SGPRS.afterStackPointer) + Math.max(FEWEST_REGISTERS, demand.sgpr);
+  if (sgpr !== undefined) limits.sgpr = Math.max(end, makesCalls ? SGPRS.afterStackPointer : 0) + SGPRS.special + sgpr;
   return limits;
 }
 

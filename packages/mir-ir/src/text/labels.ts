@@ -1,6 +1,7 @@
 import { Char, type Scanner } from "./scanner.js";
 
 const PLAIN_NAME = /^\.[\w$.-]+\s*(\(|:\s*(;|\/\*|$))/;
+const PLAIN_LABEL = /^(\.[\w$.-]*)?\s*(\(.*\))?$/;
 const ATTRIBUTES =
   / \((?:machine-block-address-taken|ir-block-address-taken|landing-pad|inlineasm-br-indirect-target|ehfunclet-entry|ehscope-entry|align \d|bbsections |bb_id |call-frame-size )[^()]*\)$/;
 
@@ -12,6 +13,7 @@ export function readLabel(scanner: Scanner): string {
   const line = scanner.peek() === Char.Dot ? text.slice(start, text.indexOf("\n", start)) : "";
   if (!line.endsWith(":") || PLAIN_NAME.test(line)) {
     const label = scanner.balanced(endsLabel);
+    if (!PLAIN_LABEL.test(label)) scanner.fail("expected a name after a dot, attributes in parentheses, or ':'", start);
     scanner.expect(":");
     return label.includes("badref>") ? withoutLostBlock(label) : label;
   }

@@ -2,12 +2,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { passesNamed } from "@ssara/pipeline";
-import { generatePlan, STATEMENT_KINDS, type StatementKind } from "../plan.js";
+import { generatePlan, type Plan, STATEMENT_KINDS, type StatementKind } from "../plan.js";
 import { renderPlan } from "../program.js";
 import { shrinkPlan } from "../shrink.js";
 import { Findings, kindOf } from "./findings.js";
 import { faultInReading, mutatedFile } from "./mutate.js";
 import { faultIn, PASS_LISTS, STANDARD } from "./trial.js";
+import { Watchdog } from "./watchdog.js";
 
 const USAGE = `Usage: pnpm fuzz [options]
 
@@ -60,27 +61,30 @@ function readSettings(): Settings {
   return { ...values, programs, seed, size, without };
 }
 
-function tryProgram(seed: number, settings: Settings, findings: Findings): void {
+function tryProgram(seed: number, settings: Settings, findings: Findings, watchdog: Watchdog): void {
   const passes = settings.passes === "each" ? PASS_LISTS[seed % PASS_LISTS.length] : settings.passes;
+  const attempt = (plan: Plan, withLlvm: boolean): string =>
+    watchdog.run(() => faultIn(renderPlan(plan), passes, withLlvm)) ?? "";
   const plan = generatePlan(seed, settings);
-  const fault = faultIn(renderPlan(plan), passes, settings.llvm);
+  const fault = attempt(plan, settings.llvm);
   if (!fault || !findings.note(fault)) return;
   const withLlvm = fault.startsWith("llc");
-  const smallest = renderPlan(
-    shrinkPlan(plan, (each) => kindOf(faultIn(renderPlan(each), passes, withLlvm) ?? "") === kindOf(fault)),
-  );
-  const limits = Object.entries(smallest.options.limits ?? {}).map(([bank, limit]) => ` --${bank}s ${limit}`);
+  // Each step of shrinking a hang would wait for the time limit.
+  const isHang = fault.startsWith("hung");
+  const smallest = isHang ? plan : shrinkPlan(plan, (each) => kindOf(attempt(each, withLlvm)) === kindOf(fault));
+  const { text, options } = renderPlan(smallest);
+  const limits = Object.entries(options.limits ?? {}).map(([bank, limit]) => ` --${bank}s ${limit}`);
   const command = passes === STANDARD ? "alloc" : `run --passes ${passes}`;
   findings.save(
     `program-${seed}`,
-    smallest.text,
-    `ssara ${command}${limits.join("")}\n${faultIn(smallest, passes, withLlvm)}`,
+    text,
+    `ssara ${command}${limits.join("")}\n${isHang ? fault : attempt(smallest, withLlvm)}`,
   );
 }
 
-function tryDamagedFile(seed: number, settings: Settings, findings: Findings): void {
+function tryDamagedFile(seed: number, settings: Settings, findings: Findings, watchdog: Watchdog): void {
   const text = mutatedFile(seed);
-  const fault = faultInReading(text, settings.allocate);
+  const fault = watchdog.run(() => faultInReading(text, settings.allocate));
   if (fault && findings.note(fault)) findings.save(`damaged-${seed}`, text, fault);
 }
 
@@ -94,8 +98,10 @@ function main(): number {
   }
   const { seed, programs, parser, out } = settings;
   const findings = new Findings(out);
+  const watchdog = new Watchdog();
   const start = performance.now();
-  for (let done = 0; done < programs; done++) (parser ? tryDamagedFile : tryProgram)(seed + done, settings, findings);
+  for (let done = 0; done < programs; done++)
+    (parser ? tryDamagedFile : tryProgram)(seed + done, settings, findings, watchdog);
   return findings.summarize(`${programs} ${parser ? "damaged files" : "programs"}`, (performance.now() - start) / 1000);
 }
 

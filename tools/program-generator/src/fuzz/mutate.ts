@@ -2,7 +2,7 @@ import { MirError, parseMir, printMir } from "@ssara/mir-ir";
 import { allocate } from "@ssara/pipeline";
 import { generateProgram } from "../program.js";
 import { Random } from "../random.js";
-import { describeError, withTimeLimit } from "./trial.js";
+import { describeError } from "./trial.js";
 
 /** The syntax that generated programs do not have. */
 const OTHER_SYNTAX = `--- |
@@ -98,13 +98,11 @@ function mutate(text: string, random: Random): string {
 export function faultInReading(text: string, allocates = false): string | undefined {
   let printed: string | undefined;
   try {
-    return withTimeLimit(() => {
-      printed = printMir(parseMir(text));
-      if (printMir(parseMir(printed)) !== printed) return "what was printed reads as something else";
-      printed = undefined;
-      if (allocates) allocate(text, { verify: true });
-      return undefined;
-    });
+    printed = printMir(parseMir(text));
+    if (printMir(parseMir(printed)) !== printed) return "what was printed reads as something else";
+    printed = undefined;
+    if (allocates) allocate(text, { verify: true });
+    return undefined;
   } catch (error) {
     if (!(error instanceof MirError)) return describeError(error);
     return printed === undefined ? undefined : `what was printed cannot be read: ${error.message}`;

@@ -1,5 +1,4 @@
 import { execFileSync } from "node:child_process";
-import { runInNewContext } from "node:vm";
 import { allocate, checkModule, MirError, parseMir, passesNamed, statisticsOf } from "@ssara/pipeline";
 import type { Program } from "../program.js";
 
@@ -17,14 +16,6 @@ export const PASS_LISTS: readonly string[] = [
   "rebuild-ssa,coerce-vectors,split,remat,spill,assign,copy-prop",
 ];
 
-/** A generated program takes milliseconds, so one that takes this long has hung. */
-const TIME_LIMIT_MS = 20_000;
-
-/** Runs `work`, and throws if it does not end. */
-export function withTimeLimit<Result>(work: () => Result): Result {
-  return runInNewContext("work()", { work }, { timeout: TIME_LIMIT_MS });
-}
-
 /** A crash has its stack, and a refusal only its message. */
 export function describeError(error: unknown): string {
   return error instanceof MirError ? `refused: ${error.message}` : `crashed: ${(error as Error).stack ?? error}`;
@@ -41,16 +32,14 @@ export function faultIn({ text, options }: Program, passes: string, withLlvm = f
   const names = passes.split(",");
   const requirePhysical = passes === STANDARD || names.includes("assign");
   try {
-    return withTimeLimit(() => {
-      const chosen = passes === STANDARD ? undefined : passesNamed(names);
-      const { mir, functions } = allocate(text, { target: options, verify: true, passes: chosen });
-      const [error] = checkModule(parseMir(text), parseMir(mir), { target: options, requirePhysical, maxErrors: 1 });
-      if (error) return `rejected: ${error.message}`;
-      for (const { name, used, limit } of requirePhysical ? statisticsOf(functions[0]).banks : []) {
-        if (used > limit) return `over budget: ${used} of ${limit} in ${name}`;
-      }
-      return withLlvm ? complaintOfLlc(mir, options.cpu) : undefined;
-    });
+    const chosen = passes === STANDARD ? undefined : passesNamed(names);
+    const { mir, functions } = allocate(text, { target: options, verify: true, passes: chosen });
+    const [error] = checkModule(parseMir(text), parseMir(mir), { target: options, requirePhysical, maxErrors: 1 });
+    if (error) return `rejected: ${error.message}`;
+    for (const { name, used, limit } of requirePhysical ? statisticsOf(functions[0]).banks : []) {
+      if (used > limit) return `over budget: ${used} of ${limit} in ${name}`;
+    }
+    return withLlvm ? complaintOfLlc(mir, options.cpu) : undefined;
   } catch (error) {
     return describeError(error);
   }
