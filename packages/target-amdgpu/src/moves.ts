@@ -115,14 +115,16 @@ export class Moves {
     const { info, files } = this.machine;
     const spare = files.placeOf(info.register("sgprForEXECCopy") ?? "");
     const inPairs = a.bits % 64 === 0;
-    if (spare) {
+    const isSccLive = files.unitsOf("scc")?.some(isLive);
+    // The spare register is among the highest, so using it can cost waves.
+    if (spare && isSccLive) {
       // llc keeps this register for code that it adds around single instructions, so it never holds a value here.
       const dwords = inPairs && spare.bits === 64 ? 2 : 1;
       const temporary = tupleName(SGPR, spare.number, dwords);
       const copy = (to: string, from: string): Instruction => new Instruction("COPY", [def(to), use(from)]);
       return this.byPieces(a, b, dwords, (x, y) => [copy(temporary, x), copy(x, y), copy(y, temporary)]);
     }
-    if (files.unitsOf("scc")?.some(isLive)) return undefined;
+    if (isSccLive) return undefined;
     const xor = (to: string, other: string): Instruction => {
       const scc = new PhysicalOperand("scc", OperandFlag.Def | OperandFlag.Implicit | OperandFlag.Dead);
       return new Instruction(inPairs ? "S_XOR_B64" : "S_XOR_B32", [def(to), use(to), use(other), scc]);
