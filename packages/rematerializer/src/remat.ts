@@ -171,13 +171,15 @@ class Descent {
       return costOf(market, peak - tier) <= allowance && lowering.buy(market, dear, peak - tier, reason);
     };
 
+    // What lowers a loop mostly lowers the blocks around it too.
+    const blocks = this.context.fn.blocks.toSorted((a, b) => costs.weightOf(b) - costs.weightOf(a));
     let best = { steps: lowering.steps, profit: 0 };
     for (let peak = startPeak; tracker.work < this.mostWork; ) {
       const isBelow = (block: Block): boolean => {
         while (peaks[block.index] >= peak) if (tracker.work >= this.mostWork || !lower(block, peak)) return false;
         return true;
       };
-      if (!this.context.fn.blocks.every(isBelow)) break;
+      if (!blocks.every(isBelow)) break;
       const reached = tracker.peak(bank.index);
       tracker.work += peaks.length >> 3;
       if (reached >= peak) continue;

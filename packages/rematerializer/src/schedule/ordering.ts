@@ -21,27 +21,29 @@ export function kindOf(target: Target, instr: Instruction): number {
   const info = target.opcode(instr.opcode);
   if (!info || instr.bundled || instr.next?.bundled || isBoundary(target, instr)) return Kind.Boundary;
   if (info.mayLoad) return target.isRecomputable(instr) ? Kind.ConstantLoad : Kind.Load;
-  if (holdsFixedRegister(target, instr)) return Kind.Boundary;
+  const byRegisters = kindByFixedRegisters(target, instr);
+  if (byRegisters !== Kind.Pure) return byRegisters;
   if (instr.opcode === "COPY") return Kind.Pure;
   if (info.isMeta) return instr.opcode === "KILL" ? Kind.Effect : Kind.Boundary;
   return (target.isReorderable?.(instr) ?? target.isRecomputable(instr)) ? Kind.Pure : Kind.Effect;
 }
 
 /**
- * Whether it takes a value out of a physical register, or puts one into a vector register. Pressure counts virtual
- * registers alone, so moving it would hide a live range.
+ * Pressure counts virtual registers alone, so to move what takes a value out of a physical register, or puts one into
+ * a vector register, would hide a live range. To set a reserved register is an effect.
  */
-function holdsFixedRegister(target: Target, { opcode, operands }: Instruction): boolean {
+function kindByFixedRegisters(target: Target, { opcode, operands }: Instruction): number {
+  let kind: number = Kind.Pure;
   for (let at = 0; at < operands.length; at++) {
     const operand = operands[at];
-    if (operand.kind !== "physical" || operand.has(OperandFlag.Implicit)) continue;
-    const [unit] = target.registerUnits(operand.name) ?? [];
-    if (opcode === "COPY" && !operand.isDef) return true;
+    if (operand.kind !== "physical" || (operand.has(OperandFlag.Implicit) && !operand.isDef)) continue;
+    const unit = target.registerUnits(operand.name)?.[0] ?? 0;
     const isVector = ({ masked, firstUnit, unitCount }: Bank): boolean =>
       masked && unit >= firstUnit && unit < firstUnit + unitCount;
-    if (target.banks.some(isVector)) return true;
+    if ((opcode === "COPY" && !operand.isDef) || target.banks.some(isVector)) return Kind.Boundary;
+    if (operand.isDef && target.isReserved(unit) && !target.isConstant(unit)) kind = Kind.Effect;
   }
-  return false;
+  return kind;
 }
 
 /** The nodes that touched one unit since its last live value was written. */

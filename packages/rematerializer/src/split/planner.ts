@@ -152,7 +152,7 @@ export class Planner {
   private readsOtherThreads(user: Instruction): boolean {
     const instr = this.realFrom(user);
     const info = instr && this.context.target.opcode(instr.opcode);
-    return info !== undefined && info.isConvergent && !info.isCall;
+    return info?.isConvergent === true && !info.isCall;
   }
 
   /** Whether the block has a scheduling barrier: an instruction that becomes no code, and only holds others in place. */
@@ -162,7 +162,7 @@ export class Planner {
       known = false;
       for (let instr = block.first; instr && !known; instr = instr.next) {
         const info = this.context.target.opcode(instr.opcode);
-        known = info !== undefined && info.isMeta && info.hasSideEffects && !instr.isDebug;
+        known = info?.isMeta === true && info.hasSideEffects && !instr.isDebug;
       }
       this.fenced.set(block, known);
     }

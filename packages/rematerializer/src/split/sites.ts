@@ -66,12 +66,13 @@ export function sitesAfter(context: FunctionContext, point: Place, home: Block, 
     else groups.push(group);
   }
 
+  const hasRoomAfter = isBefore(point.position, firstTerminator(context.target, point.block));
   const hoisted = new Map<Block, Group>();
   for (const group of groups) {
     let { block } = group;
     for (let loop = forest.loopOf(block); loop && !forest.contains(loop, point.block); loop = forest.loopOf(block)) {
       const above = tree.parentOf(loop.header);
-      if (above !== point.block && !isPast(above)) break;
+      if (!above || (above === point.block ? !hasRoomAfter : !isPast(above))) break;
       block = above;
     }
     const into = block === point.block && group.block !== block ? later : hoisted.get(block);
