@@ -169,8 +169,11 @@ export class BackwardWalk {
     if (!this.accepts(instr, index, candidate) || machine.target.mask?.writesIdleThreads(instr)) return false;
     if (machine.target.clobberedUnits(instr).length > 0 || machine.target.mask?.effectOf(instr)) return false;
     const isEarly = machine.isEarlyClobber(instr, index);
+    // A copy that overwrote a part of its own source could be forwarded no further.
+    const isCopy = machine.target.movesOf(instr) !== undefined;
+    const clashes = (other: PhysicalOperand): boolean => other.isDef || isEarly || (isCopy && other.name !== to.name);
     return (
-      !machine.names(instr, to, (other, at) => at !== index && (other.isDef || isEarly)) &&
+      !machine.names(instr, to, (other, at) => at !== index && clashes(other)) &&
       !machine.names(instr, from, (other, at) => at !== index && other.isDef)
     );
   }

@@ -35,7 +35,10 @@ export class Machine {
     const copies: Copy[] = [];
     for (let instr = block.first; instr; instr = instr.next) {
       const moves = this.target.movesOf(instr);
-      if (moves?.length !== 1 || isInBundle(instr) || this.target.opcode(instr.opcode)?.isTerminator) continue;
+      if (moves?.length !== 1 || isInBundle(instr)) continue;
+      // A move with rules of its own may be there for one of them, as to separate two instructions of a hazard.
+      const info = this.target.opcode(instr.opcode);
+      if (info?.isTerminator || info?.hasFixedOperands) continue;
       const { destination, source } = moves[0];
       if (destination.kind !== "physical" || source.kind !== "physical") continue;
       const to = this.registers.get(destination.name, instr);
