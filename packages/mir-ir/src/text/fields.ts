@@ -100,9 +100,22 @@ function withoutNulls(value: FieldValue): unknown {
   return JSON.parse(JSON.stringify(value, (_key, inner: unknown) => inner ?? undefined) ?? '""');
 }
 
+/** llc writes a block list inside a flow mapping, which only its own reader takes. Columns and lines stay as they are. */
+function withFlowLists(text: string): string {
+  return text.replace(/(?<=fwdArgRegs:)(?:\s*- \{[^{}]*\})+(?=\s*[,}])/g, (list) =>
+    list.replaceAll("- {", ", {").replace(",", "[").concat("]"),
+  );
+}
+
 function parseField(key: string, { text, line }: Field): FieldValue {
   try {
-    return (load(text, { schema: FAILSAFE_SCHEMA, json: true }) as FieldMap | undefined)?.[key] ?? null;
+    return (
+      (
+        load(key === "callSites" ? withFlowLists(text) : text, { schema: FAILSAFE_SCHEMA, json: true }) as
+          | FieldMap
+          | undefined
+      )?.[key] ?? null
+    );
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     const { mark = { line: 0, column: 0 }, reason } = error;
