@@ -8,8 +8,8 @@ import { foldSwaps } from "./swaps.js";
 function exitsOf({ blocks }: Side, block: Block): Block[] {
   const { steps, next } = blocks[block.index];
   const exits: Block[] = [];
-  for (const { kind, instr } of steps) {
-    if (kind !== "effect") continue;
+  for (const { kind, instr, restores } of steps) {
+    if (kind !== "effect" || restores) continue;
     for (const operand of instr.operands) if (operand.kind === "block") exits.push(operand.block);
   }
   if (next && block.successors.includes(next)) exits.push(next);
@@ -58,6 +58,15 @@ export function pairBlocks(sides: Both<Side>, target: Target, errors: ErrorList)
     return block;
   };
 
+  const reaches = (start: Block, end: Block | undefined): boolean => {
+    let block = start;
+    for (let left = chains.after[start.index]; left > 0 && !originals[block.index]; left--) block = block.successors[0];
+    return block === end;
+  };
+  /** A table must name the block on a split edge, and not the one after it. */
+  const isEntered = (block: Block): boolean =>
+    block.predecessors.some(({ index }) => originals[index] && after.blocks[index].next === undefined);
+
   copies.set(before.fn.blocks[0], after.fn.blocks[0]);
   originals[0] = before.fn.blocks[0];
   for (const [original, block] of copies) {
@@ -88,5 +97,15 @@ export function pairBlocks(sides: Both<Side>, target: Target, errors: ErrorList)
       }
     });
   }
+  before.fn.jumpTables.forEach((table, id) => {
+    const at = table.findIndex((wanted, entry) => {
+      const found = after.fn.jumpTables[id]?.[entry];
+      return copies.has(wanted) && !(found && isEntered(found) && reaches(found, copies.get(wanted)));
+    });
+    if (at < 0 || !isAlike) return;
+    const reason = `entry ${at} of jump table ${id} does not lead where the original's does`;
+    errors.add("structure", copies.get(table[at]) ?? after.fn.blocks[0], reason);
+    isAlike = false;
+  });
   return isAlike ? originals : undefined;
 }

@@ -12,6 +12,8 @@ export class MachineFunction {
   readonly fields: Fields = new Fields();
   /** The frame objects that `%stack.N` names. */
   readonly stack: StackObject[] = [];
+  /** The destinations in each jump table, in the order of the `jumpTable:` field. */
+  readonly jumpTables: Block[][] = [];
   /** @internal The call that each entry of `callSites:` and `calledGlobals:` speaks of. */
   readonly callSites: Map<FieldMap, Instruction> = new Map();
   /** @internal Changes whenever a block or an edge does. */

@@ -14,8 +14,12 @@ export function tiedDefOf(target: Target, instr: Instruction, useIndex: number):
   return -1;
 }
 
-/** The first of the instructions that end a block, or the head of its bundle. */
+/** The first of the instructions that end a block, or the head of its bundle. An `asm goto` is one of them. */
 export function firstTerminator(target: Target, block: Block): Instruction | undefined {
+  // LLVM lets code follow it, but what is added there would be missed on the way to its labels.
+  if (block.successors.some(({ label }) => label.includes("inlineasm-br-indirect-target"))) {
+    for (let instr = block.last; instr; instr = instr.previous) if (instr.opcode === "INLINEASM_BR") return instr;
+  }
   let first: Instruction | undefined;
   for (let instr = block.last; instr; instr = instr.previous) {
     if (instr.isDebug) continue;
@@ -48,13 +52,36 @@ export function resolveSuccessors(fn: MachineFunction, target: Target): void {
   }
 }
 
-/** Whether {@link splitEdge} can split the edge: a jump table, an indirect branch or an unwinder may own it. */
-export function canSplitEdge(target: Target, from: Block, to: Block): boolean {
-  if (/landing-pad|inlineasm-br-indirect-target/.test(to.label)) return false;
+/** Whether a branch of `from` names `to`, or control falls into it. */
+function leadsDirectly(target: Target, from: Block, to: Block): boolean {
   for (let instr = firstTerminator(target, from); instr; instr = instr.next) {
     if (instr.operands.some((operand) => operand.kind === "block" && operand.block === to)) return true;
   }
   return from.parent.blocks[from.index + 1] === to && runsOffEnd(target, from);
+}
+
+/** Whether the block ends in a branch that names no destination, as one through a jump table does. */
+function branchesIndirectly(target: Target, block: Block): boolean {
+  for (let instr = firstTerminator(target, block); instr; instr = instr.next) {
+    if (target.opcode(instr.opcode)?.isBranch && !instr.operands.some(({ kind }) => kind === "block")) return true;
+  }
+  return false;
+}
+
+/** Whether all entries for `to` in the jump tables serve this edge, and nothing else can take it. */
+function ownsTableEntries(target: Target, from: Block, to: Block): boolean {
+  return (
+    branchesIndirectly(target, from) &&
+    !/address-taken/.test(to.label) &&
+    from.parent.jumpTables.some((table) => table.includes(to)) &&
+    to.predecessors.every((other) => other === from || !branchesIndirectly(target, other))
+  );
+}
+
+/** Whether {@link splitEdge} can split the edge: a shared jump table, a block's address or an unwinder may own it. */
+export function canSplitEdge(target: Target, from: Block, to: Block): boolean {
+  if (/landing-pad|inlineasm-br-indirect-target/.test(to.label)) return false;
+  return leadsDirectly(target, from, to) || ownsTableEntries(target, from, to);
 }
 
 /** Puts a new block on an edge. It holds only a jump, and PHIs in `to` name it. */
@@ -73,6 +100,8 @@ export function splitEdge(target: Target, from: Block, to: Block): Block {
   };
   for (let instr = firstTerminator(target, from); instr; instr = instr.next) rename(instr, to);
   for (const phi of to.phis()) rename(phi, from);
+  for (const table of ownsTableEntries(target, from, to) ? fn.jumpTables : [])
+    for (let at = table.indexOf(to); at >= 0; at = table.indexOf(to, at)) table[at] = middle;
   from.replaceSuccessor(to, middle);
   middle.addSuccessor(to);
   middle.liveIns = [...to.liveIns];

@@ -4,6 +4,7 @@ import { MirModule } from "../ir/module.js";
 import { readCallSites } from "./call-sites.js";
 import { documentsOf, opensBlock, type Section } from "./documents.js";
 import { Fields } from "./fields.js";
+import { readJumpTables } from "./jump-tables.js";
 import { type Allowance, MIR_LIMITS, overLimit } from "./limits.js";
 import { parseBody } from "./parse-body.js";
 import { Scanner } from "./scanner.js";
@@ -76,6 +77,7 @@ class FileReader {
     const body = fields.get("body");
     if (body) this.readBody(fn, body);
     readCallSites(fn);
+    readJumpTables(fn);
     return fn;
   }
 

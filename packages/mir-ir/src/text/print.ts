@@ -3,6 +3,7 @@ import type { MachineFunction } from "../ir/function.js";
 import type { MirModule } from "../ir/module.js";
 import { writeCallSites } from "./call-sites.js";
 import { Fields } from "./fields.js";
+import { writeJumpTables } from "./jump-tables.js";
 import { InstructionPrinter } from "./print-instruction.js";
 import { writeStack } from "./stack.js";
 
@@ -21,6 +22,7 @@ export function printFunction(fn: MachineFunction): string {
   writeStack(fn);
   writeRegisterClasses(fn);
   writeCallSites(fn);
+  writeJumpTables(fn);
   const header = new Fields();
   header.set("name", fn.name);
   const fields = fn.fields.keys().map((key) => fn.fields.text(key));
