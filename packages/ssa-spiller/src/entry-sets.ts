@@ -186,13 +186,20 @@ export class EntrySets {
     return steps[steps.length - 1];
   }
 
-  /** How many values a finished predecessor can still take. With one successor, those that it drops make room. */
+  private isNamedAtEnd(block: Block, value: number): boolean {
+    const { uses, defs } = this.tailOf(block);
+    const { values } = this.job.model.lanes;
+    return [...uses, ...defs].some(({ lane, regClass }) =>
+      values.subarray(lane, lane + regClass.lanes).includes(value),
+    );
+  }
+
+  /** How many values a predecessor can still take. If it is unfinished or has one successor, it can drop others. */
   private spareAtEnd(from: Block): number {
     const { capacity } = this.job;
     const exit = this.exits[from.index];
-    if (!exit) return 0;
     const spare = capacity.size - capacity.demand(this.tailOf(from), 0, () => false);
-    return from.successors.length === 1 ? spare : spare - exit.size;
+    return !exit || from.successors.length === 1 ? spare : spare - exit.size;
   }
 
   /** Whether the candidate can be in a register on every edge. If so, takes the room for it. */
@@ -209,9 +216,16 @@ export class EntrySets {
       );
       if (isWaterfall && (!isUndisturbed || (!inputs && (lacking.length > 0 || version !== ORIGINAL)))) return false;
     }
-    for (const edge of lacking) if (spare[edge] <= 0) return false;
-    predecessors.forEach((from, edge) => {
-      if (from.successors.length === 1 ? !inputs || inputs[edge] >= 0 : lacking.includes(edge)) spare[edge]--;
+    // A latch needs room for the operands of its branch beside all that the header expects.
+    const takesRoom = predecessors.map((from, edge) => {
+      const input = inputs ? inputs[edge] : candidate.value;
+      if (!this.exits[from.index]) return input >= 0 && !this.isNamedAtEnd(from, input);
+      return from.successors.length === 1 ? input >= 0 : lacking.includes(edge);
+    });
+    const mustFit = (edge: number): boolean => lacking.includes(edge) || !this.exits[predecessors[edge].index];
+    if (takesRoom.some((takes, edge) => takes && spare[edge] <= 0 && mustFit(edge))) return false;
+    takesRoom.forEach((takes, edge) => {
+      if (takes) spare[edge]--;
     });
     return true;
   }

@@ -91,11 +91,13 @@ function shareSlots({ context, model }: Job, webs: Webs, runs: readonly Run[]): 
     { run, time: 2 * start },
     { run, time: 2 * end + 1 },
   ]);
+  // After a `longjmp`, code goes on from the `setjmp` and reads slots that look dead on the way to the jump.
+  const mayShare = context.fn.fields.get("exposesReturnsTwice") !== "true";
   const pools = new Map<RegClass, { free: number[]; size: number }>();
   for (const { run, time } of events.sort((a, b) => a.time - b.time)) {
     const pool = pools.get(run.regClass) ?? { free: [], size: 0 };
     pools.set(run.regClass, pool);
     if (time % 2 === 0) run.slot = pool.free.pop() ?? pool.size++;
-    else pool.free.push(run.slot);
+    else if (mayShare) pool.free.push(run.slot);
   }
 }
