@@ -1,5 +1,6 @@
 import { FunctionError, type MachineFunction, type Target, type TargetOptions } from "@ssara/mir-ir";
 import { amdgpuTarget } from "@ssara/target-amdgpu";
+import { riscvTarget } from "@ssara/target-riscv";
 
 /**
  * The built-in target for a function, by its module's triple or the one in `options`. Without either, a processor or
@@ -11,6 +12,7 @@ export function targetFor(fn: MachineFunction, options: TargetOptions = {}): Tar
   const triple = options.triple ?? fn.module?.triple ?? guessTriple(fn, options);
   if (triple === undefined) throw new FunctionError(fn, "the file names no target triple; give one, as with --mtriple");
   if (/^amdgcn\b/.test(triple)) return amdgpuTarget(fn, { ...options, triple });
+  if (/^riscv(32|64)/.test(triple)) return riscvTarget(fn, { ...options, triple });
   throw new FunctionError(fn, `there is no description of the target ${triple}`);
 }
 

@@ -1,1 +1,1 @@
-export {};
+export { riscvTarget } from "./target.js";

@@ -1,7 +1,7 @@
 import type { Dump, DumpedOpcode } from "./dump.js";
 import { type Constant, Pool, packTable } from "./pack.js";
 
-function namesOfBits(value: string, bits: Readonly<Record<string, number>>): string[] {
+export function namesOfBits(value: string, bits: Readonly<Record<string, number>>): string[] {
   return Object.keys(bits).filter((name) => (BigInt(value) >> BigInt(bits[name])) & 1n);
 }
 
@@ -50,13 +50,16 @@ export function opcodeTables(
   ];
 }
 
+/** The wanted ones among some features and all that they imply. */
+export function featureClosure(dump: Dump, roots: readonly string[], isWanted: (feature: string) => boolean): string[] {
+  const all = new Set(roots);
+  for (const feature of all) for (const implied of dump.features[feature]) all.add(implied);
+  return [...all].filter(isWanted).sort();
+}
+
 /** The tables of processors and features, cut down to the features that `isWanted` picks. */
 export function featureTables(dump: Dump, isWanted: (feature: string) => boolean): Constant[] {
-  const closure = (roots: readonly string[]): string[] => {
-    const all = new Set(roots);
-    for (const feature of all) for (const implied of dump.features[feature]) all.add(implied);
-    return [...all].filter(isWanted).sort();
-  };
+  const closure = (roots: readonly string[]): string[] => featureClosure(dump, roots, isWanted);
   const processors = Object.entries(dump.processors).map(([name, roots]) => [name, closure(roots).join()] as const);
   const features = Object.keys(dump.features).map((name) => [name, closure([name]).join()] as const);
   return [

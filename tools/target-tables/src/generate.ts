@@ -4,8 +4,9 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dumpTarget } from "./dump.js";
 import type { Constant, TargetRecipe } from "./pack.js";
 import { amdgpu } from "./targets/amdgpu.js";
+import { riscv } from "./targets/riscv.js";
 
-const RECIPES: Readonly<Record<string, TargetRecipe>> = { amdgpu };
+const RECIPES: Readonly<Record<string, TargetRecipe>> = { amdgpu, riscv };
 
 function render(llvmVersion: string, constants: readonly Constant[]): string {
   const notice = `/*!
