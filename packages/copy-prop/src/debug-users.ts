@@ -24,11 +24,15 @@ export class DebugUsers {
   add(instr: Instruction, time: number): void {
     for (const operand of instr.operands) {
       if (operand.kind !== "physical") continue;
-      for (const unit of this.registers.get(operand.name, instr).units) {
-        const uses = this.byUnit.get(unit) ?? [];
-        uses.push({ instr, operand, time });
-        this.byUnit.set(unit, uses);
-      }
+      this.file({ instr, operand, time }, this.registers.get(operand.name, instr));
+    }
+  }
+
+  private file(use: DebugUse, { units }: Register): void {
+    for (const unit of units) {
+      const uses = this.byUnit.get(unit) ?? [];
+      uses.push(use);
+      this.byUnit.set(unit, uses);
     }
   }
 
@@ -49,7 +53,7 @@ export class DebugUsers {
       const { instr, operand, time } = use;
       if (to && operand.name === from.name && time > until) {
         operand.name = to.name;
-        for (const unit of to.units) this.byUnit.set(unit, [...(this.byUnit.get(unit) ?? []), use]);
+        this.file(use, to);
       } else if (instr.opcode === "DBG_PHI") instr.remove();
       else instr.operands = instr.operands.map((old) => (old === operand ? { kind: "text", text: "$noreg" } : old));
     }
