@@ -1,6 +1,10 @@
 import type { Block } from "../ir/block.js";
+import { FunctionError } from "../ir/function-error.js";
 import type { Analysis } from "../pass/context.js";
 import { type BlockOrder, blockOrder } from "./block-order.js";
+
+/** Finding loops takes time in proportion to blocks times depth. */
+const DEEPEST_NEST = 1000;
 
 /** A cycle in the flow graph, with those nested in it. */
 export interface Loop {
@@ -30,6 +34,9 @@ export class LoopForest {
       for (const blocks of finder.cyclesIn(region)) {
         blocks.sort((a, b) => order.position[a.index] - order.position[b.index]);
         const loop: Loop = { header: blocks[0], parent, depth: (parent?.depth ?? 0) + 1, blocks };
+        if (loop.depth > DEEPEST_NEST) {
+          throw new FunctionError(loop.header.parent, `loops nest more than ${DEEPEST_NEST} deep, which is the limit`);
+        }
         for (const block of blocks) this.innermost[block.index] = loop;
         loops.push(loop);
       }

@@ -139,6 +139,9 @@ export class DescribedTarget implements Target {
   }
 
   isRecomputable(instr: Instruction): boolean {
+    // Between registers of different sizes, a copy is a conversion like any other.
+    const [move] = this.movesOf(instr) ?? [];
+    if (move) return this.bankOf(move.destination)?.unitBits !== this.bankOf(move.source)?.unitBits;
     const opcode = this.instructions.opcodes.get(instr.opcode);
     return opcode?.description.pure === true && opcode.clobbered.length === 0;
   }
@@ -209,6 +212,11 @@ export class DescribedTarget implements Target {
       regClass,
       operand.subreg ? this.subregLanes(regClass, operand.subreg) : undefined,
     );
+  }
+
+  private bankOf(operand: RegisterOperand): Bank | undefined {
+    if (operand.kind === "virtual") return this.regClass(operand.register.className)?.bank;
+    return this.registers.bankOf(this.registerUnits(operand.name)?.[0] ?? -1);
   }
 
   private access(

@@ -78,7 +78,7 @@ export class RegisterTable {
     return outer.lanes === count && this.openUnits(inner).every((unit) => outer.names.has(unit + first));
   }
 
-  private bankOf(unit: number): Bank | undefined {
+  bankOf(unit: number): Bank | undefined {
     return this.banks.find(({ firstUnit, unitCount }) => unit >= firstUnit && unit < firstUnit + unitCount);
   }
 
