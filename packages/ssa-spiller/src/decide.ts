@@ -148,7 +148,7 @@ class Walk {
     const { residents, block, evictor, offset } = this;
     const demand = (): number => capacity.demand(step, residents.size - leaving.length, this.survives);
     const after = step.last?.next;
-    for (let current = demand(); current > capacity.size; current = demand()) {
+    for (let current = demand(); current > this.job.aim; current = demand()) {
       let best = -1;
       let bestRank = -Infinity;
       let fallback = -1;
@@ -160,6 +160,7 @@ class Walk {
           fallback = value;
         else [best, bestRank] = [value, rank];
       }
+      if (best < 0 && current <= capacity.size) return;
       if (best < 0 && fallback < 0) this.refuse(step, current);
       const victim = best < 0 ? fallback : best;
       this.evict(victim, step, leaving);

@@ -65,17 +65,17 @@ export class EntrySets {
   }
 
   enter(block: Block): Residents {
-    const { context, capacity } = this.job;
+    const { context, capacity, aim } = this.job;
     const candidates = this.candidatesOf(block);
     const isHeader = block.predecessors.some((from) => !this.exits[from.index]);
     const loop = isHeader ? context.get(loopForest).loopOf(block) : undefined;
     const facts = loop && this.factsOf(loop);
-    const fits = facts !== undefined && facts.peak <= capacity.size;
+    const fits = facts !== undefined && facts.peak <= aim;
     const wanted = facts ? this.chooseForLoop(block, candidates, facts) : this.chooseForJoin(block, candidates);
     const residents: Residents = new Map();
     const spare = block.predecessors.map((from) => this.spareAtEnd(from));
     for (const candidate of wanted) {
-      if (residents.size >= capacity.sizeAtBorders) break;
+      if (residents.size >= capacity.sizeAtBorders - (isHeader && candidate.rank >= 0 ? capacity.size - aim : 0)) break;
       if (!this.admit(block, candidate, spare, fits || !isHeader)) continue;
       const { value, inputs, lacking, version } = candidate;
       const isSame = lacking.length === 0 && version !== undefined && (!isHeader || fits);
@@ -152,7 +152,7 @@ export class EntrySets {
     const isUsed = (each: Candidate): boolean =>
       each.inputs !== undefined || reads.has(each.value) || this.comesFromTerminator(block, each);
     const passing = candidates.filter((candidate) => !isUsed(candidate));
-    const room = this.job.capacity.size - (peak - passing.length);
+    const room = this.job.aim - (peak - passing.length);
     const kept = this.sorted(
       block,
       passing.filter(({ lacking }) => lacking.length === 0),

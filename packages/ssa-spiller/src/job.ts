@@ -15,6 +15,8 @@ export interface Job {
   readonly context: FunctionContext;
   readonly model: DemandModel;
   readonly capacity: Capacity;
+  /** The demand to stay within, where the operands alone do not need more. */
+  readonly aim: number;
   /** By block index, the demand if nothing were spilled. */
   readonly peaks: Int32Array;
   readonly distances: NextUseDistances;

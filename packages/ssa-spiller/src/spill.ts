@@ -20,6 +20,7 @@ import {
   type Analysis,
   type Bank,
   canSplitEdge,
+  type DemandModel,
   demandModel,
   type FunctionContext,
   loopForest,
@@ -28,6 +29,7 @@ import {
   type Recomputation,
   type SsaRepair,
   splitEdge,
+  type VirtualRegister,
 } from "@ssara/mir-ir";
 import { localizeAliases } from "./aliases.js";
 import { removeDeadCode } from "./dead-code.js";
@@ -37,6 +39,10 @@ import type { Job } from "./job.js";
 import { rewrite } from "./rewrite.js";
 import { placeStores } from "./stores.js";
 import { isolateTangledWebs } from "./webs.js";
+
+/** The registers that are left free for alignment. Scalar spills are the cheaper, as they go to vector lanes. */
+const VECTOR_SLACK = 1;
+const SCALAR_SLACK = 3;
 
 /** What {@link spillPass} needs. */
 export interface SpillOptions {
@@ -78,6 +84,7 @@ function spillBank(context: FunctionContext, bank: Bank, options: SpillOptions):
     context,
     model,
     capacity: model.capacity(bank, units),
+    aim: units.length - slackFor(context, model, bank),
     peaks,
     distances: context.get(options.nextUse),
     recomputation: options.recomputation && context.get(options.recomputation),
@@ -90,6 +97,19 @@ function spillBank(context: FunctionContext, bank: Bank, options: SpillOptions):
   options.repairSsa(context, redefined);
   removeDeadCode(context, (register) => register.id >= firstNew || redefined.has(register));
   context.invalidate();
+}
+
+/**
+ * With every unit taken, an aligned tuple finds a place only by moving others, at each step. Once a bank spills at
+ * all, a few more spills cost less than that.
+ */
+function slackFor({ fn }: FunctionContext, { lanes }: DemandModel, bank: Bank): number {
+  const isAligned = (register: VirtualRegister): boolean => {
+    if (lanes.sizeOf(register) <= bank.unitsPerRegister) return false;
+    const { bank: own, firstUnits } = lanes.classOf(register);
+    return own === bank && firstUnits[1] - firstUnits[0] > bank.unitsPerRegister;
+  };
+  return fn.registers.some(isAligned) ? (bank.masked ? VECTOR_SLACK : SCALAR_SLACK) * bank.unitsPerRegister : 0;
 }
 
 /** Two loop headers may expect more between them than fits at the end of one block. */

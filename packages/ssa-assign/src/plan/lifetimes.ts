@@ -43,7 +43,7 @@ export function computeLifetimes(context: FunctionContext, model: DemandModel): 
 }
 
 /** The position of the first segment that ends at `time` or later. */
-function firstEndingFrom(segments: Segments, time: number): number {
+export function firstEndingFrom(segments: Segments, time: number): number {
   let low = 0;
   for (let high = segments.length >> 1; low < high; ) {
     const middle = (low + high) >> 1;

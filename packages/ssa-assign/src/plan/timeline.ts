@@ -54,15 +54,4 @@ export class Timeline {
     }
     return -1;
   }
-
-  /** For how long the unit has been free just before `time`, up to about `most`. */
-  freeBefore(unit: number, time: number, most: number): number {
-    const { words, stride } = this;
-    let mask = ~(-1 << time);
-    for (let word = time >> 5; word >= 0 && time - word * 32 < most + 32; word--, mask = -1) {
-      const bits = words[word * stride + unit - this.first] & mask;
-      if (bits !== 0) return time - (word * 32 + 31 - Math.clz32(bits)) - 1;
-    }
-    return most;
-  }
 }

@@ -30,6 +30,13 @@ export class Web {
   origin = Number.NaN;
   start = 0;
   end = 0;
+  /** Whether it crosses the border of a block. */
+  isGlobal = false;
+  /** About how many moves follow if it gets no place. */
+  cost = 0;
+  /** Scratch for those that sort and search. */
+  weight = 0;
+  seenAt = 0;
 
   constructor(regClass: RegClass) {
     this.constraints = [{ regClass, offset: 0 }];

@@ -31,7 +31,7 @@ export class OperandWriter {
     const { values } = this.lanes;
     let flags = operand.flags & ~RECOMPUTED_FLAGS;
     let isDefined = false;
-    let ends = step.first === step.last && !step.leavesBlock;
+    let ends = step.first === step.last || (!operand.isDef && this.isOnlyReader(step, instr));
     for (let at = 0; at < regClass.lanes; at++) {
       const value = values[lane + at];
       isDefined ||= value >= 0;
@@ -41,6 +41,11 @@ export class OperandWriter {
     if (operand.isDef) flags |= ends || operand.has(OperandFlag.Dead) ? OperandFlag.Dead : 0;
     else flags |= !isDefined || !operand.isRead ? OperandFlag.Undef : ends ? OperandFlag.Kill : 0;
     instr.operands[index] = this.physical(instr, operand, regClass, start, flags);
+  }
+
+  /** llc folds a mask into its terminator only if that kills it. */
+  private isOnlyReader({ uses }: Step, instr: Instruction): boolean {
+    return !instr.bundled && !instr.next?.bundled && uses.every((use) => use.instr === instr);
   }
 
   /** Any register of the class will do for an undefined use. One that the step writes would look like an input. */
