@@ -29,8 +29,8 @@ export function kindOf(target: Target, instr: Instruction): number {
 }
 
 /**
- * Pressure counts virtual registers alone, so to move what takes a value out of a physical register, or puts one into
- * a vector register, would hide a live range. To set a reserved register is an effect.
+ * Pressure counts virtual registers alone, so to move what takes a value out of a physical register, copies one into a
+ * bank or writes a vector register would hide a live range. To set a reserved register is an effect.
  */
 function kindByFixedRegisters(target: Target, { opcode, operands }: Instruction): number {
   let kind: number = Kind.Pure;
@@ -38,9 +38,9 @@ function kindByFixedRegisters(target: Target, { opcode, operands }: Instruction)
     const operand = operands[at];
     if (operand.kind !== "physical" || (operand.has(OperandFlag.Implicit) && !operand.isDef)) continue;
     const unit = target.registerUnits(operand.name)?.[0] ?? 0;
-    const isVector = ({ masked, firstUnit, unitCount }: Bank): boolean =>
-      masked && unit >= firstUnit && unit < firstUnit + unitCount;
-    if ((opcode === "COPY" && !operand.isDef) || target.banks.some(isVector)) return Kind.Boundary;
+    const hides = ({ masked, firstUnit, unitCount }: Bank): boolean =>
+      (masked || opcode === "COPY") && unit >= firstUnit && unit < firstUnit + unitCount;
+    if ((opcode === "COPY" && !operand.isDef) || target.banks.some(hides)) return Kind.Boundary;
     if (operand.isDef && target.isReserved(unit) && !target.isConstant(unit)) kind = Kind.Effect;
   }
   return kind;
