@@ -39,8 +39,8 @@ export function statisticsOf({ fn, target, counts }: FunctionContext): FunctionS
   const banks = target.banks.map((bank) => {
     const { limit, reason } = target.budget(bank);
     // Registers past the limit are special ones, such as a condition register, which are not counted by number.
-    const end =
-      bank.firstUnit + Math.min(bank.unitCount, (target.occupancy ? limit : Infinity) * bank.unitsPerRegister);
+    const numbered = Math.min(bank.numberedRegisters ?? Infinity, target.occupancy ? limit : Infinity);
+    const end = bank.firstUnit + Math.min(bank.unitCount, numbered * bank.unitsPerRegister);
     const counted = units.filter((unit) => unit >= bank.firstUnit && unit < end);
     const used = Math.ceil((Math.max(bank.firstUnit - 1, ...counted) - bank.firstUnit + 1) / bank.unitsPerRegister);
     return { name: bank.name, used, limit, reason };

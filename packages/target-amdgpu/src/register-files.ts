@@ -69,9 +69,10 @@ export class RegisterFiles {
     const overflow = subtarget.hasAgprs && !splitsVgprs ? "agpr" : undefined;
     const firstAgpr = sgprUnits + vgprUnits;
     const dwords = { unitsPerRegister: 1, unitBits: 32 };
+    const scalars = { ...dwords, numberedRegisters: VCC_UNIT };
     const vgprSizes = { unitsPerRegister, unitBits: 32 / unitsPerRegister };
     this.files = [
-      { name: "sgpr", index: SGPR, firstUnit: 0, unitCount: sgprUnits, masked: false, ...dwords },
+      { name: "sgpr", index: SGPR, firstUnit: 0, unitCount: sgprUnits, masked: false, ...scalars },
       { name: "vgpr", index: VGPR, firstUnit: sgprUnits, unitCount: vgprUnits, masked: true, overflow, ...vgprSizes },
       { name: "agpr", index: AGPR, firstUnit: firstAgpr, unitCount: AGPR_COUNT, masked: true, ...dwords },
     ];

@@ -8,6 +8,8 @@ export interface Bank {
   readonly firstUnit: number;
   /** How many units it has. */
   readonly unitCount: number;
+  /** How many of its registers are counted by number, if special ones, such as a condition register, follow them. */
+  readonly numberedRegisters?: number;
   /** The size of a unit in bits. */
   readonly unitBits: number;
   /** How many units make one register as people count them: 2 where the halves of registers are allocated apart. */
