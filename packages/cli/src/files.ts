@@ -3,18 +3,23 @@ import { buffer } from "node:stream/consumers";
 import { getSystemErrorMap } from "node:util";
 import { displayName, Failure } from "./failure.js";
 
-function causeOf(error: unknown): string {
+export function causeOf(error: unknown): string {
   const { errno, message } = error as NodeJS.ErrnoException;
   return getSystemErrorMap().get(errno ?? 0)?.[1] ?? message;
 }
 
-/** A file's text, or standard input's for `-`. */
-export async function readInput(path: string): Promise<string> {
+/** A file's content, or standard input's for `-`. */
+export async function readBytes(path: string): Promise<Buffer> {
   try {
-    return (path === "-" ? await buffer(process.stdin) : readFileSync(path)).toString();
+    return path === "-" ? await buffer(process.stdin) : readFileSync(path);
   } catch (error) {
     throw new Failure(`cannot read ${displayName(path)}: ${causeOf(error)}`);
   }
+}
+
+/** The same as text. */
+export async function readInput(path: string): Promise<string> {
+  return (await readBytes(path)).toString();
 }
 
 /** Writes a file whole or not at all, or standard output for `-`. */

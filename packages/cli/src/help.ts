@@ -6,12 +6,28 @@ Usage:
                                       assign, copy-prop, coerce-vectors
   ssara next-use IN                   Next-use distances at every instruction
   ssara check BEFORE AFTER            Prove that AFTER is a right allocation of BEFORE
+  ssara report IN [-o OUT.html]       Where pressure comes from, and what it costs
+  ssara compile IN -o OUT [-- ARGS]   .cl, .c, .ll or .bc to .s, .o or .hsaco; ARGS go to clang
 
-IN is what 'llc -stop-before=greedy' prints. '-' is standard input or output.
+IN is what 'llc -stop-before=greedy' prints, except for compile; report takes either.
+'-' is standard input or output.
 
 Options of alloc and run:
   --stats[=json]                      Print registers, budgets, spills and moves
   --verify                            Verify after each pass, and check the result
+
+Options of report:
+  --json                              Print the figures as JSON, in place of the summary
+
+Options of compile:
+  --compare                           Print registers, spills and occupancy beside Greedy's
+  --verify                            Check the allocation before going on
+  -j, --jobs N                        Allocate on N threads
+  --emit s|o|hsaco                    What to write, if OUT's name does not tell
+
+Options of report and compile:
+  -x cl|c|ll|bc                       The language, if IN's name does not tell
+  --clang P, --llc P, --lld P         LLVM 22's programs, if they are not on PATH
 
 Options of all commands:
   --mtriple T, --mcpu C, --mattr F    Supply or override the target, as for llc

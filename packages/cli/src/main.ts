@@ -12,6 +12,8 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["run", () => import("./commands/run.js")],
   ["next-use", () => import("./commands/next-use.js")],
   ["check", () => import("./commands/check.js")],
+  ["report", () => import("./commands/report.js")],
+  ["compile", () => import("./commands/compile.js")],
 ]);
 
 /** Runs the command line, and returns the exit status. */

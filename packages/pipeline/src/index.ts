@@ -1,6 +1,9 @@
 export { FunctionError, MirError, MirSyntaxError, parseMir, type TargetOptions } from "@ssara/mir-ir";
+export { type FunctionReport, reportAsHtml, reportAsJson, reportAsText } from "@ssara/report";
 export { checkModule } from "./check.js";
 export { describeNextUses } from "./distances.js";
+export { allocateDocuments } from "./documents.js";
+export { explainAllocation } from "./explain.js";
 export { PASS_NAMES, passesNamed } from "./named-passes.js";
 export { type PassParts, standardPasses } from "./passes.js";
 export { allocate, allocateFunction, type PipelineOptions, type PipelineResult } from "./run.js";

@@ -1,0 +1,46 @@
+import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { extname, join } from "node:path";
+import type { TargetOptions } from "@ssara/pipeline";
+import { usageError } from "../failure.js";
+import { llcFlags } from "./front-end.js";
+import type { Toolchain } from "./toolchain.js";
+
+const FORMATS = ["s", "o", "hsaco"] as const;
+
+export type Format = (typeof FORMATS)[number];
+
+/** The format that `--emit` or else the file's extension names. Standard output gets assembly. */
+export function formatOf(path: string, chosen: string | undefined): Format {
+  const format = FORMATS.find((name) => name === (chosen ?? (path === "-" ? "s" : extname(path).slice(1))));
+  if (format) return format;
+  throw usageError(
+    chosen === undefined
+      ? `cannot tell what to write to '${path}': end it in .s, .o or .hsaco, or give --emit`
+      : `--emit takes one of ${FORMATS.join(", ")}, not '${chosen}'`,
+  );
+}
+
+/** Lets llc finish MIR. If its registers are physical, Greedy finds nothing to do. */
+export async function finish(tools: Toolchain, mir: string, target: TargetOptions, format: Format): Promise<Buffer> {
+  const filetype = `-filetype=${format === "s" ? "asm" : "obj"}`;
+  const code = await tools.run(
+    "llc",
+    [...llcFlags(target, mir), "-x=mir", "-start-before=greedy", filetype, "-o", "-"],
+    mir,
+  );
+  return format === "hsaco" ? link(tools, code) : code;
+}
+
+/** The one step that needs files, since lld does not read a pipe. */
+async function link(tools: Toolchain, object: Buffer): Promise<Buffer> {
+  const folder = await mkdtemp(join(tmpdir(), "ssara-"));
+  const [input, output] = [join(folder, "kernel.o"), join(folder, "kernel.hsaco")];
+  try {
+    await writeFile(input, object);
+    await tools.run("lld", ["--no-undefined", "-shared", input, "-o", output]);
+    return await readFile(output);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,82 @@
+import { availableParallelism } from "node:os";
+import { setImmediate } from "node:timers/promises";
+import { setEnvironmentData } from "node:worker_threads";
+import { allocateDocuments, MirError, parseMir, type TargetOptions } from "@ssara/pipeline";
+import progress from "cli-progress";
+import type { Reply, Shared } from "./worker.js";
+
+/** A thread must start and warm up, which takes about as long as allocating this many characters of MIR. */
+const CHARACTERS_PER_THREAD = 500_000;
+
+interface Job extends Shared {
+  readonly documents: readonly string[];
+  readonly signal: AbortSignal;
+  readonly onDone: () => void;
+}
+
+/**
+ * Allocates the functions of a file that llc printed. The result does not depend on the number of threads.
+ *
+ * @param jobs The most threads to use. By default, as many as the cores and the size of the file warrant.
+ */
+export async function allocateAll(
+  mir: string,
+  target: TargetOptions,
+  jobs: number | undefined,
+  signal: AbortSignal,
+): Promise<string> {
+  const [header, ...documents] = mir.split(/^(?=---\r?$)/m);
+  const wanted = jobs ?? Math.min(availableParallelism(), Math.ceil(mir.length / CHARACTERS_PER_THREAD));
+  const threads = Math.min(wanted, documents.length);
+  // The library draws only on a terminal.
+  const format = "allocating {bar} {value}/{total} functions";
+  const bar = new progress.SingleBar(
+    { format, clearOnComplete: true, linewrap: true },
+    progress.Presets.shades_classic,
+  );
+  if (documents.length > 1) bar.start(documents.length, 0);
+  const job: Job = { header, target, documents, signal, onDone: () => bar.increment() };
+  try {
+    return header + (await (threads > 1 ? onThreads(job, threads) : onThisThread(job))).join("");
+  } finally {
+    bar.stop();
+  }
+}
+
+async function onThisThread({ header, target, documents, signal, onDone }: Job): Promise<string[]> {
+  const module = parseMir(header);
+  const results: string[] = [];
+  for (const document of documents) {
+    results.push(allocateDocuments(document, module, { target }));
+    onDone();
+    // Lets the bar be drawn and an interrupt be heard.
+    await setImmediate(undefined, { signal });
+  }
+  return results;
+}
+
+async function onThreads({ header, target, documents, signal, onDone }: Job, threads: number): Promise<string[]> {
+  const { Tinypool } = await import("tinypool");
+  setEnvironmentData("ssara", { header, target } satisfies Shared);
+  const filename = new URL("worker.js", import.meta.url).href;
+  const pool = new Tinypool({ filename, minThreads: threads, maxThreads: threads });
+  const interrupted = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+  const replies: Reply[] = new Array(documents.length);
+  // The longest go first, so that none of them is left to run alone at the end.
+  const tasks = [...documents.keys()]
+    .sort((a, b) => documents[b].length - documents[a].length)
+    .map(async (index) => {
+      replies[index] = await pool.run(documents[index]);
+      onDone();
+    });
+  try {
+    await Promise.race([Promise.all(tasks), interrupted]);
+  } finally {
+    await pool.destroy();
+  }
+  // Of several complaints the first in the file is made, as one thread would.
+  return replies.map((reply) => {
+    if ("complaint" in reply) throw new MirError(reply.complaint);
+    return reply.mir;
+  });
+}

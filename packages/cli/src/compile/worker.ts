@@ -1,0 +1,24 @@
+import { getEnvironmentData } from "node:worker_threads";
+import { allocateDocuments, MirError, parseMir, type TargetOptions } from "@ssara/pipeline";
+
+/** What every thread is given once. */
+export interface Shared {
+  /** The document of the IR module. */
+  readonly header: string;
+  readonly target: TargetOptions;
+}
+
+/** An error loses its class between threads, so a complaint about the input comes back as a value. */
+export type Reply = { readonly mir: string } | { readonly complaint: string };
+
+const { header, target } = getEnvironmentData("ssara") as Shared;
+const module = parseMir(header);
+
+export default function allocateDocument(document: string): Reply {
+  try {
+    return { mir: allocateDocuments(document, module, { target }) };
+  } catch (error) {
+    if (error instanceof MirError) return { complaint: error.message };
+    throw error;
+  }
+}

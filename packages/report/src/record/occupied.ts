@@ -1,0 +1,44 @@
+import { type FunctionContext, physicalLiveness } from "@ssara/mir-ir";
+import type { Snapshot } from "./snapshot.js";
+
+/** By bank name and row, how many physical registers are live before that instruction in the allocated code. */
+export function occupiedRegisters(context: FunctionContext, { listing, rows }: Snapshot): Record<string, number[]> {
+  const { fn, target } = context;
+  const analysis = context.get(physicalLiveness);
+  const bankOf = new Int8Array(target.unitCount).fill(-1);
+  for (const { index, firstUnit, unitCount } of target.banks) bankOf.fill(index, firstUnit, firstUnit + unitCount);
+  const series = target.banks.map(() => new Array<number>(listing.text.length).fill(-1));
+  const labels = new Map(listing.blocks.map(({ number, start }) => [number, start]));
+
+  const isLive = new Uint8Array(target.unitCount);
+  const counts = new Int32Array(target.banks.length);
+  const set = (units: readonly number[], live: 0 | 1): void => {
+    for (const unit of units) {
+      if (bankOf[unit] >= 0) counts[bankOf[unit]] += live - isLive[unit];
+      isLive[unit] = live;
+    }
+  };
+  const record = (row: number | undefined): void => {
+    if (row === undefined) return;
+    for (const { index, unitsPerRegister } of target.banks)
+      series[index][row] = Math.ceil(counts[index] / unitsPerRegister);
+  };
+  for (const block of fn.blocks) {
+    isLive.fill(0);
+    counts.fill(0);
+    set(analysis.liveOut(block), 1);
+    for (let instr = block.last; instr; instr = instr.previous) {
+      if (instr.isDebug || instr.opcode === "BUNDLE") continue;
+      const operands = instr.operands.filter((operand) => operand.kind === "physical");
+      set(target.clobberedUnits(instr), 0);
+      for (const { isDef, name } of operands) if (isDef) set(analysis.unitsOf(name), 0);
+      for (const { isRead, name } of operands) if (isRead) set(analysis.unitsOf(name), 1);
+      record(rows.get(instr));
+    }
+    record(labels.get(block.number));
+  }
+  // An instruction that is gone, such as a coalesced copy, shows the figure of the row before it.
+  for (const figures of series)
+    for (let row = 0; row < figures.length; row++) if (figures[row] < 0) figures[row] = figures[row - 1] ?? 0;
+  return Object.fromEntries(target.banks.map(({ name, index }) => [name, series[index]]));
+}

@@ -1,0 +1,151 @@
+import type { BankReport, FunctionReport } from "../src/model.js";
+import { counted } from "../src/phrases.js";
+import type { Cursor } from "./cursor.js";
+
+/** In pixels: the room for labels at the sides, and for the strips of events and loops below. */
+export const MARGINS = { left: 40, right: 104, top: 8, bottom: 42 } as const;
+const STRIP = 10;
+const LABEL_HEIGHT = 12;
+/** A budget that is more than this many times the peak would flatten the curve, and is left out of the picture. */
+const FARTHEST_BUDGET = 2;
+
+/** One drawing of one bank's pressure. */
+export class Plot {
+  private readonly width: number;
+  private readonly floor: number;
+  private readonly ceiling: number;
+  private readonly style: CSSStyleDeclaration;
+
+  constructor(
+    private readonly pen: CanvasRenderingContext2D,
+    private readonly report: FunctionReport,
+    private readonly bank: BankReport,
+    private readonly cursor: Cursor,
+  ) {
+    const { canvas } = pen;
+    const { clientWidth, clientHeight } = canvas;
+    canvas.width = clientWidth * devicePixelRatio;
+    canvas.height = clientHeight * devicePixelRatio;
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    this.style = getComputedStyle(canvas);
+    pen.font = `11px ${this.style.fontFamily}`;
+    pen.textBaseline = "middle";
+    this.width = clientWidth - MARGINS.left - MARGINS.right;
+    this.floor = clientHeight - MARGINS.bottom;
+    const highest = Math.max(bank.peak, bank.used, 1);
+    this.ceiling =
+      1.05 * Math.max(highest, bank.available <= FARTHEST_BUDGET * highest ? bank.available : 1.2 * highest);
+  }
+
+  draw(): void {
+    const { pen, cursor } = this;
+    this.drawLoops();
+    this.drawPressure();
+    this.drawLevels();
+    this.drawEvents();
+    this.paint("text");
+    pen.fillRect(this.x(cursor.row + 0.5) - 0.75, MARGINS.top, 1.5, this.floor + 3 * STRIP + 4);
+  }
+
+  private x(row: number): number {
+    const { first, span } = this.cursor;
+    return MARGINS.left + Math.max(0, Math.min(1, (row - first) / span)) * this.width;
+  }
+
+  private y(registers: number): number {
+    return this.floor - (registers / this.ceiling) * (this.floor - MARGINS.top);
+  }
+
+  private paint(colour: string): void {
+    this.pen.fillStyle = this.pen.strokeStyle = this.style.getPropertyValue(`--${colour}`);
+  }
+
+  private label(text: string, side: "left" | "right", y: number): void {
+    this.pen.textAlign = side === "left" ? "right" : "left";
+    this.pen.fillText(text, side === "left" ? MARGINS.left - 6 : MARGINS.left + this.width + 6, y);
+  }
+
+  /** Where many rows share a pixel the highest counts, so that no peak is lost. */
+  private curve(series: readonly number[]): Path2D {
+    const { first, span } = this.cursor;
+    const path = new Path2D();
+    const stride = Math.max(1, Math.floor(span / this.width));
+    path.moveTo(this.x(first), this.floor);
+    for (let row = first; row < first + span; row += stride) {
+      const end = Math.min(row + stride, first + span);
+      const y = this.y(series.slice(row, end).reduce((a, b) => Math.max(a, b)));
+      path.lineTo(this.x(row), y);
+      path.lineTo(this.x(end), y);
+    }
+    path.lineTo(this.x(first + span), this.floor);
+    return path;
+  }
+
+  private drawPressure(): void {
+    const { pen, bank } = this;
+    const { pressure, occupied } = this.report.listing;
+    const input = this.curve(pressure[bank.name]);
+    this.paint("pressure");
+    pen.fill(input);
+    pen.save();
+    pen.clip(input);
+    this.paint("excess");
+    pen.fillRect(MARGINS.left, 0, this.width, Math.max(0, this.y(bank.available)));
+    pen.restore();
+    this.paint("occupied");
+    pen.stroke(this.curve(occupied[bank.name]));
+  }
+
+  private drawLevels(): void {
+    const { pen, bank } = this;
+    const taken: number[] = [];
+    const level = (registers: number, text: string, colour: string, dashes: number[]): void => {
+      const y = Math.round(this.y(registers)) + 0.5;
+      if (registers > this.ceiling || taken.some((other) => Math.abs(other - y) < LABEL_HEIGHT)) return;
+      taken.push(y);
+      this.paint(colour);
+      pen.setLineDash(dashes);
+      pen.stroke(new Path2D(`M${MARGINS.left} ${y}h${this.width}`));
+      pen.setLineDash([]);
+      this.label(String(registers), "left", y);
+      this.label(text, "right", y);
+    };
+    const tier = bank.tiers.find(({ registers }) => registers >= bank.available);
+    level(bank.available, `budget${tier ? `, ${counted(tier.waves, "wave")}` : ""}`, "spill", []);
+    level(0, "", "muted", []);
+    for (const { waves, registers } of bank.tiers.toReversed())
+      level(registers, counted(waves, "wave"), "muted", [2, 4]);
+    level(bank.peak, "peak", "muted", [1, 7]);
+  }
+
+  private drawLoops(): void {
+    const { pen } = this;
+    const top = this.floor + 2 * STRIP + 10;
+    this.paint("loop");
+    for (const { start, end, depth } of this.report.listing.blocks) {
+      const left = Math.round(this.x(start));
+      const width = Math.round(this.x(end)) - left;
+      if (depth === 0 || width === 0) continue;
+      pen.globalAlpha = Math.min(1, 0.25 + 0.25 * depth);
+      pen.fillRect(left, top, width, STRIP - 2);
+      pen.globalAlpha = Math.min(0.2, 0.05 * depth);
+      pen.fillRect(left, MARGINS.top, width, this.floor - MARGINS.top);
+    }
+    pen.globalAlpha = 1;
+    this.paint("muted");
+    this.label("loops", "right", top + STRIP / 2);
+  }
+
+  private drawEvents(): void {
+    const { first, span } = this.cursor;
+    const top = this.floor + 5;
+    for (const { kind, bank, at } of this.report.events) {
+      if (bank !== this.bank.name || kind === "move" || at.row < first || at.row >= first + span) continue;
+      this.paint(kind);
+      this.pen.fillRect(this.x(at.row + 0.5) - 0.75, kind === "spill" ? top : top + STRIP + 2, 1.5, STRIP - 1);
+    }
+    this.paint("muted");
+    this.label("spills", "right", top + STRIP / 2);
+    this.label("reloads", "right", top + 1.5 * STRIP + 2);
+  }
+}
