@@ -20,7 +20,7 @@
  */
 import { FunctionError, type MachineFunction, type Target } from "@ssara/mir-ir";
 import { type CheckError, ErrorList } from "./check-error.js";
-import { run } from "./code/locations.js";
+import { run, smallestSize } from "./code/locations.js";
 import { pairBlocks } from "./code/pair-blocks.js";
 import { buildSegments, type Segment } from "./code/segments.js";
 import { type Both, Side } from "./code/side.js";
@@ -68,7 +68,7 @@ export function checkAllocation(
   for (const fn of [before, after])
     if (fn.blocks.length === 0) throw new FunctionError(fn, "it has no blocks to compare");
   const errors = new ErrorList(after, Math.max(1, options.maxErrors ?? DEFAULT_MAX_ERRORS));
-  const vocabulary = new Vocabulary(before, target);
+  const vocabulary = new Vocabulary(before, target, smallestSize([before, after], target));
   const sides = {
     before: new Side(before, "before", target, vocabulary),
     after: new Side(after, "after", target, vocabulary),
@@ -77,6 +77,7 @@ export function checkAllocation(
   if (options.requirePhysical) constraints.checkNoVirtuals();
   const originals = pairBlocks(sides, target, errors);
   if (!originals) return errors.errors;
+  sides.after.forgetThreadsOnWrites(target);
   const segments = buildSegments(sides, originals, target);
   for (const { starts, blocks } of segments) {
     if (starts.after) constraints.checkBlock(blocks.after, originals[blocks.after.index]);

@@ -29,12 +29,17 @@ export interface CheckError {
 
 export type Details = Pick<CheckError, "expected" | "found" | "origin">;
 
+/** Leaves out the middle of the names of long tuples. */
+export function shorten(text: string): string {
+  return text.replace(/(\$[a-z]+\d+)(?:_[a-z]+\d+){3,}_([a-z]+\d+)/g, "$1_…_$2");
+}
+
 /** An instruction in one line of prose, without the flags and memory operands that only distract. */
 export function quote(instr: Instruction): string {
   const [code] = printInstruction(instr).split(" :: ");
   const text = code.replace(/\b(renamable|killed) |, implicit(-def)? (dead |killed )?\$\w+/g, "");
   const place = instr.line > 0 ? `line ${instr.line}` : `bb.${instr.block?.number}`;
-  return `\`${text}\` (${place})`;
+  return `\`${shorten(text)}\` (${place})`;
 }
 
 /** The errors found so far in one function. */

@@ -43,9 +43,11 @@ export class Constraints {
     const { before, after } = this.sides;
     const models = original ? before.blocks[original.index].steps : [];
     const effects = models.filter(({ kind }) => kind === "effect");
+    this.checkTerminators(block);
     let matched = 0;
     for (const step of after.blocks[block.index].steps) {
       const model = step.kind === "effect" ? effects[matched++] : undefined;
+      if (step.restores) continue;
       this.checkReserved(step, model, models);
       this.checkOperands(step, model?.instr ?? step.instr);
       if (step.kind === "move") this.checkSlot(step.instr);
@@ -54,6 +56,19 @@ export class Constraints {
 
   private fail(instr: Instruction, reason: string): void {
     this.errors.add("constraint", instr, reason);
+  }
+
+  /** Code between two branches would run on only some of the block's edges. */
+  private checkTerminators(block: Block): void {
+    let hasBranched = false;
+    for (let instr = block.first; instr; instr = instr.next) {
+      if (instr.isDebug) continue;
+      const isTerminator = this.target.opcode(instr.opcode)?.isTerminator ?? false;
+      const isInBundle = instr.bundled || instr.opcode === "BUNDLE";
+      if (hasBranched && !isTerminator && !isInBundle)
+        this.fail(instr, "it stands after an instruction that ends the block");
+      hasBranched ||= isTerminator;
+    }
   }
 
   private checkReserved({ instr, writes }: Step, model: Step | undefined, originals: readonly Step[]): void {

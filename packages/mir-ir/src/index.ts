@@ -43,12 +43,14 @@ export { canSplitEdge, firstTerminator, splitEdge, tiedDefOf } from "./target/qu
 export type { Bank, Budget, LaneRange, RegClass } from "./target/registers.js";
 export type {
   BitwiseResult,
+  Hazards,
   MaskEffect,
   MaskModel,
   Move,
   Occupancy,
   OpcodeInfo,
   SlotAccess,
+  ThreadAccess,
 } from "./target/semantics.js";
 export type { Target, TargetOptions } from "./target/target.js";
 export type { IrFunction } from "./text/embedded-ir.js";

@@ -1,10 +1,13 @@
 import {
   type Block,
   type Instruction,
+  isRegister,
   type MaskEffect,
   type MaskModel,
   type Operand,
   OperandFlag,
+  type RegisterOperand,
+  type ThreadAccess,
 } from "@ssara/mir-ir";
 import type { OpcodeTable } from "./opcodes.js";
 import { memoized } from "./table.js";
@@ -88,6 +91,20 @@ export class ExecMask implements MaskModel {
 
   writesIdleThreads(instr: Instruction): boolean {
     return this.isIdleWriter(instr.opcode);
+  }
+
+  /** LLVM lowers `SI_ELSE` to a restore at the top of its block and a narrowing in its place. */
+  restoredAtBlockStart({ opcode, operands: [, saved] }: Instruction): RegisterOperand | undefined {
+    return opcode === "SI_ELSE" && saved && isRegister(saved) ? saved : undefined;
+  }
+
+  threadAccessOf({ opcode, operands }: Instruction): ThreadAccess | undefined {
+    if (opcode !== "SI_SPILL_S32_TO_VGPR" && opcode !== "SI_RESTORE_S32_FROM_VGPR") return undefined;
+    const [result, source, thread] = operands;
+    if (thread?.kind !== "immediate" || !isRegister(result) || !isRegister(source)) return undefined;
+    return opcode === "SI_SPILL_S32_TO_VGPR"
+      ? { kind: "spill", register: source, holder: result, thread: thread.value }
+      : { kind: "reload", register: result, holder: source, thread: thread.value };
   }
 
   private endsBlock(instr: Instruction): boolean {

@@ -10,6 +10,7 @@ const BARRING_FLAGS = ["DPP", "VINTRP", "WQM", "IsWMMA", "IsSWMMAC", "NotDuplica
 /** LLVM's flags miss some opcodes that read other threads, registers by index, their address or the wave's state. */
 const READS_HIDDEN_STATE =
   /PERMLANE|WAVE_REDUCE|MFMA|INTERP|MOVREL|SWAPREL|INDIRECT|_indirect|GETPC_B64$|GETREG_B32$|SCREEN|^SI_(SPILL|RESTORE|PS_LIVE|LIVE)/;
+const NARROWABLE_LOAD = /^S_LOAD_DWORDX(4|8|16)_IMM$/;
 
 function isPure(name: string, opcode: Opcode): boolean {
   const { flags } = opcode;
@@ -49,4 +50,11 @@ export function recomputability(machine: Machine, isMaskSame = false): (instr: I
         isRegister(operand) && operand.isDef && !operand.has(OperandFlag.Dead) && fileOf(machine, operand) === SGPR,
     );
   };
+}
+
+/** LLVM's allocator recomputes part of a wide scalar load as a narrower one, at a higher offset in bytes. */
+export function loadWindowOf({ opcode, operands }: Instruction): readonly [string, number] | undefined {
+  const [, , offset, policy] = operands;
+  if (!NARROWABLE_LOAD.test(opcode) || offset?.kind !== "immediate" || policy?.kind !== "immediate") return undefined;
+  return offset.value % 4 === 0 ? [`S_LOAD ${policy.value}`, offset.value / 4] : undefined;
 }

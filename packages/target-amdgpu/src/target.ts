@@ -10,6 +10,7 @@ import { bitwiseResults } from "./bitwise.js";
 import { Budgets } from "./budgets.js";
 import { ExecMask } from "./exec-mask.js";
 import { FunctionInfo } from "./function-info.js";
+import { hazardsOf } from "./hazards.js";
 import { renameImplicitVcc } from "./implicit-vcc.js";
 import { Limits } from "./limits.js";
 import type { Machine } from "./machine.js";
@@ -17,7 +18,7 @@ import { Moves } from "./moves.js";
 import { occupancyOf } from "./occupancy.js";
 import { opcodeTable } from "./opcodes.js";
 import { OperandRules } from "./operand-rules.js";
-import { recomputability } from "./recompute.js";
+import { loadWindowOf, recomputability } from "./recompute.js";
 import { RegisterClasses } from "./register-classes.js";
 import { RegisterFiles } from "./register-files.js";
 import { Spills } from "./spills.js";
@@ -81,6 +82,7 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     banks: files.banks,
     unitCount: files.unitCount,
     mask,
+    hazards: hazardsOf(machine),
     occupancy: occupancyOf(machine, limits, hasCalls || namesFlatScratch),
 
     regClass: classes.get,
@@ -107,6 +109,7 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     acceptsRegister: (instr, operandIndex, name) => rules.accepts(instr, operandIndex, name),
     isRecomputable: recomputability(machine),
     isReorderable: recomputability(machine, true),
+    loadWindowOf,
     movesOf: (instr) => moves.of(instr),
     bitwiseResultsOf: bitwiseResults(machine),
     slotAccessOf: (instr) => spills.accessOf(instr),

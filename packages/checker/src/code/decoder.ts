@@ -8,12 +8,15 @@ import {
   type Operand,
   OperandFlag,
   type RegisterOperand,
+  type SlotAccess,
   type Target,
+  type ThreadAccess,
 } from "@ssara/mir-ir";
 import { spoiledReads } from "./early-clobbers.js";
+import { Frame } from "./frame.js";
 import { Locations, NOWHERE } from "./locations.js";
 import { type BlockCode, NONE, type PhiLane, Step } from "./step.js";
-import { framePositions, type Vocabulary, widensResult } from "./vocabulary.js";
+import { type Vocabulary, widensResult } from "./vocabulary.js";
 
 const NO_PHIS: ReadonlyMap<number, PhiLane> = new Map();
 const TUPLE_OPCODES = new Set(["REG_SEQUENCE", "INSERT_SUBREG", "SUBREG_TO_REG"]);
@@ -25,7 +28,7 @@ export function isExplicit(operand: Operand): boolean {
 /** Turns the instructions of one function into {@link Step}s. */
 export class Decoder {
   readonly locations: Locations;
-  private readonly positions: ReadonlyMap<number, number>;
+  private readonly frame: Frame;
   private readonly clobbers = new Map<readonly number[], { kept: number[]; lost: number[] }>();
 
   constructor(
@@ -33,8 +36,8 @@ export class Decoder {
     private readonly target: Target,
     private readonly vocabulary: Vocabulary,
   ) {
-    this.locations = new Locations(fn, target);
-    this.positions = framePositions(fn);
+    this.locations = new Locations(fn, target, vocabulary.locationBits);
+    this.frame = new Frame(fn);
   }
 
   decode(block: Block): BlockCode {
@@ -50,6 +53,8 @@ export class Decoder {
         hasEnded = true;
         continue;
       }
+      const restored = this.target.mask?.restoredAtBlockStart?.(instr);
+      if (restored && !hasEnded) steps.unshift(this.restoreAtStart(instr, restored, steps));
       const step = this.decodeInstruction(instr);
       // Whatever follows a jump never runs.
       if (step && !hasEnded) steps.push(step);
@@ -120,6 +125,20 @@ export class Decoder {
     return step;
   }
 
+  private restoreAtStart(instr: Instruction, saved: RegisterOperand, earlier: readonly Step[]): Step {
+    const step = new Step("effect", instr);
+    step.signature = this.vocabulary.signature("restore");
+    step.maskEffect = "restore";
+    step.writes = this.locations.mask;
+    step.restores = this.readsOf(saved, instr).map((location) =>
+      earlier.reduceRight((own, { kind, reads, writes, forgets }) => {
+        if (!writes.includes(own)) return forgets.includes(own) ? NOWHERE : own;
+        return kind === "move" ? reads[writes.indexOf(own)] : NOWHERE;
+      }, location),
+    );
+    return step;
+  }
+
   private decodeInstruction(instr: Instruction): Step | undefined {
     const { target, vocabulary } = this;
     if (instr.opcode === "KILL" || instr.opcode === "IMPLICIT_DEF") return this.decodeUndefinition(instr);
@@ -127,9 +146,9 @@ export class Decoder {
     const maskEffect = target.mask?.effectOf(instr);
     if (!maskEffect) {
       const moves = target.movesOf(instr) ?? this.movesWithoutNotes(instr);
-      const move = moves ? this.moves(instr, moves) : this.decodeSlotAccess(instr);
+      const move = moves ? this.moves(instr, moves) : (this.decodeSlotAccess(instr) ?? this.decodeThreadAccess(instr));
       if (move) return move;
-      if (!vocabulary.takesImplicitVirtuals(instr.opcode) && this.isPure(instr)) return this.decodeComputation(instr);
+      if (vocabulary.isPure(instr, this.frame)) return this.decodeComputation(instr);
     }
     const step = this.bind(new Step("effect", instr), this.operandsOf(instr));
     step.maskEffect = maskEffect;
@@ -145,11 +164,6 @@ export class Decoder {
     return this.target.movesOf(new Instruction(instr.opcode, operands));
   }
 
-  /** A result that depends on the mask bars recomputation, but the proof tracks that by itself. */
-  private isPure(instr: Instruction): boolean {
-    return this.target.isReorderable?.(instr) ?? this.target.isRecomputable(instr);
-  }
-
   private decodeComputation(instr: Instruction): Step {
     const step = new Step("compute", instr);
     const operands: RegisterOperand[] = [];
@@ -159,7 +173,10 @@ export class Decoder {
       if (!operand.isDef && this.locations.mask.includes(this.locations.of(operand, instr)[0])) step.isMasked = true;
       else operands.push(operand);
     }
-    step.signature = this.signatureOf(instr);
+    const window = this.target.loadWindowOf?.(instr);
+    step.signature = window ? this.vocabulary.signature(window[0]) : this.signatureOf(instr);
+    if (window)
+      step.firstResult = (window[1] * (this.locations.bankOf(operands[0])?.unitBits ?? 0)) / this.locations.bits;
     return this.bind(step, operands);
   }
 
@@ -168,24 +185,23 @@ export class Decoder {
     for (const operand of instr.operands) {
       if (operand.kind === "immediate") text += `,${operand.value}`;
       // llc numbers metadata anew each time that it prints a module.
-      else if (operand.kind === "text") text += operand.text.startsWith("!") ? ",!" : `,"${operand.text}`;
-      else if (operand.kind === "stack") text += this.describeObject(operand.id);
+      else if (operand.kind === "text")
+        text += operand.text.startsWith("!") ? ",!" : `,"${this.frame.rename(operand.text)}`;
+      else if (operand.kind === "stack") text += `,${this.frame.nameOf(operand.id)}`;
       else if (operand.kind === "block") text += ",b";
       else if (isExplicit(operand)) text += `,${operand.isDef ? "d" : "u"}${this.locations.of(operand, instr).length}`;
     }
     return this.vocabulary.signature(text);
   }
 
-  private describeObject(id: number): string {
-    const position = this.positions.get(id) ?? -1;
-    return `,s${position}:${this.fn.stack[position]?.size}`;
-  }
-
   private decodeSlotAccess(instr: Instruction): Step | undefined {
     const access = this.target.slotAccessOf(instr);
-    if (!access || this.vocabulary.isExposed(this.positions.get(access.slot))) return undefined;
+    if (!access || this.vocabulary.isExposed(this.frame.positionOf(access.slot))) return undefined;
+    return this.transfer(instr, access, this.locations.ofSlot(access, instr));
+  }
+
+  private transfer(instr: Instruction, access: SlotAccess | ThreadAccess, slot: readonly number[]): Step {
     const step = new Step("move", instr);
-    const slot = this.locations.ofSlot(access, instr);
     if (access.kind === "spill") {
       step.inputs = [access.register];
       step.reads = this.readsOf(access.register, instr);
@@ -195,6 +211,19 @@ export class Decoder {
       step.reads = slot;
       step.writes = this.locations.of(access.register, instr);
       this.forgetOtherLanes(step, access.register);
+    }
+    return step;
+  }
+
+  /** Where the original has such accesses, their registers are the program's own, and they are matched as effects. */
+  private decodeThreadAccess(instr: Instruction): Step | undefined {
+    const access = this.target.mask?.threadAccessOf?.(instr);
+    if (!access || this.vocabulary.knows(instr.opcode)) return undefined;
+    const step = this.transfer(instr, access, this.locations.ofThread(access, instr));
+    if (access.kind === "spill") {
+      const holder = this.locations.of(access.holder, instr);
+      step.writes = [...step.writes, ...holder];
+      step.reads = [...step.reads, ...holder.map(() => NOWHERE)];
     }
     return step;
   }
@@ -263,8 +292,15 @@ export class Decoder {
   }
 
   private forgetOtherLanes(step: Step, result: RegisterOperand): void {
-    if (result.kind !== "virtual" || !result.subreg || !result.has(OperandFlag.Undef)) return;
-    step.forgets = [...step.forgets, ...this.locations.ofRegister(result.register)];
+    const { locations } = this;
+    const isPartial = result.kind === "virtual" && result.subreg && result.has(OperandFlag.Undef);
+    const lost =
+      result.kind === "physical"
+        ? locations.restOf(result, step.instr)
+        : isPartial
+          ? locations.ofRegister(result.register)
+          : NONE;
+    if (lost.length > 0) step.forgets = [...step.forgets, ...lost];
   }
 
   private clobbersOf(units: readonly number[]): { kept: number[]; lost: number[] } {

@@ -4,11 +4,14 @@ import {
   type Instruction,
   LaneTable,
   type MachineFunction,
+  type PhysicalOperand,
   type RegisterOperand,
   type SlotAccess,
   type Target,
+  type ThreadAccess,
   type VirtualRegister,
 } from "@ssara/mir-ir";
+import { NONE } from "./step.js";
 
 /** In a list of locations that are read: an `undef` operand. */
 export const NOWHERE = -1;
@@ -19,9 +22,25 @@ export function run(first: number, length: number): number[] {
   return numbers;
 }
 
+/** The size in bits of the smallest unit, or of a narrower register that one of the functions has. */
+export function smallestSize(functions: readonly MachineFunction[], target: Target): number {
+  const names = new Set<string>();
+  for (const fn of target.registerBits ? functions : []) {
+    for (const className of new Set(fn.registers.map((register) => register.className))) {
+      const regClass = target.regClass(className);
+      if (regClass) names.add(target.registerName(regClass, regClass.firstUnits[0]));
+    }
+    for (const { operands } of fn.blocks.flatMap((block) => block.instructions())) {
+      for (const operand of operands) if (operand.kind === "physical") names.add(operand.name);
+    }
+  }
+  const sizes = [...names].flatMap((name) => target.registerBits?.(name) ?? []);
+  return Math.min(...target.banks.map(({ unitBits }) => unitBits), ...sizes);
+}
+
 /**
  * Numbers the places that can hold a value in one function: physical registers, virtual ones, then slots. All have
- * the size of the machine's smallest unit, so that a copy between banks pairs them one to one. The physical ones
+ * the size of the smallest unit or register in use, so that a copy between banks pairs them one to one. The physical ones
  * have the same numbers in every function.
  */
 export class Locations {
@@ -29,12 +48,13 @@ export class Locations {
   readonly physicalCount: number;
   /** The locations of the execution mask. */
   readonly mask: readonly number[];
+  /** By the location of a masked register and by thread, what {@link ofThread} has made. */
+  readonly threadsIn: Map<number, Map<number, number[]>> = new Map();
   private readonly masked: boolean[] = [];
   private readonly unitOfLocation: number[] = [];
   private readonly guarded: boolean[] = [];
   private readonly firstOfUnit: number[] = [];
   private readonly lanes: LaneTable;
-  private readonly smallestUnitBits: number;
   private readonly byName = new Map<string, readonly number[]>();
   private readonly byRegister: (readonly number[] | undefined)[];
   private readonly bySlot = new Map<number, number[]>();
@@ -42,8 +62,9 @@ export class Locations {
   constructor(
     private readonly fn: MachineFunction,
     private readonly target: Target,
+    /** The size of one location in bits. */
+    readonly bits: number,
   ) {
-    this.smallestUnitBits = Math.min(...target.banks.map(({ unitBits }) => unitBits));
     this.lanes = new LaneTable(fn, target);
     this.byRegister = new Array(fn.registers.length).fill(undefined);
     for (let unit = 0; unit < target.unitCount; unit++) {
@@ -98,7 +119,7 @@ export class Locations {
     if (!locations) {
       const units = this.target.registerUnits(operand.name);
       if (!units) throw new FunctionError(this.fn, `${this.target.name} has no register $${operand.name}`, instr);
-      locations = this.ofUnits(units);
+      locations = this.ofUnits(units).slice(0, this.widthOf(operand.name));
       this.byName.set(operand.name, locations);
     }
     return locations;
@@ -107,8 +128,10 @@ export class Locations {
   ofRegister(register: VirtualRegister): readonly number[] {
     let locations = this.byRegister[register.id];
     if (!locations) {
-      const { bank, lanes } = this.lanes.classOf(register);
-      locations = run(this.count, lanes * this.partsOf(bank));
+      const regClass = this.lanes.classOf(register);
+      const { bank, lanes, firstUnits } = regClass;
+      const width = this.target.registerBits && this.widthOf(this.target.registerName(regClass, firstUnits[0]));
+      locations = run(this.count, lanes === 1 && width ? width : lanes * this.partsOf(bank));
       for (const _ of locations) this.create(bank.masked);
       this.byRegister[register.id] = locations;
     }
@@ -133,6 +156,22 @@ export class Locations {
     return locations.slice(first, end);
   }
 
+  /** The rest of the unit, for a physical register that is narrower. Writing the register spoils it. */
+  restOf(operand: PhysicalOperand, instr: Instruction): readonly number[] {
+    if (!this.target.registerBits) return NONE;
+    return this.ofUnits(this.target.registerUnits(operand.name) ?? []).slice(this.of(operand, instr).length);
+  }
+
+  /** The places for an unmasked register that is kept in one thread of a masked one. */
+  ofThread({ holder, register, thread }: ThreadAccess, instr: Instruction): readonly number[] {
+    const holderLocations = this.of(holder, instr);
+    const threads = this.threadsIn.get(holderLocations[0]) ?? new Map<number, number[]>();
+    for (const location of holderLocations) this.threadsIn.set(location, threads);
+    const locations = threads.get(thread) ?? this.of(register, instr).map(() => this.create(false));
+    threads.set(thread, locations);
+    return locations;
+  }
+
   bankOf(operand: RegisterOperand): Bank | undefined {
     if (operand.kind === "virtual") return this.lanes.classOf(operand.register).bank;
     return this.bankOfUnit(this.target.registerUnits(operand.name)?.[0] ?? -1);
@@ -148,9 +187,9 @@ export class Locations {
     return "a reserved register";
   }
 
-  /** The size of one location in bits. */
-  get bits(): number {
-    return this.smallestUnitBits;
+  private widthOf(name: string): number | undefined {
+    const bits = this.target.registerBits?.(name);
+    return bits && Math.ceil(bits / this.bits);
   }
 
   private bankOfUnit(unit: number): Bank | undefined {
@@ -159,6 +198,6 @@ export class Locations {
 
   /** A unit in no bank, such as the mask, is taken to be as large as those of the first bank. */
   private partsOf(bank: Bank = this.target.banks[0]): number {
-    return Math.ceil(bank.unitBits / this.smallestUnitBits);
+    return Math.ceil(bank.unitBits / this.bits);
   }
 }

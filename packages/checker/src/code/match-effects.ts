@@ -51,7 +51,7 @@ export class EffectMatcher {
         steps[at] = this.sides.before.decoder.bind(new Step("compute", step.instr), [...step.inputs, ...step.outputs]);
         missing--;
       } else if (candidate && fits) {
-        if (!this.bindLike(candidate, step)) return false;
+        if (!step.restores && !this.bindLike(candidate, step)) return false;
         matched++;
       } else {
         const reason = candidate

@@ -23,6 +23,17 @@ export class Side {
     this.locations = this.decoder.locations;
     this.blocks = fn.blocks.map((block) => this.decoder.decode(block));
   }
+
+  /** Any other write to a masked register may hit the threads that hold spilled values. */
+  forgetThreadsOnWrites(target: Target): void {
+    if (this.locations.threadsIn.size === 0) return;
+    for (const step of this.blocks.flatMap(({ steps }) => steps)) {
+      const written =
+        target.mask?.threadAccessOf?.(step.instr)?.kind === "spill" ? [] : [...step.writes, ...step.forgets];
+      const lost = written.flatMap((location) => [...(this.locations.threadsIn.get(location)?.values() ?? [])].flat());
+      if (lost.length > 0) step.forgets = [...step.forgets, ...lost];
+    }
+  }
 }
 
 /** Something for each of the two functions. */

@@ -27,6 +27,8 @@ export class Step {
   /** The number of its first result among those of all steps with its signature: a narrow load gives some of a wide one's. */
   firstResult = 0;
   maskEffect: MaskEffect | undefined = undefined;
+  /** For the restore that a later instruction implies at the start of its block, where the threads are saved. */
+  restores: readonly number[] | undefined = undefined;
   /** Whether it runs thread by thread, so that its unmasked results depend on which threads are on. */
   isMasked = false;
 

@@ -6,6 +6,7 @@ import {
   type PhysicalOperand,
   type Target,
 } from "@ssara/mir-ir";
+import { Frame } from "./frame.js";
 
 /** Whether an implicit definition only tells liveness that the explicit one is part of a larger register. */
 export function widensResult(target: Target, instr: Instruction, operand: PhysicalOperand): boolean {
@@ -19,29 +20,28 @@ export function widensResult(target: Target, instr: Instruction, operand: Physic
   return false;
 }
 
-/** By {@link StackObject.id}, the position in the frame. */
-export function framePositions({ stack }: MachineFunction): Map<number, number> {
-  return new Map(stack.map(({ id }, position) => [id, position]));
-}
-
 /** What both functions are read by: numbers for signatures, and what the original says of each opcode. */
 export class Vocabulary {
   private readonly signatures = new Map<string, number>();
   private readonly implicitOperands = new Map<string, PhysicalOperand[]>();
+  /** By opcode, then by flags and memory operands. */
+  private readonly purity = new Map<string, Map<string, boolean>>();
   private readonly readsHiddenVirtuals = new Set<string>();
-  /** By position in the frame: llc closes the gaps in the numbering when it prints a function. */
+  /** By position in the frame. */
   private readonly exposedObjects = new Set<number>();
 
   constructor(
     original: MachineFunction,
     private readonly target: Target,
+    /** The size of one location in bits. */
+    readonly locationBits: number,
   ) {
-    const positions = framePositions(original);
+    const frame = new Frame(original);
     original.stack.forEach(({ type }, position) => {
       if (type !== "spill-slot") this.exposedObjects.add(position);
     });
     for (const block of original.blocks) {
-      for (let instr = block.first; instr; instr = instr.next) if (!instr.isDebug) this.learn(instr, positions);
+      for (let instr = block.first; instr; instr = instr.next) if (!instr.isDebug) this.learn(instr, frame);
     }
   }
 
@@ -62,18 +62,35 @@ export class Vocabulary {
     return this.implicitOperands.get(instr.opcode) ?? this.writtenImplicitOperands(instr);
   }
 
-  /** Whether the opcode takes virtual registers as implicit inputs, which only their position can identify. */
-  takesImplicitVirtuals(opcode: string): boolean {
-    return this.readsHiddenVirtuals.has(opcode);
+  /** Whether the original has the opcode. */
+  knows(opcode: string): boolean {
+    return this.purity.has(opcode);
+  }
+
+  /**
+   * Whether the results depend only on the inputs and the mask. The proof tracks every register, so an instruction is
+   * pure if one like it in the original is, whatever a target thinks of recomputing from physical ones.
+   */
+  isPure(instr: Instruction, frame: Frame): boolean {
+    // Only its position identifies an implicit virtual register.
+    if (this.readsHiddenVirtuals.has(instr.opcode)) return false;
+    return this.purity.get(instr.opcode)?.get(instr.flags + frame.rename(instr.memory)) ?? this.isPureToTarget(instr);
+  }
+
+  private isPureToTarget(instr: Instruction): boolean {
+    return this.target.isReorderable?.(instr) ?? this.target.isRecomputable(instr);
   }
 
   /** Whether more than spills and reloads can reach the stack object. */
-  isExposed(position: number | undefined): boolean {
-    return position !== undefined && this.exposedObjects.has(position);
+  isExposed(position: number): boolean {
+    return this.exposedObjects.has(position);
   }
 
-  private learn(instr: Instruction, positions: ReadonlyMap<number, number>): void {
+  private learn(instr: Instruction, frame: Frame): void {
     const { opcode, operands } = instr;
+    const purity = this.purity.get(opcode) ?? new Map<string, boolean>();
+    const form = instr.flags + frame.rename(instr.memory);
+    if (!purity.get(form)) this.purity.set(opcode, purity.set(form, this.isPureToTarget(instr)));
     const known = this.implicitOperands.get(opcode);
     const isPresent = ({ name, isDef }: PhysicalOperand): boolean =>
       operands.some((operand) => operand.kind === "physical" && operand.name === name && operand.isDef === isDef);
@@ -81,7 +98,7 @@ export class Vocabulary {
     else if (!known.every(isPresent)) this.implicitOperands.set(opcode, known.filter(isPresent));
     for (const operand of operands) {
       if (operand.kind === "stack" && !this.target.slotAccessOf(instr))
-        this.exposedObjects.add(positions.get(operand.id) ?? -1);
+        this.exposedObjects.add(frame.positionOf(operand.id));
       if (operand.kind === "virtual" && operand.isRead && operand.has(OperandFlag.Implicit)) {
         this.readsHiddenVirtuals.add(opcode);
       }

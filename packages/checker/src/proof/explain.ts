@@ -1,5 +1,5 @@
 import type { Instruction, RegisterOperand, Target } from "@ssara/mir-ir";
-import { type ErrorList, quote } from "../check-error.js";
+import { type ErrorList, quote, shorten } from "../check-error.js";
 import type { Edge, Segment, Sleep } from "../code/segments.js";
 import type { Both, Side } from "../code/side.js";
 import type { Step } from "../code/step.js";
@@ -11,8 +11,14 @@ import { plain, type Value } from "./values.js";
 /** How many steps of a value's history a message shows, from each end. */
 const HISTORY_ENDS = 3;
 
+interface Part {
+  readonly name: string;
+  readonly bits: string;
+  readonly isIdle: boolean;
+}
+
 function nameOf(operand: RegisterOperand): string {
-  if (operand.kind === "physical") return `$${operand.name}`;
+  if (operand.kind === "physical") return shorten(`$${operand.name}`);
   return `%${operand.register.name}${operand.subreg ? `.${operand.subreg}` : ""}`;
 }
 
@@ -54,8 +60,8 @@ export class Explainer {
     }
     const hidden = history.length - 2 * HISTORY_ENDS;
     if (hidden > 1) history.splice(HISTORY_ENDS, hidden, `${hidden} more copies and edges`);
-    const original = this.operandAt("before", reader.steps.before, "inputs", reader.lane);
-    const expected = `${original ? `${original}: ` : ""}${this.describe(last.before, "before")}`;
+    const original = this.partAt("before", reader.steps.before, "inputs", reader.lane);
+    const expected = `${original ? `${original.name}, which is ` : ""}${this.describe(last.before, "before")}`;
     const details = { expected, found: this.describe(last.after, "after"), origin: history };
     this.errors.add("value", reader.steps.after.instr, this.reasonOf(reader), details);
   }
@@ -102,28 +108,22 @@ export class Explainer {
   private reasonOf({ steps, lane }: Reader): string {
     if (lane === RESERVED_STATE) return "a reserved register does not get the value that the original gives it";
     if (lane === MASK_STATE) return "the result depends on the execution mask, which is not the original's here";
-    const operand = this.operandAt("after", steps.after, "inputs", lane) ?? "an input";
-    const isIdle = lane >= this.widthOf("after", steps.after, "inputs");
-    return `${operand} may hold the wrong value${isIdle ? " in threads that only whole-wave code switches on" : ""}`;
+    const { name = "an input", isIdle = false } = this.partAt("after", steps.after, "inputs", lane) ?? {};
+    return `${name} may hold the wrong value${isIdle ? " in threads that only whole-wave code switches on" : ""}`;
   }
 
-  private widthOf(side: keyof Both<Side>, step: Step, list: "inputs" | "outputs"): number {
-    return step[list].reduce((sum, operand) => sum + this.sides[side].locations.of(operand, step.instr).length, 0);
-  }
-
-  private operandAt(side: keyof Both<Side>, step: Step, list: "inputs" | "outputs", lane: number): string | undefined {
+  /** The operand that has a lane of a step's reads or writes. Whole-wave steps have each lane a second time, for idle threads. */
+  private partAt(side: keyof Both<Side>, step: Step, list: "inputs" | "outputs", lane: number): Part | undefined {
     const { locations } = this.sides[side];
-    let rest =
-      lane >= step[list === "inputs" ? "reads" : "writes"].length / 2 && lane >= this.widthOf(side, step, list)
-        ? lane - step[list === "inputs" ? "reads" : "writes"].length / 2
-        : lane;
-    for (const operand of lane < 0 ? [] : step[list]) {
-      const { length } = locations.of(operand, step.instr);
-      if (rest < length) {
-        const bits = `bits ${rest * locations.bits}-${(rest + 1) * locations.bits - 1}`;
-        return length > 1 ? `${nameOf(operand)} (${bits})` : nameOf(operand);
-      }
-      rest -= length;
+    const widths = step[list].map((operand) => locations.of(operand, step.instr).length);
+    const total = widths.reduce((sum, width) => sum + width, 0);
+    const isIdle = lane >= total && (list === "inputs" ? step.reads : step.writes).length === 2 * total;
+    let rest = isIdle ? lane - total : lane;
+    for (let at = 0; at < widths.length && rest >= 0; rest -= widths[at++]) {
+      if (rest >= widths[at]) continue;
+      const name = nameOf(step[list][at]);
+      const bits = widths[at] > 1 ? `bits ${rest * locations.bits}-${(rest + 1) * locations.bits - 1}` : "";
+      return { name: bits ? `${name} (${bits})` : name, bits, isIdle };
     }
     return undefined;
   }
@@ -134,8 +134,10 @@ export class Explainer {
       const place = `${side === "before" ? "the original's " : ""}${quote(step.instr)}`;
       if (step.signature === OVERWRITTEN) return `what ${place} writes into threads that are off`;
       if (step.signature === BLEND) return `what ${place} writes into only the threads that are on`;
-      const isSimple = step.writes.length === 1;
-      return `${(!isSimple && this.operandAt(side, step, "outputs", lane)) || "the result"} of ${place}`;
+      const part = this.partAt(side, step, "outputs", lane);
+      if (!part) return `what ${place} leaves there`;
+      const isMain = step.outputs[0] !== undefined && part.name.startsWith(nameOf(step.outputs[0]));
+      return `${isMain ? part.bits || "the result" : part.name} of ${place}`;
     };
     switch (value.kind) {
       case "undefined":

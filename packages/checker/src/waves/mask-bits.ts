@@ -1,5 +1,6 @@
 import type { Target } from "@ssara/mir-ir";
 import { LiveRanges } from "../code/live-ranges.js";
+import { NOWHERE } from "../code/locations.js";
 import { type Edge, type Segment, sourceOn } from "../code/segments.js";
 import type { Side } from "../code/side.js";
 import type { Step } from "../code/step.js";
@@ -140,7 +141,7 @@ export class MaskBits {
     };
     for (const segment of segments) {
       for (const { step } of this.actions[segment.index]) {
-        for (const list of [step.reads, step.writes, step.forgets])
+        for (const list of [step.restores ?? step.reads, step.writes, step.forgets])
           for (const location of list) note(location, segment);
       }
       for (const location of segment.starts.before ? this.side.blocks[segment.blocks.before.index].phis.keys() : []) {
@@ -217,6 +218,10 @@ export class MaskBits {
       this.nextUnknown += 2 * (inputs.length + 1);
     };
     const isMask = (own: readonly number[]): boolean => own.length === mask.length && !locations.isMasked(own[0]);
+    if (step.restores) {
+      add(mask, [mask, step.restores.includes(NOWHERE) ? undefined : step.restores], NOTHING_SAID.restore);
+      return formulas;
+    }
     for (const result of this.target.bitwiseResultsOf?.(step.instr) ?? []) {
       const destination = locations.of(result.destination, step.instr);
       const inputs = result.inputs.map((input) => (input?.isRead ? locations.of(input, step.instr) : undefined));

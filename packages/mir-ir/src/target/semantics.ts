@@ -65,6 +65,18 @@ export interface SlotAccess {
   readonly firstLane: number;
 }
 
+/** A spill of an unmasked register into one thread's copy of a masked one, or a reload from there. */
+export interface ThreadAccess {
+  /** Which of the two it is. */
+  readonly kind: "spill" | "reload";
+  /** The unmasked register. */
+  readonly register: RegisterOperand;
+  /** The masked register. */
+  readonly holder: RegisterOperand;
+  /** The thread's number. */
+  readonly thread: number;
+}
+
 /**
  * What an instruction does to the execution mask.
  *
@@ -85,6 +97,10 @@ export interface MaskModel {
   idleSuccessor(block: Block): Block | undefined;
   /** Whether the instruction writes its masked registers in threads that are off, outside whole-wave code too. */
   writesIdleThreads(instr: Instruction): boolean;
+  /** For an instruction that also switches threads on at the start of its block, the register that names them. */
+  restoredAtBlockStart?(instr: Instruction): RegisterOperand | undefined;
+  /** What the instruction keeps in one thread of a masked register, or fetches from there, whatever the mask is. */
+  threadAccessOf?(instr: Instruction): ThreadAccess | undefined;
   /** Sets a physical register aside for values that own it in all threads. Its units become reserved. */
   reserveWholeWave(name: string): void;
 }
@@ -95,4 +111,14 @@ export interface Occupancy {
   waves(registers: readonly number[]): number;
   /** The most registers of a bank that allow `waves`, with the other banks used as in `registers`. 0 if none do. */
   registersFor(bank: Bank, waves: number, registers: readonly number[]): number;
+}
+
+/** Where a later stage adds a waiting instruction because one instruction reads another's result too soon. An estimate. */
+export interface Hazards {
+  /** How many instructions each wait adds. One wait covers all results up to the one that it is for. */
+  readonly cost: number;
+  /** How many instructions must stand between this one and a reader of its result in the bank. */
+  gapAfter(instr: Instruction, bank: Bank): number;
+  /** Whether the instruction counts as one of those. */
+  fillsGap(instr: Instruction): boolean;
 }

@@ -3,7 +3,7 @@ import type { Instruction } from "../ir/instruction.js";
 import type { RegisterOperand } from "../ir/operand.js";
 import type { StackObject } from "../ir/register.js";
 import type { Bank, Budget, LaneRange, RegClass } from "./registers.js";
-import type { BitwiseResult, MaskModel, Move, Occupancy, OpcodeInfo, SlotAccess } from "./semantics.js";
+import type { BitwiseResult, Hazards, MaskModel, Move, Occupancy, OpcodeInfo, SlotAccess } from "./semantics.js";
 
 /** Overrides for what a file says of its machine, as llc's flags of the same names. */
 export interface TargetOptions {
@@ -37,6 +37,8 @@ export interface Target {
   readonly mask?: MaskModel;
   /** How register use limits the waves in flight, on a machine where it does. */
   readonly occupancy?: Occupancy;
+  /** What close dependences cost in instructions, on a machine where they do. */
+  readonly hazards?: Hazards;
 
   /** The class of this name, unless it is unknown or has no register in a bank. */
   regClass(name: string): RegClass | undefined;
@@ -87,6 +89,11 @@ export interface Target {
   isRecomputable(instr: Instruction): boolean;
   /** The same, given that the execution mask is the same too, as it is for a move between two changes of the mask. */
   isReorderable?(instr: Instruction): boolean;
+  /**
+   * For a load that an allocator may narrow when it recomputes it: a name that it shares with all loads that read from
+   * the same registers' address in the same way, and how many lanes past that address its result starts.
+   */
+  loadWindowOf?(instr: Instruction): readonly [family: string, firstLane: number] | undefined;
   /** What the instruction copies, if copying is all that it does: one move, or two for a swap. */
   movesOf(instr: Instruction): readonly Move[] | undefined;
   /**
