@@ -37,6 +37,11 @@ export class Goals {
     });
   }
 
+  /** The highest pressure of the bank that allows as many waves as `peak` does. */
+  topOfTier(bank: Bank, peak: number): number {
+    return Math.max(peak, this.allowing(bank, this.wavesWith(bank, peak)));
+  }
+
   private allowing(bank: Bank, waves: number, emptied = bank): number {
     const registers = this.target.occupancy?.registersFor(bank, waves, this.registersWith(emptied, 0)) ?? 0;
     return Math.max(0, registers * bank.unitsPerRegister - this.headroomOf(bank) - this.takenFrom(bank));

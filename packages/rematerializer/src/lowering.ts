@@ -1,13 +1,17 @@
-import { type Block, type FunctionContext, firstTerminator } from "@ssara/mir-ir";
+import { type Block, type FunctionContext, firstTerminator, laneTable } from "@ssara/mir-ir";
 import { Mobility } from "./mobility.js";
 import { type Point, PressureTracker } from "./pressure/tracker.js";
 import type { Region } from "./regions.js";
 import type { RematRegister } from "./remat-register.js";
 import { Rematerializer } from "./rematerializer.js";
 import { Rollbacker } from "./rollbacker.js";
-import { type Aim, Scheduler } from "./schedule/scheduler.js";
+import { type Aim, type Relaxation, Scheduler } from "./schedule/scheduler.js";
 import { Costs } from "./split/costs.js";
 import { type Offer, Splitter } from "./split/splitter.js";
+
+/** For each bank, the pass visits at most this many instructions for each lane of the function, and a fixed number more. */
+const WORK_PER_LANE = 4;
+const WORK_ALLOWANCE = 60_000;
 
 /** The offers at a block's peak. */
 export interface Market {
@@ -16,6 +20,8 @@ export interface Market {
   readonly offers: readonly Offer[];
   /** By bank, how many more lanes may be live. */
   readonly room: number[];
+  /** The most that any offer costs for a lane. */
+  readonly mostPrice: number;
 }
 
 /** The steps by which the pass `remat` lowers pressure, each of which it can take back. */
@@ -27,9 +33,10 @@ export class Lowering {
   readonly clones: Map<RematRegister, string> = new Map();
   private readonly regions = new Map<Block, Region>();
   private readonly undoSteps: (() => void)[] = [];
+  private mostWork = 0;
   private tools: { rematerializer: Rematerializer; splitter: Splitter } | undefined;
 
-  constructor(private readonly context: FunctionContext) {
+  constructor(readonly context: FunctionContext) {
     this.tracker = new PressureTracker(context);
     this.costs = new Costs(context, this.tracker.values);
     this.scheduler = new Scheduler(context, this.tracker, new Mobility(context), (block) => {
@@ -41,6 +48,16 @@ export class Lowering {
   /** How many steps stand. */
   get steps(): number {
     return this.undoSteps.length;
+  }
+
+  /** Whether the work allowed since the last {@link Lowering.renewEffort} is done. */
+  get isExhausted(): boolean {
+    return this.tracker.work >= this.mostWork;
+  }
+
+  /** Allows an amount of work that is linear in the function's size. */
+  renewEffort(): void {
+    this.mostWork = this.tracker.work + WORK_ALLOWANCE + WORK_PER_LANE * this.context.get(laneTable).count;
   }
 
   /** Takes back all but the first `steps`. */
@@ -70,7 +87,7 @@ export class Lowering {
     const point = this.tracker.peakPoint(block, bank);
     const room = caps.map((cap, other) => cap - this.tracker.peaks[other][block.index]);
     const mostPrice = pricing((excess) => splitter.spillPriceAt(point, bank, excess));
-    return { point, bank, room, offers: splitter.offersAt(point, bank, room, mostPrice) };
+    return { point, bank, room, mostPrice, offers: splitter.offersAt(point, bank, room, mostPrice) };
   }
 
   /** Takes offers up to a price, until `wanted` lanes are free. Returns whether any is. */
@@ -94,6 +111,11 @@ export class Lowering {
     });
     if (freed <= 0) this.rollBackTo(this.steps - 1);
     return freed > 0;
+  }
+
+  /** See {@link Scheduler.relaxer}. Once one is applied, no step can be taken back. */
+  relaxer(bank: number): (limits: readonly number[]) => Relaxation {
+    return this.scheduler.relaxer(bank, (block) => this.costs.weightOf(block));
   }
 
   private getTools(): { rematerializer: Rematerializer; splitter: Splitter } {

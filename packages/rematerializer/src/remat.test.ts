@@ -142,7 +142,7 @@ describeWithLlvm("remat and llc", () => {
     for (const body of [invariants(30, 0), interleaved(40, read)]) {
       const { context, result } = run(body, {}, 24);
       expect(result).toBeUndefined();
-      const text = kernel(body).replace(/^---\nname[^]*/m, () => printFunction(context.fn));
+      const text = kernel(body).replace(/^---\nname.*/ms, () => printFunction(context.fn));
       expect(llc(text, "-run-pass=none", "-verify-machineinstrs")).toContain("isSSA:           true");
     }
   });

@@ -1,17 +1,21 @@
 import { loadOf, type ScheduleGraph } from "./graph.js";
 import { lengthsOf, MinHeap, positionsIn } from "./lists.js";
 import { RangeMax } from "./range-max.js";
+import type { Waits } from "./waits.js";
 
 /** A value with more readers is taken to stay live, which spares looking for the last of them. */
 const MOST_READERS = 32;
+/** How many nodes that would wait are passed over in search of one that would not. */
+const LOOKAHEAD = 6;
 
 /**
  * An order as near to the original one as the limits, by bank, allow. The original hides latency, so an order for low
  * pressure is kept only where it is needed.
  *
- * It takes the nodes in their original order whenever the rest, in their present order, would still fit.
+ * It takes the nodes in their original order whenever the rest, in their present order, would still fit. Where
+ * a node would have to wait for its input, one of the next few goes first.
  */
-export function relax(graph: ScheduleGraph, limits: readonly number[]): Int32Array {
+export function relax(graph: ScheduleGraph, limits: readonly number[], waits: Waits | undefined): Int32Array {
   const { size, original, successors, reads, writes, readers, banks, outlives, earliest } = graph;
   const ranks = positionsIn(original);
   const trees = loadOf(graph, Int32Array.from(original.keys())).profiles.map((profile) => new RangeMax(profile));
@@ -49,19 +53,33 @@ export function relax(graph: ScheduleGraph, limits: readonly number[]): Int32Arr
   const early = new MinHeap();
   const blocked = new MinHeap();
   for (let node = 0; node < size; node++) if (waiting[node] === 0) ready.push(ranks[node]);
+  const tryTaking = (node: number): boolean => {
+    if (node === next || tryRaising(node)) return true;
+    blocked.push(((next + node + 1) >> 1) * size + ranks[node]);
+    return false;
+  };
+  const passedOver: number[] = [];
   const order = new Int32Array(size);
+  waits?.restart();
   for (let step = 0; step < size; step++) {
     while (isDone[next]) next++;
     while (early.size > 0 && early.least < (step + 1) * size) ready.push(early.pop() % size);
     while (blocked.size > 0 && blocked.least < (next + 1) * size) ready.push(blocked.pop() % size);
-    let chosen = next;
-    while (chosen === next && ready.size > 0 && ready.least < ranks[next]) {
+    let chosen = -1;
+    while (chosen < 0 && ready.size > 0 && passedOver.length < LOOKAHEAD) {
       const node = original[ready.pop()];
       if (isDone[node]) continue;
-      if (earliest[node] > step) early.push(earliest[node] * size + ranks[node]);
-      else if (tryRaising(node)) chosen = node;
-      else blocked.push(((next + node + 1) >> 1) * size + ranks[node]);
+      if (node !== next && earliest[node] > step) early.push(earliest[node] * size + ranks[node]);
+      else if (waits?.holdsUp(node)) passedOver.push(node);
+      else if (tryTaking(node)) chosen = node;
     }
+    for (const node of passedOver) {
+      if (chosen >= 0) ready.push(ranks[node]);
+      else if (tryTaking(node)) chosen = node;
+    }
+    passedOver.length = 0;
+    if (chosen < 0) chosen = next;
+    waits?.place(chosen);
     order[step] = chosen;
     isDone[chosen] = 1;
     for (let at = successors.starts[chosen]; at < successors.starts[chosen + 1]; at++) {

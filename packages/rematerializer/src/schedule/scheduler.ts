@@ -5,6 +5,7 @@ import { GraphBuilder } from "./build-graph.js";
 import { loadOf, type ScheduleGraph } from "./graph.js";
 import { depthFirst, sweepDown, sweepUp } from "./orders.js";
 import { relax } from "./relax.js";
+import { Waits } from "./waits.js";
 
 /** What a new order must do. */
 export interface Aim {
@@ -29,6 +30,15 @@ interface Trial {
 interface History {
   readonly ranks: ReadonlyMap<Instruction, number>;
   readonly movedLoads: boolean;
+  /** The bank that it was last reordered for. */
+  readonly bank: number;
+}
+
+/** New orders for some blocks, not yet applied. */
+export interface Relaxation {
+  /** The waiting instructions that they add to those of the original orders, by weight. */
+  readonly cost: number;
+  apply(): void;
 }
 
 /** Reorders blocks for low pressure, and back again as far as there is room. */
@@ -38,7 +48,7 @@ export class Scheduler {
 
   /** `reordered` hears of each block whose order has changed. */
   constructor(
-    context: FunctionContext,
+    private readonly context: FunctionContext,
     private readonly tracker: PressureTracker,
     mobility: Mobility,
     private readonly reordered: (block: Block) => void,
@@ -61,7 +71,7 @@ export class Scheduler {
     if (!order) return undefined;
     const before = block.instructions();
     const ranks = history?.ranks ?? new Map(graph.instrs.map((instr, rank) => [instr, rank]));
-    this.histories.set(block, { ranks, movedLoads });
+    this.histories.set(block, { ranks, movedLoads, bank: aim.bank });
     this.apply(block, graph, order);
     return () => {
       if (history) this.histories.set(block, history);
@@ -71,12 +81,30 @@ export class Scheduler {
     };
   }
 
-  /** Brings every changed block as near to its original order as the limits, by bank, allow. */
-  relaxAll(limits: readonly number[]): void {
-    for (const [block, { ranks, movedLoads }] of this.histories) {
-      const graph = this.builder.build(block, ranks, !movedLoads);
-      this.apply(block, graph, relax(graph, limits));
-    }
+  /**
+   * Prepares to bring the blocks that were reordered for a bank as near to their original orders as can be. The
+   * result takes the limits, by bank, and may be asked for several until one answer is applied.
+   */
+  relaxer(bank: number, weightOf: (block: Block) => number): (limits: readonly number[]) => Relaxation {
+    const jobs = [...this.histories]
+      .filter(([, history]) => history.bank === bank)
+      .map(([block, { ranks, movedLoads }]) => {
+        const graph = this.builder.build(block, ranks, !movedLoads);
+        const waits = Waits.of(this.context.target, graph);
+        return { block, graph, waits, before: waits?.costOf(graph.original) ?? 0 };
+      });
+    return (limits) => {
+      let cost = 0;
+      const orders = jobs.map(({ block, graph, waits, before }) => {
+        const order = relax(graph, limits, waits);
+        cost += weightOf(block) * ((waits?.costOf(order) ?? 0) - before);
+        return order;
+      });
+      const apply = (): void => {
+        for (const [at, { block, graph }] of jobs.entries()) this.apply(block, graph, orders[at]);
+      };
+      return { cost, apply };
+    };
   }
 
   private apply(block: Block, { firsts, size }: ScheduleGraph, order: Int32Array): void {
