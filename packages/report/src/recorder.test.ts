@@ -96,8 +96,9 @@ describe("a report", () => {
   });
 
   it.each([1, 2, 3, 4, 5, 6])("has the pressure analysis's figure at every instruction of program %i", (seed) => {
-    const [fn] = parseMir(generateProgram({ seed }).mir).functions;
-    const context = new FunctionContext(fn, targetFor(fn));
+    const { text, options } = generateProgram(seed);
+    const [fn] = parseMir(text).functions;
+    const context = new FunctionContext(fn, targetFor(fn, options));
     const recorder = new ReportRecorder();
     recorder.start(context);
     const { listing } = recorder.finish(context, [0, 0, 0]);
