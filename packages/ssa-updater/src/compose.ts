@@ -14,6 +14,9 @@ import type { Version } from "./reaching.js";
 
 /** Points uses at the versions that hold their lanes. */
 export class Composer {
+  private latestUser: Instruction | undefined = undefined;
+  private readonly latestUses: { operand: VirtualOperand; regClass: RegClass; versions: readonly unknown[] }[] = [];
+
   constructor(private readonly context: FunctionContext) {}
 
   /**
@@ -30,6 +33,19 @@ export class Composer {
   ): void {
     operand.set(OperandFlag.Kill, false);
     if (this.redirectToOne(operand, range, versions)) return;
+    // Some instructions require two of their operands to be one register, so equal uses share a tuple.
+    if (!position || position !== this.latestUser) this.latestUses.length = 0;
+    this.latestUser = position;
+    const twin = this.latestUses.find(
+      (use) =>
+        use.regClass === regClass &&
+        use.operand.subreg === operand.subreg &&
+        use.versions.every((version, at) => version === versions[at]),
+    );
+    if (twin) {
+      operand.register = twin.operand.register;
+      return;
+    }
     const { fn } = this.context;
     operand.register = fn.createRegister(regClass.name);
     if (!versions.some((version) => version?.register)) {
@@ -44,6 +60,7 @@ export class Composer {
         ? this.addPart(operands, regClass, { first: range.first + at, count }, versions[at])
         : count;
     }
+    this.latestUses.push({ operand, regClass, versions });
     this.place(new Instruction("REG_SEQUENCE", operands), block, position);
   }
 
