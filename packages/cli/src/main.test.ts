@@ -107,7 +107,7 @@ describe("the other commands", () => {
   it("next-use prints distances", () => {
     const { status, stdout } = ssara(["next-use", INPUT]);
     expect(status).toBe(0);
-    expect(stdout).toMatch(/Vreg: %\d+.*\[ \d+ \]/);
+    expect(stdout).toMatch(/%\d+ -> \d+ instructions/);
   });
 
   it("check accepts a right allocation and rejects a wrong one", () => {

@@ -13,7 +13,7 @@ describe("a report", () => {
     const report = explain(crowded(30));
     expect(report.waves).toBe(8);
     expect(report.nextWave).toEqual({ waves: 9, excess: { vgpr: 2 } });
-    expect(report.banks[1]).toMatchObject({ name: "vgpr", peak: 30, used: 30, limit: 256 });
+    expect(report.banks[1]).toMatchObject({ name: "vgpr", peak: 30, used: 30, limit: 64 });
     expect(report.banks[1].tiers.slice(0, 3)).toEqual([
       { waves: 10, registers: 24 },
       { waves: 9, registers: 28 },

@@ -25,7 +25,9 @@ export function charts(report: FunctionReport, cursor: Cursor): HTMLElement {
     button("−", () => cursor.zoom(2), { "aria-label": "Zoom out" }),
     button("+", () => cursor.zoom(1 / 2), { "aria-label": "Zoom in" }),
   ];
-  const shown = report.banks.filter(({ name, peak, used }) => peak + used > 0 || name === cursor.bank);
+  const shown = report.banks.filter(
+    ({ name, peak }) => peak > 0 || report.events.some(({ bank }) => bank === name) || name === cursor.bank,
+  );
   const keys =
     "Click a chart, or use ← → Page Up Page Down Home End. + − zoom, P peak, N and B next and previous spill or reload.";
   return panel(

@@ -90,11 +90,11 @@ describeWithLlvm("compile", () => {
       join(cwd, "k.bc"),
     ]);
     const { stdout } = ssara(
-      ["compile", "k.bc", "--mcpu", "gfx900", "--vgprs", "5", "-o", "k.o", "--compare", "--verify"],
+      ["compile", "k.bc", "--mcpu", "gfx900", "--vgprs", "6", "-o", "k.o", "--compare", "--verify"],
       { cwd },
     );
     expect(readFileSync(join(cwd, "k.o"), "latin1").slice(1, 4)).toBe("ELF");
-    expect(stdout).toMatch(/^saxpy\n +ssara +Greedy\n +VGPRs +5 +\d+\n.*occupancy +10 +10\n/s);
+    expect(stdout).toMatch(/^saxpy\n +ssara +Greedy\n +VGPRs +6 +\d+\n.*occupancy +10 +10\n/s);
     expect(stdout).toMatch(/\n {2}spills +[1-9]\d* +0\n/);
     expect(stdout).toContain("Greedy was not held to the limits");
   });
