@@ -1,0 +1,55 @@
+import { weightAt } from "./numbers.js";
+
+/** What a kernel's final assembly costs. Counts are weighted by loop depth. */
+export interface Figures {
+  /** Vector registers, with the AGPRs where they share one file. */
+  readonly vgprs: number;
+  /** The occupancy. 0 if it depends on a callee, since llc then prints a formula. */
+  readonly waves: number;
+  readonly instrs: number;
+  /** Dwords stored to and loaded from scratch memory, for any purpose. */
+  readonly scratch: number;
+  /** Those of them that llc marks as spills and reloads. */
+  readonly spills: number;
+}
+
+const BLOCK_START = /^(?:\.LBB|; %bb\.|\w+:)/;
+/** A header also lists its parent and child loops, with depths that are not its own. */
+const OWN_LOOP = /(?:Loop Header:|in Loop: Header=\w+) Depth=(\d+)/;
+const INSTRUCTION = /^\t([a-z]\w*)/;
+const SCRATCH_ACCESS = /^(?:scratch|buffer)_(?:store|load)_(\w+)/;
+const SPILL_COMMENT = /Folded (?:Spill|Reload)/;
+
+/** Reads the figures from llc's AMDGPU assembly and the comments in it. */
+export function measureAssembly(assembly: string): Figures {
+  const figures = { vgprs: 0, waves: 0, instrs: 0, scratch: 0, spills: 0 };
+  let depth = 0;
+  for (const line of assembly.split("\n")) {
+    depth = Number(OWN_LOOP.exec(line)?.[1] ?? (BLOCK_START.test(line) ? 0 : depth));
+    const mnemonic = INSTRUCTION.exec(line)?.[1];
+    if (mnemonic) {
+      const traffic = weightAt(depth) * scratchDwords(mnemonic);
+      figures.instrs += weightAt(depth);
+      figures.scratch += traffic;
+      if (SPILL_COMMENT.test(line)) figures.spills += traffic;
+    } else {
+      figures.vgprs = Math.max(figures.vgprs, Number(/\.vgpr_count: +(\d+)/.exec(line)?.[1] ?? 0));
+      figures.waves = Math.max(figures.waves, Number(/^; Occupancy: (\d+)/.exec(line)?.[1] ?? 0));
+    }
+  }
+  return figures;
+}
+
+/** An access to less than a dword counts as one. */
+function scratchDwords(mnemonic: string): number {
+  const size = SCRATCH_ACCESS.exec(mnemonic)?.[1];
+  if (!size) return 0;
+  const bits = /^b(\d+)/.exec(size)?.[1];
+  return bits ? Math.ceil(Number(bits) / 32) : Number(/^dwordx(\d)/.exec(size)?.[1] ?? 1);
+}
+
+/** Scratch traffic beyond what the kernel has of its own counts as spilling, whether or not llc marks it so. */
+export function withUnmarkedSpills(ours: Figures, greedy: Figures): Figures {
+  const ownTraffic = greedy.scratch - greedy.spills;
+  return { ...ours, spills: Math.max(ours.spills, ours.scratch - ownTraffic) };
+}

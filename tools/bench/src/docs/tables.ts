@@ -1,0 +1,124 @@
+import { geometricMean, sum } from "../numbers.js";
+import type { Results } from "../results.js";
+import type { GrowthRow } from "../sections/growth.js";
+import type { OptimumRow } from "../sections/optimum.js";
+import { type QualityRow, spillRatioOf, summarizeQuality } from "../sections/quality.js";
+import type { SpeedRow } from "../sections/speed.js";
+import { code, decimal, table, whole } from "./markdown.js";
+
+/** How many of the worst cases are listed for each measure. */
+const WORST_SHOWN = 5;
+
+export type SolvedRow = OptimumRow & { readonly optimum: number };
+
+export function qualityTable(runs: readonly Results<QualityRow>[]): string {
+  const columns = runs.map(({ rows, failures }) => {
+    const summary = summarizeQuality(rows);
+    const free = rows.filter(({ budget }) => !budget).length;
+    return {
+      Cases: whole(rows.length + failures.length),
+      "Allocated within the budget": whole(rows.length),
+      "Proved by `ssara check`": rows.some(({ isProved }) => isProved) ? whole(rows.length) : "not run",
+      "`spillRatio`": decimal(summary.spillRatio),
+      "`wavesUp`": `${summary.wavesUp} of ${free}`,
+      "`wavesDown`": `${summary.wavesDown} of ${free}`,
+      "`vgprRatio`": decimal(summary.vgprRatio),
+      "`instrRatio`": decimal(summary.instrRatio),
+      "`timeRatio`": decimal(summary.timeRatio, 2),
+      "`memoryRatio`": decimal(summary.memoryRatio, 2),
+      "Highest peak memory, MiB": whole(Math.max(0, ...rows.map(({ ourCost }) => ourCost.mebibytes))),
+    };
+  });
+  const figures = Object.keys(columns[0]).map((name, at) => [name, ...columns.map((all) => Object.values(all)[at])]);
+  return table(["Figure", ...runs.map(({ cpu }) => cpu)], figures);
+}
+
+export function lossesTable(runs: readonly Results<QualityRow>[]): string {
+  const rows = runs.flatMap((run) => run.rows);
+  const free = rows.filter(({ budget }) => !budget);
+  const measures: [string, readonly QualityRow[], (row: QualityRow) => number[], (row: QualityRow) => number][] = [
+    ["Waves", free, (row) => [row.ours.waves, row.greedy.waves], (row) => row.greedy.waves / row.ours.waves],
+    ["Spilled dwords", rows, (row) => [row.ours.spills, row.greedy.spills], spillRatioOf],
+    ["VGPRs", free, (row) => [row.ours.vgprs, row.greedy.vgprs], (row) => row.ours.vgprs / row.greedy.vgprs],
+    ["Instructions", rows, (row) => [row.ours.instrs, row.greedy.instrs], (row) => row.ours.instrs / row.greedy.instrs],
+    ["Milliseconds", rows, (row) => [row.ourCost.ms, row.greedyCost.ms], (row) => row.ourCost.ms / row.greedyCost.ms],
+  ];
+  const lines = measures.flatMap(([measure, counted, pairOf, lossOf]) => {
+    const lost = counted.filter((row) => lossOf(row) > 1).sort((a, b) => lossOf(b) - lossOf(a));
+    return [
+      [`**${measure}: worse in ${lost.length} of ${counted.length}**`, "", "", ""],
+      ...lost.slice(0, WORST_SHOWN).map((row) => [code(row.name), row.cpu, ...pairOf(row).map(whole)]),
+    ];
+  });
+  return table(["Case", "Processor", "ssara", "Greedy"], lines);
+}
+
+export function speedTable([{ rows }]: readonly Results<SpeedRow>[]): string {
+  const size = sum(rows.map((row) => row.size));
+  const names = [...new Set(rows.flatMap(({ stages }) => Object.keys(stages)))];
+  const times = names.map((name) => sum(rows.map(({ stages }) => stages[name] ?? 0)));
+  const line = (name: string, ms: number): string[] => [
+    name,
+    whole(ms),
+    `${decimal((100 * ms) / sum(times), 1)}%`,
+    whole((1000 * size) / ms),
+  ];
+  const lines = [...names.map((name, at) => line(code(name), times[at])), line("**All**", sum(times))];
+  const header = ["Stage", "Milliseconds", "Share", "Instructions per second"];
+  return `${table(header, lines)}\n\nThat is ${rows.length} cases, with ${whole(size)} instructions in all.`;
+}
+
+export function growthTable([{ rows }]: readonly Results<GrowthRow>[]): string {
+  const lines = rows.map((row) => {
+    const small = rows.find(({ shape, count }) => shape === row.shape && count < row.count);
+    const figures = (["instructions", "blocks", "ms", "mebibytes"] as const).map(
+      (key) => `${whole(row[key])}${small ? ` (${decimal(row[key] / small[key], 1)}×)` : ""}`,
+    );
+    return [code(row.name), ...figures];
+  });
+  return table(["Function", "Instructions", "Blocks", "Milliseconds", "Peak memory, MiB"], lines);
+}
+
+export function solvedOf(rows: readonly OptimumRow[]): SolvedRow[] {
+  return rows.filter((row): row is SolvedRow => row.optimum !== null);
+}
+
+export function optimumTable([{ rows }]: readonly Results<OptimumRow>[]): string {
+  const solved = solvedOf(rows);
+  const line = (name: string, some: readonly SolvedRow[]): string[] => [
+    name,
+    whole(some.length),
+    ...(["ours", "greedy"] as const).flatMap((side) => [
+      decimal(geometricMean(some.map((row) => row[side] / row.optimum))),
+      whole(some.filter((row) => row[side] === row.optimum).length),
+    ]),
+  ];
+  const ofKind = (kind: OptimumRow["kind"]): SolvedRow[] => solved.filter((row) => row.kind === kind);
+  const worst = solved
+    .filter(({ ours, optimum }) => ours > optimum)
+    .sort((a, b) => b.ours / b.optimum - a.ours / a.optimum)
+    .slice(0, WORST_SHOWN)
+    .map((row) => [
+      `${code(row.name)}, ${row.kind}`,
+      ...[row.size, row.peak, row.budget, row.optimum, row.ours, row.greedy].map(whole),
+    ]);
+  const unsolved = rows.length - solved.length;
+  return [
+    table(
+      [
+        "Problems",
+        "Count",
+        "ssara over the optimum",
+        "ssara optimal in",
+        "Greedy over the optimum",
+        "Greedy optimal in",
+      ],
+      [line("Whole functions", ofKind("function")), line("Single blocks", ofKind("block")), line("**All**", solved)],
+    ),
+    unsolved > 0 && `The solver ran out of time on ${unsolved} more.`,
+    worst.length > 0 &&
+      table(["Furthest from the optimum", "Instructions", "Peak", "Budget", "Optimum", "ssara", "Greedy"], worst),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}

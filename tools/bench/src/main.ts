@@ -1,0 +1,55 @@
+import { provenance } from "./docs/markdown.js";
+import { growthTable, optimumTable, qualityTable, speedTable } from "./docs/tables.js";
+import { writeDocs } from "./docs/write.js";
+import { SKELETON_CPU } from "./optimum/contest.js";
+import { type Outcome, type Results, saveResults } from "./results.js";
+import { GROWTH_CPU, measureGrowth } from "./sections/growth.js";
+import { measureOptimum } from "./sections/optimum.js";
+import { measureQuality } from "./sections/quality.js";
+import { measureSpeed } from "./sections/speed.js";
+import { readSettings, type SectionName, type Settings, USAGE } from "./settings.js";
+
+/** Measures, saves and prints one section. Whatever goes wrong in it, the others still run. */
+async function runSection<Row>(
+  settings: Settings,
+  section: SectionName,
+  cpu: string,
+  measure: (settings: Settings, cpu: string) => Promise<Outcome<Row>>,
+  tabulate: (runs: readonly Results<Row>[]) => string,
+): Promise<void> {
+  console.log(`${section}, ${cpu}`);
+  try {
+    const outcome = await measure(settings, cpu);
+    if (outcome.rows.length + outcome.failures.length === 0) return console.log("  no case is chosen\n");
+    const runs = [await saveResults(settings, section, cpu, outcome)];
+    console.log(`\n${tabulate(runs)}\n\n${provenance(runs)}\n`);
+    if (outcome.failures.length > 0) process.exitCode = 1;
+  } catch (error) {
+    fail(error, 1);
+  }
+}
+
+async function runAll(settings: Settings): Promise<void> {
+  const { sections, cpus } = settings;
+  for (const section of sections) {
+    if (section === "quality")
+      for (const cpu of cpus) await runSection(settings, section, cpu, measureQuality, qualityTable);
+    if (section === "speed") await runSection(settings, section, cpus[0], measureSpeed, speedTable);
+    if (section === "growth") await runSection(settings, section, GROWTH_CPU, measureGrowth, growthTable);
+    if (section === "optimum") await runSection(settings, section, SKELETON_CPU, measureOptimum, optimumTable);
+  }
+  if (settings.writesDocs) writeDocs(settings);
+}
+
+function fail(error: unknown, status: number, advice = ""): void {
+  console.error(`bench: ${(error as Error).message}${advice}`);
+  process.exitCode = status;
+}
+
+try {
+  const settings = readSettings(process.argv.slice(2));
+  if (settings.wantsHelp) console.log(USAGE);
+  else await runAll(settings).catch((error) => fail(error, 1));
+} catch (error) {
+  fail(error, 2, `\n\n${USAGE}`);
+}

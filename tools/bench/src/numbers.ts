@@ -1,0 +1,13 @@
+export function sum(values: readonly number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+/** NaN if there are no values. */
+export function geometricMean(values: readonly number[]): number {
+  return Math.exp(sum(values.map(Math.log)) / values.length);
+}
+
+/** How often code at a loop depth is taken to run. */
+export function weightAt(depth: number): number {
+  return 8 ** depth;
+}

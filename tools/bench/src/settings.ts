@@ -1,0 +1,68 @@
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+
+export const SECTIONS = ["quality", "speed", "growth", "optimum", "riscv"] as const;
+export type SectionName = (typeof SECTIONS)[number];
+
+const DEFAULT_CPUS = "gfx900,gfx942,gfx1100";
+
+export const USAGE = `Usage: pnpm bench [options]
+
+Compares ssara with LLVM's Greedy allocator. Each section saves its results in the cache as it ends.
+
+  --sections a,b  Of ${SECTIONS.join(", ")} (default: all)
+  --cpu a,b       The processors for quality (default ${DEFAULT_CPUS}); speed takes the first
+  --only REGEX    Only the cases whose names match; such results are saved apart from whole ones
+  --jobs N        Cases at a time (default 1); more than one disturbs the times of quality
+  --no-check      Do not prove the outputs of quality with ssara check
+  --cache DIR     Where packages, kernels and results go (default: ssara-bench in the temporary directory)
+  --write-docs    Render the saved results into docs/; measures only the sections named by --sections`;
+
+export interface Settings {
+  readonly sections: readonly SectionName[];
+  readonly cpus: readonly string[];
+  readonly only: RegExp | undefined;
+  readonly jobs: number;
+  readonly checks: boolean;
+  readonly cache: string;
+  readonly writesDocs: boolean;
+  readonly wantsHelp: boolean;
+}
+
+/** @throws Error if the arguments are wrong. */
+export function readSettings(args: readonly string[]): Settings {
+  const { values } = parseArgs({
+    args: [...args],
+    options: {
+      sections: { type: "string" },
+      cpu: { type: "string", default: DEFAULT_CPUS },
+      only: { type: "string" },
+      jobs: { type: "string", default: "1" },
+      "no-check": { type: "boolean", default: false },
+      cache: { type: "string", default: join(tmpdir(), "ssara-bench") },
+      "write-docs": { type: "boolean", default: false },
+      help: { type: "boolean", short: "h", default: false },
+    },
+  });
+  const cpus = values.cpu.split(",");
+  const stranger = cpus.find((cpu) => !/^gfx[\da-f]+$/.test(cpu));
+  if (stranger !== undefined) throw new Error(`--cpu takes names such as gfx900, not '${stranger}'`);
+  if (!/^[1-9]\d*$/.test(values.jobs)) throw new Error(`--jobs takes a number from 1 up, not '${values.jobs}'`);
+  return {
+    sections: values.sections?.split(",").map(sectionNamed) ?? (values["write-docs"] ? [] : SECTIONS),
+    cpus,
+    only: values.only ? new RegExp(values.only) : undefined,
+    jobs: Number(values.jobs),
+    checks: !values["no-check"],
+    cache: resolve(values.cache),
+    writesDocs: values["write-docs"],
+    wantsHelp: values.help,
+  };
+}
+
+function sectionNamed(name: string): SectionName {
+  const section = SECTIONS.find((each) => each === name);
+  if (!section) throw new Error(`there is no section '${name}'`);
+  return section;
+}

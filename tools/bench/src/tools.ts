@@ -1,0 +1,83 @@
+import { execFile } from "node:child_process";
+import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+
+/** The project's root folder. */
+export const ROOT = fileURLToPath(new URL("../../../", import.meta.url));
+export const SSARA: readonly string[] = [process.execPath, join(ROOT, "packages/cli/bin/ssara.js")];
+
+/** A run that takes longer is a failure, so that one hang does not cost the other results. */
+const LONGEST_RUN_SECONDS = 120;
+/** The exit status of `timeout` when the time is up. */
+const TIMED_OUT = 124;
+
+/** What a whole process took. */
+export interface Cost {
+  readonly ms: number;
+  /** The peak resident memory in MiB. */
+  readonly mebibytes: number;
+}
+
+interface RunOptions {
+  readonly input?: string | Buffer;
+  readonly cwd?: string;
+}
+
+/** Runs a program. If it fails, the error holds what it said. */
+export async function run(
+  [program, ...args]: readonly string[],
+  { input, cwd }: RunOptions = {},
+): Promise<{ stdout: Buffer; stderr: Buffer }> {
+  const running = promisify(execFile)(program, args, { cwd, encoding: "buffer", maxBuffer: 1 << 30 });
+  // A program that stops before it has read its input reports that by its exit status.
+  running.child.stdin?.on("error", () => {}).end(input);
+  try {
+    return await running;
+  } catch (error) {
+    const { code, stderr, message } = error as Error & { code: number | string; stderr?: Buffer };
+    if (code === "ENOENT") throw new Error(`${program} is not on PATH; docs/benchmarks.md lists the packages`);
+    if (code === TIMED_OUT) throw new Error(`not done after ${LONGEST_RUN_SECONDS} s`);
+    throw new Error(stderr?.toString().trim() || message);
+  }
+}
+
+export function llcCommand(cpu: string, ...args: string[]): string[] {
+  return ["llc-22", `-mcpu=${cpu}`, ...args];
+}
+
+/** What llc prints. */
+export async function llc(cpu: string, args: readonly string[], input?: string): Promise<string> {
+  return (await run(withDeadline(llcCommand(cpu, ...args, "-o", "-")), { input })).stdout.toString();
+}
+
+export function withDeadline(command: readonly string[]): string[] {
+  return ["timeout", "--foreground", String(LONGEST_RUN_SECONDS), ...command];
+}
+
+/** Runs a program under GNU time. */
+export async function costOf(command: readonly string[]): Promise<Cost> {
+  const start = performance.now();
+  const { stderr } = await run(["time", "--quiet", "--format=%M", ...withDeadline(command)]);
+  const ms = performance.now() - start;
+  return { ms, mebibytes: Number(stderr.toString().trim().split("\n").at(-1)) / 1024 };
+}
+
+/** Writes a file whole or not at all, so that an interrupted run leaves the cache sound. */
+export function writeWhole(path: string, data: string): void {
+  const partial = `${path}.${process.pid}.partial`;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(partial, data);
+  renameSync(partial, path);
+}
+
+export async function withScratchFolder<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
+  const folder = mkdtempSync(join(tmpdir(), "ssara-bench-"));
+  try {
+    return await work(folder);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
