@@ -63,6 +63,7 @@ export function allocateFunction(fn: MachineFunction, options: PipelineOptions =
 export function allocate(mir: string, options: PipelineOptions = {}): PipelineResult {
   const module = parseMir(mir);
   const functions = options.passes?.length === 0 ? [] : module.functions.map((fn) => allocateFunction(fn, options));
-  for (const fn of module.functions) makeLoadable(fn);
+  const wave64 = new Set(functions.filter(({ target }) => target.mask?.units.length === 2).map(({ fn }) => fn));
+  for (const fn of module.functions) if (!wave64.has(fn)) makeLoadable(fn);
   return { mir: printMir(module), functions };
 }

@@ -1,4 +1,5 @@
 import { type Block, type FunctionContext, type Instruction, OperandFlag, PhysicalOperand } from "@ssara/mir-ir";
+import { LiveInNamer } from "./live-ins.js";
 
 /**
  * Makes what llc reads about the function true of its physical registers.
@@ -7,9 +8,9 @@ import { type Block, type FunctionContext, type Instruction, OperandFlag, Physic
  */
 export function finishFunction(context: FunctionContext, liveUnits: ReadonlyMap<Block, readonly number[]>): void {
   const { fn, target } = context;
+  const namer = new LiveInNamer(target);
   for (const [block, units] of liveUnits) {
-    const listed = new Set(block.liveIns.filter(({ laneMask }) => !laneMask).map(({ name }) => name));
-    for (const name of namesOf(context, units)) if (!listed.has(name)) block.liveIns.push({ name });
+    namer.list(block, units);
     for (let instr = block.first; instr; instr = instr.next)
       if (!instr.bundled && instr.next?.bundled) finishBundle(context, instr);
   }
@@ -21,30 +22,6 @@ export function finishFunction(context: FunctionContext, liveUnits: ReadonlyMap<
   fields.set("noPhis", "true");
   fields.set("noVRegs", "true");
   target.finish?.();
-}
-
-/**
- * One name for each register. LLVM looks up a saved execution mask in a list of live-ins by its exact name, so scalar
- * registers of the mask's size are listed too.
- */
-function namesOf({ target }: FunctionContext, units: readonly number[]): string[] {
-  const live = new Set(units);
-  const names: string[] = [];
-  for (const unit of [...live].sort((a, b) => a - b)) {
-    const bank = target.banks.find(({ firstUnit, unitCount }) => unit >= firstUnit && unit < firstUnit + unitCount);
-    if (!bank) continue;
-    const covers = (lanes: number): boolean => {
-      const first = unit - ((unit - bank.firstUnit) % lanes);
-      for (let other = first; other < first + lanes; other++) if (!live.has(other)) return false;
-      const regClass = target.plainClass(bank, lanes);
-      if (regClass && first === unit) names.push(target.registerName(regClass, unit));
-      return true;
-    };
-    if (!covers(bank.unitsPerRegister)) covers(1);
-    const maskLanes = target.mask?.units.length ?? 1;
-    if (!bank.masked && maskLanes > 1) covers(maskLanes);
-  }
-  return names;
 }
 
 /** Marks the uses of what the bundle itself defines, and lists its registers on the header, if it has one. */

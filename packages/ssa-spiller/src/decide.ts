@@ -78,7 +78,7 @@ class Walk {
     const leaving: number[] = [];
     for (const value of step.ends) if (residents.has(value)) this.markLeaving(value, leaving);
     if (step.wakes && this.job.capacity.bank.masked) this.dropUnsafe(step, expected, leaving);
-    this.makeRoom(step, expected, leaving);
+    if (residents.size + step.mostAdded > this.job.aim) this.makeRoom(step, expected, leaving);
     for (const reload of reloads) this.tryRecomputing(reload, reloads);
     for (const value of leaving) residents.delete(value);
     for (const { lane, regClass } of step.defs) {

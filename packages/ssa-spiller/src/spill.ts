@@ -105,7 +105,7 @@ function spillBank(context: FunctionContext, bank: Bank, options: SpillOptions):
  */
 function slackFor({ fn }: FunctionContext, { lanes }: DemandModel, bank: Bank): number {
   const isAligned = (register: VirtualRegister): boolean => {
-    if (lanes.sizeOf(register) <= bank.unitsPerRegister) return false;
+    if (!lanes.definitionOf(register) || lanes.sizeOf(register) <= bank.unitsPerRegister) return false;
     const { bank: own, firstUnits } = lanes.classOf(register);
     return own === bank && firstUnits[1] - firstUnits[0] > bank.unitsPerRegister;
   };

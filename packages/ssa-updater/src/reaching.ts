@@ -34,13 +34,18 @@ export function undefinedVersion(block: Block): Version {
 export class ReachingDefinitions {
   private readonly tree: DominatorTree;
   private readonly position: Int32Array;
+  private readonly leadsBack: Uint8Array;
   private readonly entering: (Version | undefined)[];
   private readonly leaving: (Version | undefined)[];
   /** Entries count only where the matching stamp is current, so that a new variable clears nothing. */
   private readonly needed: Int32Array;
   private readonly defined: Int32Array;
   private stamp = 0;
+  /** The one definition, if it dominates every need, so that no search was made. */
+  private dominating: Version | undefined;
   private liveIn: Block[] = [];
+  /** The block of the variable's definitions: none before the first, and `null` once there are several. */
+  private onlyBlock: Block | null | undefined;
 
   constructor(context: FunctionContext) {
     const { length } = context.fn.blocks;
@@ -48,6 +53,9 @@ export class ReachingDefinitions {
     this.position = context.get(blockOrder).position;
     this.entering = new Array(length).fill(undefined);
     this.leaving = new Array(length).fill(undefined);
+    const leadsBack = (block: Block): boolean =>
+      block.successors.some(({ index }) => this.position[index] <= this.position[block.index]);
+    this.leadsBack = Uint8Array.from(context.fn.blocks, (block) => Number(leadsBack(block)));
     this.needed = new Int32Array(length);
     this.defined = new Int32Array(length);
   }
@@ -55,10 +63,12 @@ export class ReachingDefinitions {
   startVariable(): void {
     this.stamp++;
     this.liveIn = [];
+    this.onlyBlock = undefined;
   }
 
   /** A later call for the same block wins. */
   define(version: Version): void {
+    this.onlyBlock = this.onlyBlock === undefined || this.onlyBlock === version.block ? version.block : null;
     this.defined[version.block.index] = this.stamp;
     this.leaving[version.block.index] = version;
   }
@@ -75,6 +85,9 @@ export class ReachingDefinitions {
   }
 
   atTop(block: Block): Version | undefined {
+    const { dominating } = this;
+    if (dominating)
+      return dominating.block !== block && this.tree.dominates(dominating.block, block) ? dominating : undefined;
     return this.needed[block.index] === this.stamp ? this.entering[block.index] : undefined;
   }
 
@@ -84,13 +97,22 @@ export class ReachingDefinitions {
 
   /** Resolves every need, and returns the merges that some real definition reaches. */
   solve(): Version[] {
-    const { liveIn, position } = this;
-    for (const block of liveIn) for (const predecessor of block.predecessors) this.needAtEnd(predecessor);
+    const { liveIn, position, onlyBlock } = this;
+    this.dominating = undefined;
+    if (onlyBlock && liveIn.every((block) => block !== onlyBlock && this.tree.dominates(onlyBlock, block))) {
+      this.dominating = this.leaving[onlyBlock.index];
+      return [];
+    }
+    for (let at = 0; at < liveIn.length; at++) {
+      const { predecessors } = liveIn[at];
+      for (let edge = 0; edge < predecessors.length; edge++) this.needAtEnd(predecessors[edge]);
+    }
     liveIn.sort((a, b) => position[a.index] - position[b.index]);
     const merges: Version[] = [];
     for (let changed = liveIn.length > 0; changed; ) {
       changed = false;
-      for (const block of liveIn) {
+      for (let at = 0; at < liveIn.length; at++) {
+        const block = liveIn[at];
         const current = this.entering[block.index];
         if (current?.inputs && current.block === block) continue;
         const dominator = this.tree.parentOf(block);
@@ -100,7 +122,8 @@ export class ReachingDefinitions {
           version.inputs = [];
           merges.push(version);
         }
-        changed ||= version !== current;
+        // Blocks later in the order see the change in this round, so only a loop calls for another.
+        changed ||= version !== current && this.leadsBack[block.index] === 1;
         this.entering[block.index] = version;
       }
     }
@@ -109,8 +132,9 @@ export class ReachingDefinitions {
   }
 
   private bringsOther(block: Block, dominator: Block, inherited: Version): boolean {
-    for (const predecessor of block.predecessors) {
-      const version = this.atEnd(predecessor);
+    const { predecessors } = block;
+    for (let edge = 0; edge < predecessors.length; edge++) {
+      const version = this.atEnd(predecessors[edge]);
       // A different value from above the dominator is only stale, and a later round replaces it.
       if (version && version !== inherited && this.tree.dominates(dominator, version.block)) return true;
     }

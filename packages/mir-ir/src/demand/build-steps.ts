@@ -9,6 +9,16 @@ import type { RegClass } from "../target/registers.js";
 import type { OpcodeInfo } from "../target/semantics.js";
 import { NO_NUMBERS, type Step, type StepOperand } from "./step.js";
 
+/** At worst each operand needs units of its own, and a gap after them for alignment. */
+function mostUnitsOf(operands: readonly StepOperand[]): number {
+  let most = 0;
+  for (let at = 0; at < operands.length; at++) {
+    const { lanes } = operands[at].regClass;
+    most += lanes > 2 ? 2 * lanes : lanes;
+  }
+  return most;
+}
+
 /** Cuts blocks into steps, and works out how each step's operands constrain one another. */
 export class StepBuilder {
   private nextNumber = 0;
@@ -79,6 +89,7 @@ export class StepBuilder {
       changesMask,
       wakes,
       leavesBlock,
+      mostAdded: mostUnitsOf(uses) + mostUnitsOf(defs),
       ends: NO_NUMBERS,
       fixedBefore: NO_NUMBERS,
       fixedAfter: NO_NUMBERS,

@@ -66,6 +66,7 @@ export function markFixedUnits(
         live = union(live, read);
       }
       step.fixedBefore = union(live, early);
+      step.mostAdded += step.fixedBefore.length + step.fixedAfter.length + step.clobbered.length;
       if (!step.leavesBlock && !step.changesMask) continue;
       borders.push(step);
       for (const unit of union(step.fixedBefore, step.fixedAfter))
@@ -76,6 +77,7 @@ export function markFixedUnits(
   const all = [...atBorders];
   const masked = all.filter(isMasked);
   for (const step of borders) {
+    step.mostAdded += all.length;
     step.fixedBefore = step.leavesBlock ? all : union(step.fixedBefore, masked);
     step.fixedAfter = step.leavesBlock ? all : union(step.fixedAfter, masked);
   }

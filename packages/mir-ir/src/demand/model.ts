@@ -38,6 +38,8 @@ export class DemandModel {
   readonly fixedAtBorders: readonly number[];
   private readonly steps: Step[][];
   private readonly merges: Merge[][];
+  private readonly capacities = new Map<string, Capacity>();
+  private readonly knownPeaks = new Map<Capacity, Int32Array>();
 
   /** @internal */
   constructor(private readonly context: FunctionContext) {
@@ -83,47 +85,58 @@ export class DemandModel {
 
   /** Measures steps against some units of a bank. */
   capacity(bank: Bank, units: readonly number[]): Capacity {
-    return new Capacity(bank, units, this.fixedAtBorders, this.lanes.values);
+    const key = `${bank.index} ${units}`;
+    const capacity = this.capacities.get(key) ?? new Capacity(bank, units, this.fixedAtBorders, this.lanes.values);
+    this.capacities.set(key, capacity);
+    return capacity;
   }
 
   /** By {@link Block.index}, the highest demand in each block if nothing is spilled. */
   peaks(capacity: Capacity): Int32Array {
-    const { banks } = this.lanes;
-    const { bank } = capacity;
-    const peaks = new Int32Array(this.steps.length);
-    let current: Step;
-    const survives = (value: number): boolean => !current.ends.includes(value);
-    for (const block of this.context.fn.blocks) {
-      let live = 0;
-      for (const value of this.liveness.liveIn(block)) if (banks[value] === bank.index) live++;
-      for (const { value } of this.mergesOf(block)) if (banks[value] === bank.index) live++;
-      let peak = block.predecessors.length > 0 ? live + capacity.size - capacity.sizeAtBorders : 0;
-      const steps = this.stepsOf(block);
-      for (let at = 0; at < steps.length; at++) {
-        current = steps[at];
-        const { ends, defs } = current;
-        let born = 0;
-        for (let index = 0; index < defs.length; index++)
-          if (defs[index].regClass.bank === bank) born += defs[index].regClass.lanes;
-        let ended = 0;
-        let stillborn = 0;
-        for (let index = 0; index < ends.length; index++) {
-          const value = ends[index];
-          if (banks[value] !== bank.index) continue;
-          ended++;
-          if (born > 0 && isDefinedBy(current, value)) stillborn++;
-        }
-        const survivors = live - ended + stillborn + (current.leavesBlock ? this.copiesAtEnd(block, bank) : 0);
-        peak = Math.max(peak, capacity.demand(current, survivors, survives));
-        live += born - ended;
-      }
-      peaks[block.index] = peak;
+    let peaks = this.knownPeaks.get(capacity);
+    if (!peaks) {
+      const isUsed = this.lanes.banks.includes(capacity.bank.index);
+      peaks = Int32Array.from(this.context.fn.blocks, (block) => (isUsed ? this.peakIn(block, capacity) : 0));
+      this.knownPeaks.set(capacity, peaks);
     }
     return peaks;
   }
 
+  private peakIn(block: Block, capacity: Capacity): number {
+    const { banks } = this.lanes;
+    const { bank } = capacity;
+    const entering = this.liveness.liveIn(block);
+    const merges = this.mergesOf(block);
+    const steps = this.stepsOf(block);
+    let live = 0;
+    for (let at = 0; at < entering.length; at++) if (banks[entering[at]] === bank.index) live++;
+    for (let at = 0; at < merges.length; at++) if (banks[merges[at].value] === bank.index) live++;
+    let peak = block.predecessors.length > 0 ? live + capacity.size - capacity.sizeAtBorders : 0;
+    let step = steps[0];
+    const survives = (value: number): boolean => !step.ends.includes(value);
+    for (let at = 0; at < steps.length; at++) {
+      step = steps[at];
+      const { ends, defs } = step;
+      let born = 0;
+      for (let index = 0; index < defs.length; index++)
+        if (defs[index].regClass.bank === bank) born += defs[index].regClass.lanes;
+      let ended = 0;
+      for (let index = 0; index < ends.length; index++) if (banks[ends[index]] === bank.index) ended++;
+      if (step.leavesBlock || live + step.mostAdded > peak) {
+        let survivors = live - ended + (step.leavesBlock ? this.copiesAtEnd(block, bank) : 0);
+        for (let index = 0; born > 0 && index < ends.length; index++) {
+          if (banks[ends[index]] === bank.index && isDefinedBy(step, ends[index])) survivors++;
+        }
+        peak = Math.max(peak, capacity.demand(step, survivors, survives));
+      }
+      live += born - ended;
+    }
+    return peak;
+  }
+
   /** On a rigid edge, a value that feeds two PHIs, or one and lives on, needs a second unit before the terminators. */
   private copiesAtEnd(block: Block, bank: Bank): number {
+    if (block.successors.every((next) => this.mergesOf(next).length === 0)) return 0;
     let copies = 0;
     const placed = new Set<number>();
     const rigid = block.successors.filter((next) => this.mergesOf(next).length > 0 && this.isRigid(block, next, bank));

@@ -47,6 +47,8 @@ export interface Step {
   readonly wakes: boolean;
   /** Whether it ends a block that has successors. */
   readonly leavesBlock: boolean;
+  /** A bound on how far its demand can exceed the number of values in registers before it, in any bank. */
+  mostAdded: number;
   /** The values that it reads for the last time, and those that it defines and nothing reads. */
   ends: readonly number[];
   /** The units that physical registers hold while the uses are read. */

@@ -21,6 +21,11 @@ import { NONE, type Placement, type RegisterFile } from "./register-file.js";
  */
 export class Borders {
   private readonly isFixed: Uint8Array;
+  private readonly banks: Uint8Array;
+  private readonly bankIndex: number;
+  /** By unit, the last stamp under which a value claimed it. */
+  private readonly claims: Int32Array;
+  private stamp = 0;
 
   constructor(
     private readonly context: FunctionContext,
@@ -29,18 +34,31 @@ export class Borders {
     private readonly file: RegisterFile,
     private readonly mover: Mover,
   ) {
+    this.banks = model.lanes.banks;
+    this.bankIndex = pool.bank.index;
+    this.claims = new Int32Array(context.target.unitCount);
     this.isFixed = new Uint8Array(context.target.unitCount);
     for (const unit of model.fixedAtBorders) this.isFixed[unit] = 1;
   }
 
   /** Puts the block's live values and PHIs at their homes. */
   enter(block: Block): void {
-    for (const value of this.settle(block, new Set(), undefined)) this.file.put(this.file.homes[value], value);
+    const { file, model } = this;
+    const entering = model.liveness.liveIn(block);
+    const merges = model.mergesOf(block);
+    for (let at = 0; at < entering.length + merges.length; at++) {
+      const value = at < entering.length ? entering[at] : merges[at - entering.length].value;
+      if (this.banks[value] !== this.bankIndex) continue;
+      // Only where no predecessor came first, in unreachable code.
+      if (file.homes[value] === NONE) this.settle(block, new Set(), undefined);
+      file.put(file.homes[value], value);
+    }
   }
 
   /** Before a change of the mask. Returns the units that the step must leave alone. */
   crossMask(block: Block, step: Step): Placement[] {
     const { file } = this;
+    if (!this.hasOperands(step) && this.areAllHome(step)) return [];
     const survivors = file.valuesIn(this.pool).filter((value) => !step.ends.includes(value));
     this.giveHomes(survivors, new Set(), readTime(step));
     const wanted = new Map(survivors.map((value) => [file.homes[value], value]));
@@ -51,6 +69,9 @@ export class Borders {
   /** Before the terminators: sets up as many of the edges as can be. Returns the units that they must leave alone. */
   leave(block: Block, step: Step): Placement[] {
     const { file, model } = this;
+    const needsPins = this.pool.bank.masked && this.hasOperands(step);
+    if (!needsPins && this.areAllHome(step) && block.successors.every((next) => this.areMergesInPlace(block, next)))
+      return [];
     const live = file.valuesIn(this.pool).filter((value) => !step.ends.includes(value));
     const hasMerges = block.successors.some((next) => model.mergesOf(next).length > 0);
     const passing = hasMerges
@@ -72,6 +93,69 @@ export class Borders {
       if (!wanted.has(unit) && (!placed.has(value) || spare-- > 0)) wanted.set(unit, value);
     this.arrange(block, step, wanted, "the next block expects it there");
     return [...wanted];
+  }
+
+  /** Whether the edge needs no move. */
+  isReady(from: Block, to: Block): boolean {
+    const { model, banks, bankIndex } = this;
+    const { homes, contents } = this.file;
+    const entering = model.liveness.liveIn(to);
+    for (let at = 0; at < entering.length; at++) {
+      const value = entering[at];
+      if (banks[value] === bankIndex && contents[homes[value]] !== value) return false;
+    }
+    const merges = model.mergesOf(to);
+    const edge = merges.length > 0 ? to.predecessors.indexOf(from) : NONE;
+    for (let at = 0; at < merges.length; at++) {
+      const { value, inputs } = merges[at];
+      if (banks[value] === bankIndex && inputs[edge] >= 0 && contents[homes[value]] !== inputs[edge]) return false;
+    }
+    return true;
+  }
+
+  private hasOperands({ uses, defs }: Step): boolean {
+    return [...uses, ...defs].some(({ regClass }) => regClass.bank === this.pool.bank);
+  }
+
+  /** The usual case: each value is at home, or has none yet and is where the plan wants it, which becomes its home. */
+  private areAllHome({ ends }: Step): boolean {
+    const { holders, homes, plan } = this.file;
+    const { units } = this.pool;
+    let homeless = 0;
+    for (let at = 0; at < units.length; at++) {
+      const unit = units[at];
+      const value = holders[unit];
+      if (value === NONE || homes[value] === unit || ends.includes(value)) continue;
+      if (homes[value] !== NONE || plan.units[value] !== unit || this.isFixed[unit]) return false;
+      homeless++;
+    }
+    for (let at = 0; homeless > 0 && at < units.length; at++) {
+      const value = holders[units[at]];
+      if (value !== NONE && homes[value] === NONE && !ends.includes(value)) homes[value] = units[at];
+    }
+    return true;
+  }
+
+  /** The same for the PHIs of a successor: each input is at its PHI's home, or at its place in the plan. */
+  private areMergesInPlace(from: Block, to: Block): boolean {
+    const { model, banks, bankIndex, claims } = this;
+    const { homes, holders, plan } = this.file;
+    const merges = model.mergesOf(to);
+    if (merges.length === 0) return true;
+    const stamp = ++this.stamp;
+    const entering = model.liveness.liveIn(to);
+    for (let at = 0; at < entering.length; at++) if (homes[entering[at]] !== NONE) claims[homes[entering[at]]] = stamp;
+    const edge = to.predecessors.indexOf(from);
+    for (let at = 0; at < merges.length; at++) {
+      const { value, inputs } = merges[at];
+      if (banks[value] !== bankIndex) continue;
+      const unit = homes[value] === NONE ? plan.units[value] : homes[value];
+      if (unit === NONE || claims[unit] === stamp || this.isFixed[unit]) return false;
+      if (inputs[edge] >= 0 && holders[unit] !== inputs[edge]) return false;
+      claims[unit] = stamp;
+      homes[value] = unit;
+    }
+    return true;
   }
 
   /** What each unit must hold when the edge is taken. */
@@ -117,7 +201,7 @@ export class Borders {
   }
 
   private isOurs(value: number): boolean {
-    return this.model.lanes.banks[value] === this.pool.bank.index;
+    return this.banks[value] === this.bankIndex;
   }
 
   private isHeld(value: number): boolean {

@@ -49,7 +49,7 @@ export class RegisterFile {
 
   /** Forgets the stale copies in a pool. */
   forgetCopies({ units }: UnitPool): void {
-    for (const unit of units) this.contents[unit] = this.holders[unit];
+    for (let at = 0; at < units.length; at++) this.contents[units[at]] = this.holders[units[at]];
   }
 
   /** The live values of a pool. */

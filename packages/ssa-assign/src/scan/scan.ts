@@ -82,8 +82,8 @@ export class Scan {
 
   private heldUnits(): number[] {
     const units: number[] = [];
-    for (const { pool } of this.banks)
-      for (const unit of pool.units) if (this.file.holders[unit] !== NONE) units.push(unit);
+    const { holders } = this.file;
+    for (let unit = 0; unit < holders.length; unit++) if (holders[unit] !== NONE) units.push(unit);
     return units;
   }
 
@@ -306,6 +306,7 @@ export class Scan {
       if (pool.bank.masked && context.get(divergence).isSealed(from)) file.forgetCopies(pool);
     }
     for (const to of new Set(from.successors)) {
+      if (this.banks.every(({ borders }) => borders.isReady(from, to))) continue;
       const isLive = (unit: number): boolean => context.get(physicalLiveness).liveIn(to).includes(unit);
       const code: Instruction[] = [];
       const liveUnits: number[] = [];
@@ -317,7 +318,7 @@ export class Scan {
         for (const [unit, value] of wanted)
           liveUnits.push(file.contents[unit] === value ? unit : file.locations[value]);
       }
-      if (code.length > 0) this.edges.push({ from, to, code, liveUnits });
+      if (code.length > 0) this.edges.push({ from, to, code, liveUnits: [...new Set(liveUnits)] });
     }
   }
 }

@@ -1,0 +1,122 @@
+import { checkAllocation } from "@ssara/checker";
+import { FunctionContext, parseMir, printFunction, verifyFunction } from "@ssara/mir-ir";
+import { amdgpuTarget } from "@ssara/target-amdgpu";
+import { amdgpuKernel, codeOf } from "@ssara/test-support";
+import { expect, test } from "vitest";
+import { assignPass, chooseBanksPass, wholeWavePass } from "./index.js";
+
+function assigned(body, vgpr, cpu = "gfx900", passes = [chooseBanksPass(), wholeWavePass(), assignPass()]) {
+  const [[before], [fn]] = [0, 1].map(() => parseMir(amdgpuKernel(body, cpu)).functions);
+  const context = new FunctionContext(fn, amdgpuTarget(fn, { limits: { vgpr } }));
+  for (const pass of passes) context.run(pass);
+  expect(verifyFunction(context)).toEqual([]);
+  expect(
+    checkAllocation(before, fn, amdgpuTarget(before), { requirePhysical: true }).map(({ message }) => message),
+  ).toEqual([]);
+  const text = printFunction(fn);
+  return { fn, text, code: codeOf(text), moves: context.counts.get("moves") ?? 0 };
+}
+
+const def = (name, regClass = "vgpr_32") => `S_NOP 0, implicit-def ${name}:${regClass}`;
+const use = (...names) => `S_NOP 0, ${names.map((name) => `implicit ${name}`).join(", ")}`;
+const pair = (name, low, high, regClass = "vreg_64") =>
+  `${name}:${regClass} = REG_SEQUENCE ${low}, %subreg.sub0, ${high}, %subreg.sub1`;
+const lines = (...all) => all.join("\n");
+
+test("the parts of a tuple are defined in place, and aligned where they must be", () => {
+  const body = lines(
+    "bb.0:",
+    def("%k"),
+    def("%b"),
+    def("%a"),
+    pair("%t", "%a", "%b", "vreg_64_align2"),
+    use("%t", "%k"),
+  );
+  const { code, moves } = assigned(body, 3, "gfx90a");
+  expect([code.at(-1), moves]).toEqual(["S_NOP 0, implicit $vgpr0_vgpr1, implicit $vgpr2", 0]);
+});
+
+test("with no register free, a tuple is reversed by a swap", () => {
+  const { code, moves } = assigned(
+    lines("bb.0:", def("%t", "vreg_64"), pair("%u", "%t.sub1", "%t.sub0"), use("%u")),
+    2,
+  );
+  expect([moves, code[2]]).toEqual([1, expect.stringContaining("V_SWAP_B32")]);
+});
+
+test("a tied input that lives on is copied, and one that ends is not", () => {
+  const mac = "%r:vgpr_32 = V_MAC_F32_e32 %a, %a, %b, implicit $mode, implicit $exec";
+  expect(assigned(lines("bb.0:", def("%a"), def("%b"), mac, use("%r")), 2).moves).toBe(0);
+  expect(assigned(lines("bb.0:", def("%a"), def("%b"), mac, use("%r", "%b", "%a")), 3).moves).toBe(1);
+});
+
+test("an early clobber shares no register with an input that ends", () => {
+  const body = lines("bb.0:", def("%a"), "S_NOP 0, implicit-def early-clobber %r:vgpr_32, implicit %a", use("%r"));
+  expect(new Set(assigned(body, 2).code[2].match(/vgpr\d/g)).size).toBe(2);
+  expect(() => assigned(body, 1)).toThrow(/1 more vgpr registers are needed than the budget of 1/);
+});
+
+test("a value steps aside for fixed registers that leave it no place for all its life", () => {
+  const fixed = (name) => `S_NOP 0, implicit-def ${name}\n${use(name)}`;
+  expect(assigned(lines("bb.0:", def("%a"), fixed("$vgpr0"), fixed("$vgpr1"), use("%a")), 2).moves).toBe(1);
+});
+
+test("copies to and from fixed registers vanish", () => {
+  const { code } = assigned(
+    lines("bb.0:", "liveins: $vgpr3", "%a:vgpr_32 = COPY $vgpr3", "$vgpr3 = COPY %a", use("$vgpr3")),
+    8,
+  );
+  expect(code).toEqual(["bb.0:", "S_NOP 0, implicit $vgpr3"]);
+});
+
+test("PHIs that swap on a divergent loop's back edge move nothing on its exit edge", () => {
+  const { code } = assigned(
+    lines(
+      "bb.0:",
+      def("%a"),
+      def("%b"),
+      "%old:sreg_64 = COPY $exec",
+      "bb.1:",
+      "%p:vgpr_32 = PHI %a, %bb.0, %q, %bb.1",
+      "%q:vgpr_32 = PHI %b, %bb.0, %p, %bb.1",
+      def("%done", "sreg_64"),
+      "$exec = S_ANDN2_B64_term $exec, %done, implicit-def $scc",
+      "S_CBRANCH_EXECNZ %bb.1, implicit $exec",
+      "bb.2:",
+      "$exec = S_OR_B64 $exec, %old, implicit-def $scc",
+      use("%p"),
+      use("%q"),
+      "S_ENDPGM 0",
+    ),
+    2,
+  );
+  expect(code.slice(-3)).toEqual(["bb.3:", expect.stringContaining("V_SWAP_B32"), "S_BRANCH %bb.1"]);
+});
+
+test("a saved mask is live in under its own name", () => {
+  const { text } = assigned(lines("bb.0:", def("%m", "sreg_64"), "bb.1:", use("%m")), 2);
+  expect(text).toMatch(/liveins: .*\$sgpr\d+_sgpr\d+/);
+});
+
+const WHOLE_WAVE = lines(
+  "bb.0:",
+  "%saved:sreg_64 = ENTER_STRICT_WWM -1, implicit-def $exec, implicit-def $scc, implicit $exec",
+  "%w:vgpr_32 = V_MOV_B32_e32 0, implicit $exec",
+  "$exec = EXIT_STRICT_WWM %saved",
+  use("%w"),
+  def("%later"),
+  use("%later"),
+);
+
+test("a whole-wave value keeps its register to itself, even after its last use", () => {
+  const { code, text } = assigned(WHOLE_WAVE, 4);
+  expect([code.at(-3), code.at(-1)]).toEqual([use("$vgpr0"), use("$vgpr1")]);
+  expect(text).toMatch(/wwmReservedRegs:.*vgpr0/);
+  expect(() => assigned(WHOLE_WAVE, 4, "gfx900", [assignPass()])).toThrow(/run whole-wave first/);
+});
+
+test("a register that either bank can hold goes to the AGPRs only when the VGPRs are full", () => {
+  const body = lines("bb.0:", def("%either", "av_64"), def("%v", "vreg_64"), use("%v", "%either"));
+  expect(assigned(body, 4, "gfx908").code.at(-1)).not.toContain("agpr");
+  expect(assigned(body, 2, "gfx908").code.at(-1)).toContain("$agpr0_agpr1");
+});

@@ -1,0 +1,150 @@
+import { checkAllocation } from "@ssara/checker";
+import { FunctionContext, parseMir, pressure, printFunction, verifyFunction } from "@ssara/mir-ir";
+import { nextUse } from "@ssara/next-use";
+import { recomputation } from "@ssara/rematerializer";
+import { repairSsa } from "@ssara/ssa-updater";
+import { amdgpuTarget } from "@ssara/target-amdgpu";
+import { amdgpuKernel, codeOf } from "@ssara/test-support";
+import { expect, test } from "vitest";
+import { spillPass } from "./index.js";
+
+function spilled(body, vgpr, options = {}, cpu = "gfx900") {
+  const [[before], [fn]] = [0, 1].map(() => parseMir(amdgpuKernel(body, cpu)).functions);
+  const context = new FunctionContext(fn, amdgpuTarget(fn, { limits: { vgpr } }));
+  context.run(spillPass({ nextUse, repairSsa, ...options }));
+  expect(verifyFunction(context)).toEqual([]);
+  expect(checkAllocation(before, fn, amdgpuTarget(before)).map(({ message }) => message)).toEqual([]);
+  expect(context.get(pressure).peak(context.target.banks[1])).toBeLessThanOrEqual(vgpr);
+  const code = codeOf(printFunction(fn));
+  const blockOf = (at) => code.slice(0, at).findLast((line) => line.startsWith("bb."));
+  const blocksWith = (word) => code.flatMap((line, at) => (line.includes(word) ? [blockOf(at)] : []));
+  return {
+    fn,
+    code,
+    stores: blocksWith("_SAVE "),
+    reloads: blocksWith("_RESTORE "),
+    stored: code.flatMap((line) => /_SAVE (\S+),/.exec(line)?.[1] ?? []),
+  };
+}
+
+const def = (name, regClass = "vgpr_32") => `S_NOP 0, implicit-def ${name}:${regClass}`;
+const use = (...names) => `S_NOP 0, ${names.map((name) => `implicit ${name}`).join(", ")}`;
+/** A point at which this many registers are taken. */
+const burst = (name, dwords) => `${def(name, `vreg_${32 * dwords}`)}\n${use(name)}`;
+const branch = (to) => `S_CBRANCH_SCC1 %bb.${to}, implicit undef $scc`;
+const lines = (...all) => all.join("\n");
+
+const THREE_VALUES = lines("bb.0:", def("%a"), def("%b"), def("%c"), use("%c"), use("%b"), use("%a"));
+
+test("the value that is used last leaves, unless a policy says otherwise", () => {
+  expect(spilled(THREE_VALUES, 2).stored).toEqual(["%a"]);
+  expect(spilled(THREE_VALUES, 2, { evictionPolicy: ({ distance }) => -distance }).stored).toEqual(["%b"]);
+  expect(spilled(THREE_VALUES, 3).stored).toEqual([]);
+});
+
+test("only the furthest part of a tuple is spilled, to a slot of its own size", () => {
+  const { fn, stored } = spilled(
+    lines("bb.0:", def("%t", "vreg_128"), def("%x"), use("%x", "%t.sub0_sub1"), use("%t.sub3"), use("%t.sub2")),
+    4,
+  );
+  expect(stored).toEqual(["%t.sub2"]);
+  expect(fn.stack.map(({ size }) => size)).toEqual([4]);
+});
+
+test("lanes that leave and return together move as one register", () => {
+  const { stored, reloads } = spilled(lines("bb.0:", def("%t", "vreg_64"), burst("%x", 2), use("%t")), 2);
+  expect([stored, reloads.length]).toEqual([["%t"], 1]);
+});
+
+test("a value is stored once however often it is evicted, and slots are shared", () => {
+  const twice = (name) => lines(def(name), burst(`${name}1`, 2), use(name), burst(`${name}2`, 2), use(name));
+  const { fn, stored, reloads } = spilled(lines("bb.0:", twice("%a"), twice("%b")), 2);
+  expect([stored, reloads.length, fn.stack.length]).toEqual([["%a", "%b"], 4, 1]);
+});
+
+test("a value that a loop does not use leaves before it and returns after it", () => {
+  const { stores, reloads } = spilled(
+    lines("bb.0:", def("%a"), def("%b"), "bb.1:", burst("%x", 2), use("%b"), branch(1), "bb.2:", use("%a")),
+    3,
+  );
+  expect([stores, reloads]).toEqual([["bb.0:"], ["bb.2:"]]);
+});
+
+test("a value from a loop that is evicted after it is stored after it", () => {
+  expect(spilled(lines("bb.0:", "bb.1:", def("%a"), branch(1), "bb.2:", burst("%x", 2), use("%a")), 2).stores).toEqual([
+    "bb.2:",
+  ]);
+});
+
+test("a PHI whose inputs are all in memory is merged there", () => {
+  const { fn, code, reloads } = spilled(
+    lines(
+      "bb.0:",
+      def("%a"),
+      burst("%x", 2),
+      branch(2),
+      "bb.1:",
+      def("%b"),
+      burst("%y", 2),
+      "bb.2:",
+      "%p:vgpr_32 = PHI %a, %bb.0, %b, %bb.1",
+      use("%p"),
+    ),
+    2,
+  );
+  expect(code.join()).not.toContain("PHI");
+  expect([reloads, fn.stack.length]).toEqual([["bb.2:"], 1]);
+});
+
+test("PHIs that swap their values do not share a slot", () => {
+  const phis = lines("%p:vgpr_32 = PHI %a, %bb.0, %q, %bb.1", "%q:vgpr_32 = PHI %b, %bb.0, %p, %bb.1");
+  const { fn } = spilled(
+    lines("bb.0:", def("%a"), def("%b"), "bb.1:", phis, burst("%x", 2), branch(1), "bb.2:", use("%p"), use("%q")),
+    2,
+  );
+  expect(fn.stack.length).toBeGreaterThanOrEqual(2);
+});
+
+test("a reload above a restore of the mask does not serve the code below it", () => {
+  const { code } = spilled(
+    lines(
+      "bb.0:",
+      def("%a"),
+      def("%c", "sreg_64"),
+      "%old:sreg_64 = COPY $exec",
+      "%new:sreg_64 = S_AND_B64 %old, %c, implicit-def dead $scc",
+      "$exec = S_MOV_B64_term %new",
+      "S_CBRANCH_EXECZ %bb.2, implicit $exec",
+      "bb.1:",
+      burst("%x", 2),
+      "bb.2:",
+      use("%a"),
+      "$exec = S_OR_B64 $exec, %old, implicit-def $scc",
+      use("%a"),
+    ),
+    2,
+  );
+  expect(code.at(-2)).toContain("_RESTORE");
+});
+
+test("a constant is computed again, not stored", () => {
+  const { code, stored } = spilled(
+    lines("bb.0:", "%a:vgpr_32 = V_MOV_B32_e32 7, implicit $exec", burst("%x", 2), use("%a")),
+    2,
+    { recomputation },
+  );
+  expect(stored).toEqual([]);
+  expect(code.filter((line) => line.includes("V_MOV_B32_e32 7"))).toEqual([code.at(-2)]);
+});
+
+test("a free AGPR is taken before scratch memory", () => {
+  const { fn, code } = spilled(THREE_VALUES, 2, {}, "gfx908");
+  expect(fn.stack).toEqual([]);
+  expect(code.join()).toMatch(/agpr_32 = COPY %a/);
+});
+
+test("an instruction that needs more than the budget is named, with both numbers", () => {
+  expect(() => spilled(lines("bb.0:", burst("%x", 4)), 3)).toThrow(
+    /needs 4 vgpr registers at once, but the budget is 3.*\n.*implicit-def %x/,
+  );
+});
