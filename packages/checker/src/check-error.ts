@@ -37,7 +37,10 @@ export function shorten(text: string): string {
 /** An instruction in one line of prose, without the flags and memory operands that only distract. */
 export function quote(instr: Instruction): string {
   const [code] = printInstruction(instr).split(" :: ");
-  const text = code.replace(/\b(renamable|killed) |, implicit(-def)? (dead |killed )?\$\w+/g, "");
+  const hasResults = code.includes(" = ");
+  const text = code
+    .replace(/\b(renamable|killed) /g, "")
+    .replace(hasResults ? /, implicit.*/ : /, implicit \$(exec|mode)\w*/g, "");
   const place = instr.line > 0 ? `line ${instr.line}` : `bb.${instr.block?.number}`;
   return `\`${shorten(text)}\` (${place})`;
 }

@@ -1,6 +1,7 @@
 import {
   type Block,
   type Instruction,
+  OperandFlag,
   type PhysicalOperand,
   type StackObject,
   type Target,
@@ -9,9 +10,8 @@ import {
   type VirtualRegister,
 } from "@ssara/mir-ir";
 import type { ErrorList } from "./check-error.js";
-import { isExplicit } from "./code/decoder.js";
 import type { Both, Side } from "./code/side.js";
-import type { Step } from "./code/step.js";
+import { isExplicit, type Step } from "./code/step.js";
 
 const BITS_PER_BYTE = 8;
 
@@ -101,6 +101,9 @@ export class Constraints {
           target.fitsOperand?.(instr.opcode, index, operand.name) ?? this.fitsOtherwise(instr, index, operand, model);
         if (!fits) this.fail(instr, `$${operand.name} is not in the register class that operand ${index} needs`);
       }
+      if (original.kind === "physical" && original.name !== operand.name && this.isFixed(model, original)) {
+        this.fail(instr, `$${operand.name} stands where $${original.name} is fixed`);
+      }
       if (operand.isDef) {
         if (step.outputs.length > 1) this.checkOverlaps(step, operand, index);
         continue;
@@ -111,6 +114,12 @@ export class Constraints {
         this.fail(instr, `$${operand.name} is tied to the result, which is in $${tied.name}`);
       }
     }
+  }
+
+  /** Whether a calling convention or an assembly constraint, not an allocator, chose the register. */
+  private isFixed({ opcode }: Instruction, operand: PhysicalOperand): boolean {
+    if (operand.has(OperandFlag.Renamable | OperandFlag.Implicit)) return false;
+    return opcode.startsWith("INLINEASM") || (operand.isDef && (this.target.opcode(opcode)?.isCall ?? false));
   }
 
   /** Where the opcode names no class, as in inline assembly, the original's register does. */

@@ -1,33 +1,25 @@
 import {
   type Block,
-  FunctionError,
-  Instruction,
+  type Instruction,
   isRegister,
   type MachineFunction,
-  type Move,
-  type Operand,
-  OperandFlag,
   type RegisterOperand,
-  type SlotAccess,
   type Target,
-  type ThreadAccess,
 } from "@ssara/mir-ir";
 import { spoiledReads } from "./early-clobbers.js";
 import { Frame } from "./frame.js";
 import { Locations, NOWHERE } from "./locations.js";
-import { type BlockCode, NONE, type PhiLane, Step } from "./step.js";
+import { MoveDecoder } from "./move-decoder.js";
+import { type BlockCode, isExplicit, NONE, type PhiLane, Step } from "./step.js";
 import { type Vocabulary, widensResult } from "./vocabulary.js";
 
 const NO_PHIS: ReadonlyMap<number, PhiLane> = new Map();
 const TUPLE_OPCODES = new Set(["REG_SEQUENCE", "INSERT_SUBREG", "SUBREG_TO_REG"]);
 
-export function isExplicit(operand: Operand): boolean {
-  return !isRegister(operand) || !operand.has(OperandFlag.Implicit);
-}
-
 /** Turns the instructions of one function into {@link Step}s. */
 export class Decoder {
   readonly locations: Locations;
+  readonly moves: MoveDecoder;
   private readonly frame: Frame;
   private readonly clobbers = new Map<readonly number[], { kept: number[]; lost: number[] }>();
 
@@ -38,6 +30,7 @@ export class Decoder {
   ) {
     this.locations = new Locations(fn, target, vocabulary.locationBits);
     this.frame = new Frame(fn);
+    this.moves = new MoveDecoder(fn, target, vocabulary, this.locations, this.frame);
   }
 
   decode(block: Block): BlockCode {
@@ -60,7 +53,7 @@ export class Decoder {
       if (step && !hasEnded) steps.push(step);
       if (info?.isBarrier && info.isTerminator && !hasEnded) next = undefined;
     }
-    return { phis: block.first?.isPhi ? this.decodePhis(block) : NO_PHIS, steps, next };
+    return { phis: block.first?.isPhi ? this.moves.decodePhis(block) : NO_PHIS, steps, next };
   }
 
   /**
@@ -80,7 +73,7 @@ export class Decoder {
       const own = locations.of(operand, instr);
       step.isMasked ||= locations.isMasked(own[0]);
       (operand.isDef ? outputs : inputs).push(operand);
-      if (operand.isDef) this.forgetOtherLanes(step, operand);
+      if (operand.isDef) step.alsoForget(locations.lostBy(operand, instr));
       for (const location of own) {
         if (operand.isDef) writes.push(location);
         else reads.push(operand.isRead ? location : NOWHERE);
@@ -90,7 +83,7 @@ export class Decoder {
     if (clobbered.length > 0) {
       // What a callee leaves in a reserved register is part of the program's state.
       const { kept, lost } = this.clobbersOf(clobbered);
-      step.forgets = step.forgets.length === 0 ? lost : [...step.forgets, ...lost];
+      step.alsoForget(lost);
       for (const location of kept) writes.push(location);
     }
     step.inputs = inputs;
@@ -109,28 +102,12 @@ export class Decoder {
     );
   }
 
-  moves(instr: Instruction, moves: readonly Move[]): Step | undefined {
-    const { locations } = this;
-    const step = new Step("move", instr);
-    for (const { destination, source } of moves) {
-      const to = locations.of(destination, instr);
-      const from = locations.of(source, instr);
-      if (to.length !== from.length || (locations.isMasked(from[0]) && !locations.isMasked(to[0]))) return undefined;
-      this.forgetOtherLanes(step, destination);
-      step.writes = step.writes.length === 0 ? to : [...step.writes, ...to];
-      step.reads = step.reads.concat(this.readsOf(source, instr));
-    }
-    step.inputs = moves.map(({ source }) => source);
-    step.outputs = moves.map(({ destination }) => destination);
-    return step;
-  }
-
   private restoreAtStart(instr: Instruction, saved: RegisterOperand, earlier: readonly Step[]): Step {
     const step = new Step("effect", instr);
     step.signature = this.vocabulary.signature("restore");
     step.maskEffect = "restore";
     step.writes = this.locations.mask;
-    step.restores = this.readsOf(saved, instr).map((location) =>
+    step.restores = this.locations.readsOf(saved, instr).map((location) =>
       earlier.reduceRight((own, { kind, reads, writes, forgets }) => {
         if (!writes.includes(own)) return forgets.includes(own) ? NOWHERE : own;
         return kind === "move" ? reads[writes.indexOf(own)] : NOWHERE;
@@ -141,12 +118,11 @@ export class Decoder {
 
   private decodeInstruction(instr: Instruction): Step | undefined {
     const { target, vocabulary } = this;
-    if (instr.opcode === "KILL" || instr.opcode === "IMPLICIT_DEF") return this.decodeUndefinition(instr);
-    if (TUPLE_OPCODES.has(instr.opcode)) return this.decodeTuple(instr);
+    if (instr.opcode === "KILL" || instr.opcode === "IMPLICIT_DEF") return this.moves.decodeUndefinition(instr);
+    if (TUPLE_OPCODES.has(instr.opcode)) return this.moves.decodeTuple(instr);
     const maskEffect = target.mask?.effectOf(instr);
     if (!maskEffect) {
-      const moves = target.movesOf(instr) ?? this.movesWithoutNotes(instr);
-      const move = moves ? this.moves(instr, moves) : (this.decodeSlotAccess(instr) ?? this.decodeThreadAccess(instr));
+      const move = this.moves.decode(instr);
       if (move) return move;
       if (vocabulary.isPure(instr, this.frame)) return this.decodeComputation(instr);
     }
@@ -154,14 +130,6 @@ export class Decoder {
     step.maskEffect = maskEffect;
     step.signature = this.signatureOf(instr);
     return step;
-  }
-
-  /** LLVM hangs implicit definitions on a move to keep its place, or to make undefined lanes live. They write nothing. */
-  private movesWithoutNotes(instr: Instruction): readonly Move[] | undefined {
-    const isNote = (operand: Operand): boolean => operand.kind === "physical" && operand.isDef && !isExplicit(operand);
-    if (!instr.operands.some(isNote)) return undefined;
-    const operands = instr.operands.filter((operand) => !isNote(operand));
-    return this.target.movesOf(new Instruction(instr.opcode, operands));
   }
 
   private decodeComputation(instr: Instruction): Step {
@@ -192,115 +160,6 @@ export class Decoder {
       else if (isExplicit(operand)) text += `,${operand.isDef ? "d" : "u"}${this.locations.of(operand, instr).length}`;
     }
     return this.vocabulary.signature(text);
-  }
-
-  private decodeSlotAccess(instr: Instruction): Step | undefined {
-    const access = this.target.slotAccessOf(instr);
-    if (!access || this.vocabulary.isExposed(this.frame.positionOf(access.slot))) return undefined;
-    return this.transfer(instr, access, this.locations.ofSlot(access, instr));
-  }
-
-  private transfer(instr: Instruction, access: SlotAccess | ThreadAccess, slot: readonly number[]): Step {
-    const step = new Step("move", instr);
-    if (access.kind === "spill") {
-      step.inputs = [access.register];
-      step.reads = this.readsOf(access.register, instr);
-      step.writes = slot;
-    } else {
-      step.outputs = [access.register];
-      step.reads = slot;
-      step.writes = this.locations.of(access.register, instr);
-      this.forgetOtherLanes(step, access.register);
-    }
-    return step;
-  }
-
-  /** Where the original has such accesses, their registers are the program's own, and they are matched as effects. */
-  private decodeThreadAccess(instr: Instruction): Step | undefined {
-    const access = this.target.mask?.threadAccessOf?.(instr);
-    if (!access || this.vocabulary.knows(instr.opcode)) return undefined;
-    const step = this.transfer(instr, access, this.locations.ofThread(access, instr));
-    if (access.kind === "spill") {
-      const holder = this.locations.of(access.holder, instr);
-      step.writes = [...step.writes, ...holder];
-      step.reads = [...step.reads, ...holder.map(() => NOWHERE)];
-    }
-    return step;
-  }
-
-  /** A `KILL` becomes no code, so a physical register keeps what it held. */
-  private decodeUndefinition(instr: Instruction): Step | undefined {
-    const [result] = instr.operands;
-    if (!result || !isRegister(result) || !result.isDef) return undefined;
-    if (instr.opcode === "KILL" && result.kind === "physical") return undefined;
-    const step = new Step("move", instr);
-    step.forgets = this.locations.of(result, instr);
-    this.forgetOtherLanes(step, result);
-    return step;
-  }
-
-  private decodeTuple(instr: Instruction): Step {
-    const { locations } = this;
-    const [result, base] = instr.operands;
-    const refuse = (): never => {
-      throw new FunctionError(this.fn, `the operands of this ${instr.opcode} do not fit together`, instr);
-    };
-    if (result?.kind !== "virtual") return refuse();
-    const step = new Step("move", instr);
-    const writes = locations.of(result, instr);
-    const isInsertion = instr.opcode === "INSERT_SUBREG" && base && isRegister(base);
-    const reads = isInsertion ? [...this.readsOf(base, instr)] : writes.map(() => NOWHERE);
-    const operands = instr.operands.filter(isExplicit);
-    for (let at = instr.opcode === "REG_SEQUENCE" ? 1 : 2; at < operands.length; at += 2) {
-      const [part, index] = [operands[at], operands[at + 1]];
-      const to = index?.kind === "text" ? locations.ofIndex(result.register, index.text) : undefined;
-      if (!to || !isRegister(part)) return refuse();
-      const from = this.readsOf(part, instr);
-      if (from.length !== to.length || (locations.isMasked(from[0]) && !locations.isMasked(to[0]))) return refuse();
-      to.forEach((location, lane) => {
-        reads[location - writes[0]] = from[lane];
-      });
-    }
-    if (reads.length !== writes.length) return refuse();
-    step.outputs = [result];
-    step.reads = reads;
-    step.writes = writes;
-    return step;
-  }
-
-  private decodePhis(block: Block): Map<number, PhiLane> {
-    const phis = new Map<number, PhiLane>();
-    for (const instr of block.phis()) {
-      const { operands } = instr;
-      if (!isRegister(operands[0])) throw new FunctionError(this.fn, "a PHI must define a register", instr);
-      this.locations.of(operands[0], instr).forEach((location, lane) => {
-        const sources = new Map<Block, number>();
-        for (let at = 1; at + 1 < operands.length; at += 2) {
-          const [value, from] = [operands[at], operands[at + 1]];
-          if (!isRegister(value) || from.kind !== "block") continue;
-          sources.set(from.block, this.readsOf(value, instr)[lane] ?? NOWHERE);
-        }
-        phis.set(location, { instr, sources });
-      });
-    }
-    return phis;
-  }
-
-  private readsOf(operand: RegisterOperand, instr: Instruction): readonly number[] {
-    const locations = this.locations.of(operand, instr);
-    return operand.isRead ? locations : locations.map(() => NOWHERE);
-  }
-
-  private forgetOtherLanes(step: Step, result: RegisterOperand): void {
-    const { locations } = this;
-    const isPartial = result.kind === "virtual" && result.subreg && result.has(OperandFlag.Undef);
-    const lost =
-      result.kind === "physical"
-        ? locations.restOf(result, step.instr)
-        : isPartial
-          ? locations.ofRegister(result.register)
-          : NONE;
-    if (lost.length > 0) step.forgets = [...step.forgets, ...lost];
   }
 
   private clobbersOf(units: readonly number[]): { kept: number[]; lost: number[] } {

@@ -4,7 +4,7 @@ import {
   type Instruction,
   LaneTable,
   type MachineFunction,
-  type PhysicalOperand,
+  OperandFlag,
   type RegisterOperand,
   type SlotAccess,
   type Target,
@@ -156,10 +156,17 @@ export class Locations {
     return locations.slice(first, end);
   }
 
-  /** The rest of the unit, for a physical register that is narrower. Writing the register spoils it. */
-  restOf(operand: PhysicalOperand, instr: Instruction): readonly number[] {
+  readsOf(operand: RegisterOperand, instr: Instruction): readonly number[] {
+    const locations = this.of(operand, instr);
+    return operand.isRead ? locations : locations.map(() => NOWHERE);
+  }
+
+  /** What a definition leaves undefined: the other lanes if it says so, or the rest of the unit of a narrow register. */
+  lostBy(result: RegisterOperand, instr: Instruction): readonly number[] {
+    if (result.kind === "virtual")
+      return result.subreg && result.has(OperandFlag.Undef) ? this.ofRegister(result.register) : NONE;
     if (!this.target.registerBits) return NONE;
-    return this.ofUnits(this.target.registerUnits(operand.name) ?? []).slice(this.of(operand, instr).length);
+    return this.ofUnits(this.target.registerUnits(result.name) ?? []).slice(this.of(result, instr).length);
   }
 
   /** The places for an unmasked register that is kept in one thread of a masked one. */

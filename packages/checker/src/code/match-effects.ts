@@ -8,9 +8,8 @@ import {
   type Target,
 } from "@ssara/mir-ir";
 import { type ErrorList, quote } from "../check-error.js";
-import { isExplicit } from "./decoder.js";
 import type { Both, Side } from "./side.js";
-import { Step } from "./step.js";
+import { isExplicit, Step } from "./step.js";
 
 const ORDERED_ACCESS = /\b(volatile|monotonic|acquire|release|acq_rel|seq_cst)\b/;
 

@@ -74,9 +74,8 @@ export function pairBlocks(sides: Both<Side>, target: Target, errors: ErrorList)
     code.steps = foldSwaps(target, after.decoder, code.steps, before.blocks[original.index].steps);
     const expected = exitsOf(before, original);
     const found = exitsOf(after, block);
-    const listsExits = found.every(
-      (exit) => block.successors.includes(exit) || !original.successors.includes(expected[found.indexOf(exit)]),
-    );
+    const [listed, listedBefore] = [new Set(block.successors), new Set(original.successors)];
+    const listsExits = found.every((exit, at) => listed.has(exit) || !listedBefore.has(expected[at]));
     if (!matcher.match(original, block)) isAlike = false;
     else if (expected.length !== found.length || !listsExits) {
       const list = (blocks: Block[]): string => blocks.map(({ number }) => `bb.${number}`).join(", ") || "none";

@@ -31,7 +31,7 @@ export class Side {
       const written =
         target.mask?.threadAccessOf?.(step.instr)?.kind === "spill" ? [] : [...step.writes, ...step.forgets];
       const lost = written.flatMap((location) => [...(this.locations.threadsIn.get(location)?.values() ?? [])].flat());
-      if (lost.length > 0) step.forgets = [...step.forgets, ...lost];
+      step.alsoForget(lost);
     }
   }
 }

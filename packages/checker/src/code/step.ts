@@ -1,6 +1,18 @@
-import type { Block, Instruction, MaskEffect, RegisterOperand } from "@ssara/mir-ir";
+import {
+  type Block,
+  type Instruction,
+  isRegister,
+  type MaskEffect,
+  type Operand,
+  OperandFlag,
+  type RegisterOperand,
+} from "@ssara/mir-ir";
 
 export const NONE: readonly never[] = [];
+
+export function isExplicit(operand: Operand): boolean {
+  return !isRegister(operand) || !operand.has(OperandFlag.Implicit);
+}
 
 /**
  * What the checker makes of an instruction.
@@ -36,6 +48,10 @@ export class Step {
     readonly kind: StepKind,
     readonly instr: Instruction,
   ) {}
+
+  alsoForget(locations: readonly number[]): void {
+    if (locations.length > 0) this.forgets = this.forgets.length === 0 ? locations : [...this.forgets, ...locations];
+  }
 
   /** Whether threads may fall asleep or wake here. */
   get switchesThreads(): boolean {

@@ -31,7 +31,7 @@ export function foldSwaps(target: Target, decoder: Decoder, steps: Step[], origi
     if (kind !== "compute" || steps[at + 1]?.signature !== signature || last?.signature !== signature) return undefined;
     const [first, second, third] = steps.slice(at, at + STEPS_PER_SWAP).map(inPlace);
     if (!first || !second || !third || !mirrors(first, second, last) || !mirrors(second, third, last)) return undefined;
-    const swap = decoder.moves(last.instr, [first, second]);
+    const swap = decoder.moves.decodeMoves(last.instr, [first, second]);
     // The flags that the last one sets.
     if (swap) swap.forgets = last.writes.filter((location) => !swap.writes.includes(location));
     return swap;

@@ -94,7 +94,7 @@ export class IdleThreads {
     }
     // A callee may use a register that it clobbers for whole-wave code of its own.
     const lost = step.forgets.map((location) => this.twins.get(location) ?? NOWHERE).filter((twin) => twin !== NOWHERE);
-    if (lost.length > 0 && step.kind === "effect") step.forgets = [...step.forgets, ...lost];
+    if (step.kind === "effect") step.alsoForget(lost);
     return steps[0] === step ? steps : [...steps, step];
   }
 }

@@ -1,0 +1,149 @@
+import {
+  type Block,
+  FunctionError,
+  Instruction,
+  isRegister,
+  type MachineFunction,
+  type Move,
+  type Operand,
+  type SlotAccess,
+  type Target,
+  type ThreadAccess,
+} from "@ssara/mir-ir";
+import type { Frame } from "./frame.js";
+import { type Locations, NOWHERE } from "./locations.js";
+import { isExplicit, type PhiLane, Step } from "./step.js";
+import type { Vocabulary } from "./vocabulary.js";
+
+/** Reads the instructions that only carry values from place to place, or drop them. */
+export class MoveDecoder {
+  constructor(
+    private readonly fn: MachineFunction,
+    private readonly target: Target,
+    private readonly vocabulary: Vocabulary,
+    private readonly locations: Locations,
+    private readonly frame: Frame,
+  ) {}
+
+  /** The step of a copy, a swap, a spill or a reload. */
+  decode(instr: Instruction): Step | undefined {
+    const moves = this.target.movesOf(instr) ?? this.movesWithoutNotes(instr);
+    return moves ? this.decodeMoves(instr, moves) : (this.decodeSlotAccess(instr) ?? this.decodeThreadAccess(instr));
+  }
+
+  decodeMoves(instr: Instruction, moves: readonly Move[]): Step | undefined {
+    const { locations } = this;
+    const step = new Step("move", instr);
+    for (const { destination, source } of moves) {
+      const to = locations.of(destination, instr);
+      const from = locations.of(source, instr);
+      if (to.length !== from.length || (locations.isMasked(from[0]) && !locations.isMasked(to[0]))) return undefined;
+      step.alsoForget(this.locations.lostBy(destination, instr));
+      step.writes = step.writes.length === 0 ? to : [...step.writes, ...to];
+      step.reads = step.reads.concat(this.locations.readsOf(source, instr));
+    }
+    step.inputs = moves.map(({ source }) => source);
+    step.outputs = moves.map(({ destination }) => destination);
+    return step;
+  }
+
+  /** A `KILL` becomes no code, so a physical register keeps what it held. */
+  decodeUndefinition(instr: Instruction): Step | undefined {
+    const [result] = instr.operands;
+    if (!result || !isRegister(result) || !result.isDef) return undefined;
+    if (instr.opcode === "KILL" && result.kind === "physical") return undefined;
+    const step = new Step("move", instr);
+    step.forgets = this.locations.of(result, instr);
+    step.alsoForget(this.locations.lostBy(result, instr));
+    return step;
+  }
+
+  decodeTuple(instr: Instruction): Step {
+    const { locations } = this;
+    const [result, base] = instr.operands;
+    const refuse = (): never => {
+      throw new FunctionError(this.fn, `the operands of this ${instr.opcode} do not fit together`, instr);
+    };
+    if (result?.kind !== "virtual") return refuse();
+    const step = new Step("move", instr);
+    const writes = locations.of(result, instr);
+    const isInsertion = instr.opcode === "INSERT_SUBREG" && base && isRegister(base);
+    const reads = isInsertion ? [...this.locations.readsOf(base, instr)] : writes.map(() => NOWHERE);
+    const operands = instr.operands.filter(isExplicit);
+    for (let at = instr.opcode === "REG_SEQUENCE" ? 1 : 2; at < operands.length; at += 2) {
+      const [part, index] = [operands[at], operands[at + 1]];
+      const to = index?.kind === "text" ? locations.ofIndex(result.register, index.text) : undefined;
+      if (!to || !isRegister(part)) return refuse();
+      const from = this.locations.readsOf(part, instr);
+      if (from.length !== to.length || (locations.isMasked(from[0]) && !locations.isMasked(to[0]))) return refuse();
+      to.forEach((location, lane) => {
+        reads[location - writes[0]] = from[lane];
+      });
+    }
+    if (reads.length !== writes.length) return refuse();
+    step.outputs = [result];
+    step.reads = reads;
+    step.writes = writes;
+    return step;
+  }
+
+  decodePhis(block: Block): Map<number, PhiLane> {
+    const phis = new Map<number, PhiLane>();
+    for (const instr of block.phis()) {
+      const { operands } = instr;
+      if (!isRegister(operands[0])) throw new FunctionError(this.fn, "a PHI must define a register", instr);
+      this.locations.of(operands[0], instr).forEach((location, lane) => {
+        const sources = new Map<Block, number>();
+        for (let at = 1; at + 1 < operands.length; at += 2) {
+          const [value, from] = [operands[at], operands[at + 1]];
+          if (!isRegister(value) || from.kind !== "block") continue;
+          sources.set(from.block, this.locations.readsOf(value, instr)[lane] ?? NOWHERE);
+        }
+        phis.set(location, { instr, sources });
+      });
+    }
+    return phis;
+  }
+
+  /** LLVM hangs implicit definitions on a move to keep its place, or to make undefined lanes live. They write nothing. */
+  private movesWithoutNotes(instr: Instruction): readonly Move[] | undefined {
+    const isNote = (operand: Operand): boolean => operand.kind === "physical" && operand.isDef && !isExplicit(operand);
+    if (!instr.operands.some(isNote)) return undefined;
+    const operands = instr.operands.filter((operand) => !isNote(operand));
+    return this.target.movesOf(new Instruction(instr.opcode, operands));
+  }
+
+  private decodeSlotAccess(instr: Instruction): Step | undefined {
+    const access = this.target.slotAccessOf(instr);
+    if (!access || this.vocabulary.isExposed(this.frame.positionOf(access.slot))) return undefined;
+    return this.transfer(instr, access, this.locations.ofSlot(access, instr));
+  }
+
+  /** Where the original has such accesses, their registers are the program's own, and they are matched as effects. */
+  private decodeThreadAccess(instr: Instruction): Step | undefined {
+    const access = this.target.mask?.threadAccessOf?.(instr);
+    if (!access || this.vocabulary.knows(instr.opcode)) return undefined;
+    const step = this.transfer(instr, access, this.locations.ofThread(access, instr));
+    if (access.kind === "spill") {
+      const holder = this.locations.of(access.holder, instr);
+      step.writes = [...step.writes, ...holder];
+      step.reads = [...step.reads, ...holder.map(() => NOWHERE)];
+    }
+    return step;
+  }
+
+  private transfer(instr: Instruction, access: SlotAccess | ThreadAccess, slot: readonly number[]): Step {
+    const step = new Step("move", instr);
+    if (access.kind === "spill") {
+      step.inputs = [access.register];
+      step.reads = this.locations.readsOf(access.register, instr);
+      step.writes = slot;
+    } else {
+      step.outputs = [access.register];
+      step.reads = slot;
+      step.writes = this.locations.of(access.register, instr);
+      step.alsoForget(this.locations.lostBy(access.register, instr));
+    }
+    return step;
+  }
+}

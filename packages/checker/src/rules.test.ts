@@ -1,0 +1,120 @@
+import { FunctionError, parseMir } from "@ssara/mir-ir";
+import { riscvTarget } from "@ssara/target-riscv";
+import { describe, expect, it } from "vitest";
+import { checkAllocation } from "./index.js";
+import { check, checkText, mir, reasons, wrong } from "./testing/fixtures.js";
+
+describe("structure", () => {
+  const store = (offset: number): string => `GLOBAL_STORE_DWORD $vgpr0_vgpr1, $v2, ${offset}, 0`;
+  const load = (result: string): string => `${result} = GLOBAL_LOAD_DWORD $vgpr0_vgpr1, 0, 0`;
+
+  it("wants the same effects in the same order", () => {
+    const both = `${store(0)}\n${store(4)}`;
+    expect(reasons(both, `${store(4)}\n${store(0)}`)).toEqual(["the original does something else here"]);
+    expect(check(both, store(0))).toMatchObject([{ kind: "structure" }]);
+    expect(check(store(0), both)).toMatchObject([{ kind: "structure" }]);
+    const loadFirst = `${load("%0:vgpr_32")}\n${store(0)}\nuse %0`;
+    expect(check(loadFirst, `${store(0)}\n${load("$v3")}\nuse $v3`)).toMatchObject([{ kind: "structure" }]);
+  });
+
+  it("lets a load go only if nothing needs it", () => {
+    const before = `${load("%0:vgpr_32")}\n${load("%1:vgpr_32")}\nuse %1`;
+    expect(reasons(before, `${load("$v3")}\nuse $v3`)).toEqual([]);
+    expect(reasons(before, "use $v3")).toEqual(wrong("$vgpr3"));
+  });
+
+  const diamond = "bb.0 -> 1, 2\ndef $scc\nS_CBRANCH_SCC1 %bb.2\nbb.1:\nS_ENDPGM 0\nbb.2:\nS_ENDPGM 1";
+
+  it("pairs blocks by their edges, whatever their numbers", () => {
+    const split = "bb.0 -> 1, 3\ndef $scc\nS_CBRANCH_SCC1 %bb.3\nbb.1 -> 2\nbb.2:\nS_ENDPGM 0\nbb.3:\nS_ENDPGM 1";
+    expect(reasons(diamond, split)).toEqual([]);
+    expect(check(diamond, diamond.replace("%bb.2", "%bb.1"))[0].kind).toBe("structure");
+  });
+
+  it("rejects code that only the fall-through would run", () => {
+    const after = diamond.replace("%bb.2", "%bb.2\n$v1 = COPY $v0");
+    expect(reasons(diamond, after)).toEqual(["it stands after an instruction that ends the block"]);
+  });
+
+  it("keeps the registers that a calling convention or an assembly constraint fixes", () => {
+    expect(check("use $v0", "$v1 = COPY $v0\nuse $v1")).toMatchObject([{ kind: "structure" }]);
+    const assembly = (register: string): string => `INLINEASM &"", 1, 9, ${register}`;
+    expect(reasons(assembly("$v0"), `$v1 = COPY $v0\n${assembly("$v1")}`)).toEqual([
+      "$vgpr1 stands where $vgpr0 is fixed",
+    ]);
+  });
+
+  it("refuses generic code by name", () => {
+    const generic = "%0:_(s32) = G_IMPLICIT_DEF";
+    expect(() => check(generic, generic)).toThrow(FunctionError);
+  });
+});
+
+describe("constraints", () => {
+  it("checks ties", () => {
+    const mac = (result: string, tied: string): string => `${result} = V_MAC_F32_e32 $v0, $v1, ${tied}, implicit $mode`;
+    const before = `def %0:vgpr_32\n${mac("%0", "%0")}\nuse %0`;
+    expect(reasons(before, `def $v2\n${mac("$v2", "$v2")}\nuse $v2`)).toEqual([]);
+    expect(reasons(before, `def $v2\n${mac("$v3", "$v2")}\nuse $v3`)).toEqual([
+      "$vgpr2 is tied to the result, which is in $vgpr3",
+    ]);
+  });
+
+  it("lets an early clobber overlap only undefined lanes, even if its flag is gone", () => {
+    const before = "undef %0.sub0:vreg_64 = COPY $v0\nS_NOP 0, implicit-def early-clobber %1:vgpr_32, implicit %0";
+    const after = (result: string): string => `S_NOP 0, implicit-def ${result}, implicit $vgpr0_vgpr1`;
+    expect(reasons(before, after("$v1"))).toEqual([]);
+    expect(check(before, after("$v0"))[0].found).toMatch(/written before the inputs are read/);
+  });
+
+  it("checks register classes and alignment", () => {
+    const before = mir("def %0:vreg_64_align2\nGLOBAL_STORE_DWORD %0, $v9, 0, 0");
+    const at = (pair: string) => checkText(before, mir(`def ${pair}\nGLOBAL_STORE_DWORD ${pair}, $v9, 0, 0`), "gfx90a");
+    expect(at("$vgpr2_vgpr3")).toEqual([]);
+    expect(at("$vgpr1_vgpr2")[0].message).toMatch(/not in the register class/);
+  });
+
+  it("guards reserved registers", () => {
+    expect(reasons("def %0:sreg_32\nuse %0", "def $s0\n$s32 = COPY $s0\nuse $s0")[0]).toMatch(/\$sgpr32 is reserved/);
+    expect(reasons("$s32 = S_MOV_B32 16", "$s32 = S_MOV_B32 32")[0]).toMatch(/reserved register does not get/);
+    expect(reasons("$s32 = S_MOV_B32 16", "")[0]).toMatch(/reserved register does not get/);
+  });
+
+  it("checks the size of slots", () => {
+    const after = "SI_SPILL_V64_SAVE $vgpr0_vgpr1, %stack.0, $sgpr32, 0, implicit $exec";
+    expect(reasons("", after)).toEqual(["%stack.0 has 4 bytes, and this needs 8"]);
+  });
+
+  it("reports virtual registers only when asked, and no more errors than asked", () => {
+    const code = "def %0:vgpr_32\ndef %1:vgpr_32\nuse %0, %1";
+    expect(check(code, code)).toEqual([]);
+    expect(check(code, code, { requirePhysical: true })).toHaveLength(2);
+    expect(check(code, code, { requirePhysical: true, maxErrors: 1 })).toHaveLength(1);
+  });
+});
+
+describe("on RISC-V", () => {
+  const errorsOf = (before: string[], after: string[]): string[] => {
+    const [original, allocated] = [before, after].map((lines) => {
+      const body = lines.map((line) => `    ${line}\n`).join("");
+      return parseMir(`name: f\nstack:\n  - { id: 0, type: spill-slot, size: 8 }\nbody: |\n  bb.0:\n${body}`)
+        .functions[0];
+    });
+    const target = riscvTarget(original, { triple: "riscv64", features: "+d" });
+    return checkAllocation(original, allocated, target).map(({ message }) => message);
+  };
+
+  it("recomputes from physical registers", () => {
+    const before = ["%0:gpr = COPY $x10", "%1:gpr = SLLI %0, 3", "$x10 = COPY %1", "PseudoRET implicit $x10"];
+    expect(errorsOf(before, ["$x10 = SLLI $x10, 3", "PseudoRET implicit $x10"])).toEqual([]);
+    expect(errorsOf(before, ["$x10 = SLLI $x11, 3", "PseudoRET implicit $x10"])).toHaveLength(1);
+  });
+
+  it("loses the upper half of a double that is spilled as a float", () => {
+    const before = ["%0:fpr64 = COPY $f10_d", "$f11_d = COPY %0", "PseudoRET implicit $f11_d"];
+    const through = (store: string, load: string, view: string): string[] =>
+      errorsOf(before, [`${store} $f10_${view}, %stack.0, 0`, `$f11_${view} = ${load} %stack.0, 0`, before[2]]);
+    expect(through("FSD", "FLD", "d")).toEqual([]);
+    expect(through("FSW", "FLW", "f")[0]).toMatch(/\$f11_d \(bits 32-63\) may hold the wrong value/);
+  });
+});
