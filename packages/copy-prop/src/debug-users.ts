@@ -1,4 +1,4 @@
-import type { Instruction, PhysicalOperand } from "@ssara/mir-ir";
+import { type Instruction, Operands, type PhysicalOperand } from "@ssara/mir-ir";
 import type { Register, Registers } from "./registers.js";
 
 interface DebugUse {
@@ -55,7 +55,7 @@ export class DebugUsers {
         operand.name = to.name;
         this.file(use, to);
       } else if (instr.opcode === "DBG_PHI") instr.remove();
-      else instr.operands = instr.operands.map((old) => (old === operand ? { kind: "text", text: "$noreg" } : old));
+      else instr.operands = instr.operands.map((old) => (old === operand ? Operands.text("$noreg") : old));
     }
   }
 }

@@ -4,6 +4,7 @@ import {
   laneMaskOf,
   laneRangesOf,
   OperandFlag,
+  Operands,
   type RegClass,
   type Target,
   VirtualOperand,
@@ -124,6 +125,6 @@ function separateComponents(intervals: LiveIntervals, register: VirtualRegister)
 
 function dropLocation(debug: Instruction, locations: readonly VirtualOperand[]): void {
   debug.operands = debug.operands.map((operand) =>
-    operand.kind === "virtual" && locations.includes(operand) ? { kind: "text", text: "$noreg" } : operand,
+    operand.kind === "virtual" && locations.includes(operand) ? Operands.text("$noreg") : operand,
   );
 }

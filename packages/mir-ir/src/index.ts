@@ -28,6 +28,7 @@ export {
   isRegister,
   type Operand,
   OperandFlag,
+  Operands,
   PhysicalOperand,
   type RegisterOperand,
   RegisterOperandBase,

@@ -2,6 +2,7 @@ import {
   type Instruction,
   type MachineFunction,
   OperandFlag,
+  Operands,
   VirtualOperand,
   type VirtualRegister,
 } from "@ssara/mir-ir";
@@ -146,7 +147,7 @@ export class Cloner {
         const isHeir = (clone: RematRegister): boolean => clone !== handle && this.reaches(clone, placeOf(use));
         const heir = result.register === handle.register ? clones.findLast(isHeir) : undefined;
         if (heir) this.redirect(use.instr, use.index, heir.register);
-        else graph.setOperand(use.instr, use.index, { kind: "text", text: "$noreg" });
+        else graph.setOperand(use.instr, use.index, Operands.text("$noreg"));
       }
     }
   }

@@ -6,6 +6,7 @@ import {
   type LaneTable,
   type Operand,
   OperandFlag,
+  Operands,
   type Step,
   splitDebugValue,
   VirtualOperand,
@@ -86,7 +87,7 @@ function rebuild(
     const original = lanes.definitionOf(register)?.operands.at(-1);
     inputs.push(
       part(context, lanes, lanes.values[lane], 1),
-      index || !original ? { kind: "text", text: `%subreg.${index}` } : original,
+      index || !original ? Operands.text(`%subreg.${index}`) : original,
     );
   }
   if (inputs.length > 0)

@@ -5,6 +5,7 @@ import {
   type Merge,
   type Operand,
   OperandFlag,
+  Operands,
   printInstruction,
   type Remark,
   splitDebugValue,
@@ -133,7 +134,7 @@ class Rewriter {
       for (const operand of instr.operands.filter(names)) {
         const isDirect = instr.opcode === "DBG_VALUE" && instr.operands[1].kind === "text";
         if (!slot || !isDirect || run?.webs.length !== lanes.widthOf(operand)) splitDebugValue(instr, operand, [], 0);
-        else instr.operands.splice(0, 2, { kind: "stack", id: slot.id }, { kind: "immediate", value: 0 });
+        else instr.operands.splice(0, 2, Operands.stack(slot.id), Operands.immediate(0));
       }
     }
   }
@@ -160,7 +161,7 @@ class Rewriter {
     inputs.forEach((input, edge) => {
       const source =
         input < 0 ? part(context, model.lanes, value, 1, OperandFlag.Undef) : part(context, model.lanes, input, 1);
-      operands.push(source, { kind: "block", block: block.predecessors[edge] });
+      operands.push(source, Operands.block(block.predecessors[edge]));
     });
     return new Instruction("PHI", operands);
   }

@@ -7,6 +7,7 @@ import {
   type LaneRange,
   type Operand,
   OperandFlag,
+  Operands,
   type RegClass,
   VirtualOperand,
 } from "@ssara/mir-ir";
@@ -95,7 +96,7 @@ export class Composer {
       const source = count === size ? undefined : this.indexWithin(version, range);
       const destination = count === size ? version.subreg : target.subregIndex(regClass, range);
       if (!destination || (count !== size && !source)) continue;
-      operands.push(new VirtualOperand(version.register, 0, source), { kind: "text", text: `%subreg.${destination}` });
+      operands.push(new VirtualOperand(version.register, 0, source), Operands.text(`%subreg.${destination}`));
       return count;
     }
     throw new FunctionError(fn, `the class ${regClass.name} has no subregister for its lane ${run.first}`);

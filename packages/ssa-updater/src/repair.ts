@@ -18,6 +18,7 @@ import {
   type LaneRange,
   type Operand,
   OperandFlag,
+  Operands,
   type RegClass,
   type SsaRepair,
   VirtualOperand,
@@ -150,7 +151,7 @@ class Repair {
       block.predecessors.forEach((predecessor, at) => {
         const input = new VirtualOperand(register, 0, subreg);
         this.composer.redirect(input, regClass, atom, new Array(atom.count).fill(inputs[at]), predecessor, undefined);
-        operands.push(input, { kind: "block", block: predecessor });
+        operands.push(input, Operands.block(predecessor));
       });
       block.insert(new Instruction("PHI", operands), block.first);
       this.context.count("phis");

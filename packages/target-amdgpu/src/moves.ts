@@ -4,6 +4,7 @@ import {
   type Move,
   type Operand,
   OperandFlag,
+  Operands,
   PhysicalOperand,
   type RegisterOperand,
 } from "@ssara/mir-ir";
@@ -14,7 +15,7 @@ import { memoized } from "./table.js";
 const PLAIN_MOVE = /^(COPY|S_MOV_B(32|64)(_term)?|V_MOV_B(32|64|16_t16)_(e32|e64|PSEUDO)|V_ACCVGPR_[A-Z]+_B32(_e64)?)$/;
 /** The short encodings of 16-bit instructions spend a bit of the register number on the half. */
 const SHORT_16_BIT_VGPRS = 128;
-const ZERO: Operand = { kind: "immediate", value: 0 };
+const ZERO: Operand = Operands.immediate(0);
 
 const def = (name: string): PhysicalOperand => new PhysicalOperand(name, OperandFlag.Def);
 const use = (name: string): PhysicalOperand => new PhysicalOperand(name);

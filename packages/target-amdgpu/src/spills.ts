@@ -4,6 +4,7 @@ import {
   isRegister,
   type Operand,
   OperandFlag,
+  Operands,
   PhysicalOperand,
   type RegClass,
   type RegisterOperand,
@@ -60,8 +61,8 @@ export class Spills {
     register.set(OperandFlag.Def, kind === "reload");
     const rest: Operand[] = isScalar
       ? [implicitUse("exec"), implicitUse(info.stackPointer)]
-      : [new PhysicalOperand(info.stackPointer), { kind: "immediate", value: 0 }, implicitUse("exec")];
-    const instr = new Instruction(opcode, [register, { kind: "stack", id: slot.id }, ...rest]);
+      : [new PhysicalOperand(info.stackPointer), Operands.immediate(0), implicitUse("exec")];
+    const instr = new Instruction(opcode, [register, Operands.stack(slot.id), ...rest]);
     const access = kind === "spill" ? `store (s${bits}) into` : `load (s${bits}) from`;
     const alignment = slot.alignment === bits / 8 ? "" : `, align ${slot.alignment}`;
     instr.memory = `(${access} %stack.${slot.id}${alignment}, addrspace ${SCRATCH_ADDRESS_SPACE})`;

@@ -3,6 +3,7 @@ import {
   Instruction,
   type MachineFunction,
   OperandFlag,
+  Operands,
   type Target,
   type TargetOptions,
 } from "@ssara/mir-ir";
@@ -123,6 +124,6 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     createSlot: (regClass) => spills.createSlot(regClass),
     spill: (source, regClass, slot) => spills.create("spill", source, regClass, slot),
     reload: (destination, regClass, slot) => spills.create("reload", destination, regClass, slot),
-    jump: (block) => new Instruction("S_BRANCH", [{ kind: "block", block }]),
+    jump: (block) => new Instruction("S_BRANCH", [Operands.block(block)]),
   };
 }

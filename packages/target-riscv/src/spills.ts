@@ -4,6 +4,7 @@ import {
   isRegister,
   type MachineFunction,
   OperandFlag,
+  Operands,
   type RegisterOperand,
   type SlotAccess,
   type StackObject,
@@ -35,8 +36,8 @@ export function accessSlot(
   register.set(OperandFlag.Def, kind === "reload");
   const instr = new Instruction(opcodes[kind === "spill" ? 0 : 1], [
     register,
-    { kind: "stack", id },
-    { kind: "immediate", value: 0 },
+    Operands.stack(id),
+    Operands.immediate(0),
   ]);
   const access = kind === "spill" ? `store (s${view.bits}) into` : `load (s${view.bits}) from`;
   instr.memory = `(${access} %stack.${id}${alignment === view.bits / 8 ? "" : `, align ${alignment}`})`;

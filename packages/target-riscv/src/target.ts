@@ -3,6 +3,7 @@ import {
   isRegister,
   type MachineFunction,
   OperandFlag,
+  Operands,
   type Target,
   type TargetOptions,
 } from "@ssara/mir-ir";
@@ -102,6 +103,6 @@ export function riscvTarget(fn: MachineFunction, options: TargetOptions = {}): T
     },
     spill: (source, _regClass, slot) => accessSlot(fn, registers, "spill", source, slot),
     reload: (destination, _regClass, slot) => accessSlot(fn, registers, "reload", destination, slot),
-    jump: (block) => new Instruction("PseudoBR", [{ kind: "block", block }]),
+    jump: (block) => new Instruction("PseudoBR", [Operands.block(block)]),
   };
 }

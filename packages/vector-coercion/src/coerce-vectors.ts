@@ -17,6 +17,7 @@ import {
   type FunctionContext,
   type Instruction,
   OperandFlag,
+  Operands,
   type Pass,
   useDef,
   type VirtualRegister,
@@ -80,7 +81,7 @@ function unpackAtUses(context: FunctionContext, { register, definition, kind }: 
     let bytes = unpacked.get(block);
     if (!bytes && instr.isDebug) {
       // Debug information must not add code.
-      if (kind === "phi") instr.operands[index] = { kind: "text", text: "$noreg" };
+      if (kind === "phi") instr.operands[index] = Operands.text("$noreg");
       continue;
     }
     if (!bytes) {

@@ -1,4 +1,4 @@
-import { type Block, type FunctionContext, type Instruction, loopForest, useDef } from "@ssara/mir-ir";
+import { type Block, type FunctionContext, type Instruction, loopForest, Operands, useDef } from "@ssara/mir-ir";
 
 const ORDERED_ACCESS = /\b(volatile|unordered|monotonic|acquire|release|acq_rel|seq_cst)\b/;
 
@@ -59,6 +59,6 @@ function onlySideWanting(context: FunctionContext, block: Block, load: Instructi
 function dropDebugUses(context: FunctionContext, { operands: [result] }: Instruction): void {
   if (result.kind !== "virtual") return;
   for (const { instr, index } of context.get(useDef).usesOf(result.register)) {
-    if (instr.isDebug) instr.operands[index] = { kind: "text", text: "$noreg" };
+    if (instr.isDebug) instr.operands[index] = Operands.text("$noreg");
   }
 }

@@ -7,6 +7,7 @@ import {
   isRegister,
   type Operand,
   OperandFlag,
+  Operands,
   PhysicalOperand,
   type RegisterOperand,
   VirtualOperand,
@@ -158,8 +159,8 @@ export class FunctionBuilder {
 
   private operandOf(opcode: string, input: Input): Operand {
     if (input instanceof VirtualRegister) return new VirtualOperand(input);
-    if (input instanceof Block) return { kind: "block", block: input };
-    if (typeof input === "number" && Number.isSafeInteger(input)) return { kind: "immediate", value: input };
+    if (input instanceof Block) return Operands.block(input);
+    if (typeof input === "number" && Number.isSafeInteger(input)) return Operands.immediate(input);
     if (typeof input === "object" && input?.kind) return cloneOperand(input);
     throw new FunctionError(
       this.fn,

@@ -2,7 +2,7 @@ import { FunctionBuilder, type Input } from "../build/builder.js";
 import type { Block } from "../ir/block.js";
 import { MirError } from "../ir/errors.js";
 import type { MachineFunction } from "../ir/function.js";
-import { OperandFlag } from "../ir/operand.js";
+import { OperandFlag, Operands } from "../ir/operand.js";
 import type { StackObject } from "../ir/register.js";
 import type { Target, TargetOptions } from "../target/target.js";
 import { DescribedTarget, registerMaskOf } from "./described-target.js";
@@ -88,10 +88,9 @@ export class MachineBuilder<Instructions extends TargetDescription["instructions
     const { defs = [], reads = [], writes = [] } = description;
     const results = defs.map((className) => this.register(className));
     const inputs = given.map(
-      (input): Input =>
-        typeof input === "object" && input && "stackId" in input ? { kind: "stack", id: input.id } : input,
+      (input): Input => (typeof input === "object" && input && "stackId" in input ? Operands.stack(input.id) : input),
     );
-    if (clobbered.length > 0) inputs.push({ kind: "text", text: registerMaskOf(name) });
+    if (clobbered.length > 0) inputs.push(Operands.text(registerMaskOf(name)));
     for (const register of reads) inputs.push(this.physical(register, OperandFlag.Implicit));
     for (const register of writes) inputs.push(this.physical(register, OperandFlag.Implicit | OperandFlag.Def));
     this.emit(name, results, inputs);

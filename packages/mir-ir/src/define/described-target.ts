@@ -2,7 +2,14 @@ import type { Block } from "../ir/block.js";
 import type { MachineFunction } from "../ir/function.js";
 import { FunctionError } from "../ir/function-error.js";
 import { Instruction } from "../ir/instruction.js";
-import { isRegister, type Operand, OperandFlag, PhysicalOperand, type RegisterOperand } from "../ir/operand.js";
+import {
+  isRegister,
+  type Operand,
+  OperandFlag,
+  Operands,
+  PhysicalOperand,
+  type RegisterOperand,
+} from "../ir/operand.js";
 import type { StackObject } from "../ir/register.js";
 import type { Bank, Budget, LaneRange, RegClass } from "../target/registers.js";
 import type { Move, OpcodeInfo, SlotAccess } from "../target/semantics.js";
@@ -193,7 +200,7 @@ export class DescribedTarget implements Target {
   }
 
   jump(destination: Block): Instruction {
-    return new Instruction(this.instructions.jump, [{ kind: "block", block: destination }]);
+    return new Instruction(this.instructions.jump, [Operands.block(destination)]);
   }
 
   /** Whether the operand is of a kind that an instruction's description names. */
@@ -228,7 +235,7 @@ export class DescribedTarget implements Target {
     const opcode = this.instructions.withRole(role, regClass);
     if (!opcode)
       throw new FunctionError(this.fn, `${this.name} has no instruction to ${role} the class ${regClass.name}`);
-    return new Instruction(opcode.name, [register, { kind: "stack", id }]);
+    return new Instruction(opcode.name, [register, Operands.stack(id)]);
   }
 
   /** An index exists where some class holds that part of every register. */

@@ -139,3 +139,20 @@ export function cloneOperand(operand: Operand): Operand {
   clone.tiedTo = operand.tiedTo;
   return clone;
 }
+
+/** All four kinds get one shape: with more than four in all, V8 stops inlining the many tests of `kind`. */
+function plain(kind: string, block?: Block, value?: number, id?: number, text?: string): unknown {
+  return { kind, block, value, id, text };
+}
+
+/** Makes the operands that name no register. Object literals are valid too, but slow every pass down. */
+export const Operands = {
+  /** A reference to a block. */
+  block: (block: Block): BlockOperand => plain("block", block) as BlockOperand,
+  /** An integer. */
+  immediate: (value: number): ImmediateOperand => plain("immediate", undefined, value) as ImmediateOperand,
+  /** A reference to the stack object with this id. */
+  stack: (id: number): StackOperand => plain("stack", undefined, undefined, id) as StackOperand,
+  /** Any other operand, in MIR syntax. */
+  text: (text: string): TextOperand => plain("text", undefined, undefined, undefined, text) as TextOperand,
+} as const;

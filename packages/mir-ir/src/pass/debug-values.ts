@@ -1,7 +1,7 @@
 import type { Instruction } from "../ir/instruction.js";
-import type { Operand } from "../ir/operand.js";
+import { type Operand, Operands } from "../ir/operand.js";
 
-const NO_REGISTER: Operand = { kind: "text", text: "$noreg" };
+const NO_REGISTER: Operand = Operands.text("$noreg");
 const PLAIN_EXPRESSION = /^!DIExpression\((?:DW_OP_LLVM_fragment, (\d+), (\d+))?\)$/;
 
 /**
@@ -27,10 +27,7 @@ export function splitDebugValue(
     const fragment = instr.clone();
     const bits = Math.min(laneBits, size - at * laneBits);
     fragment.operands[0] = part ?? NO_REGISTER;
-    fragment.operands[3] = {
-      kind: "text",
-      text: `!DIExpression(DW_OP_LLVM_fragment, ${offset + at * laneBits}, ${bits})`,
-    };
+    fragment.operands[3] = Operands.text(`!DIExpression(DW_OP_LLVM_fragment, ${offset + at * laneBits}, ${bits})`);
     fragment.bundled = instr.bundled;
     return block.insert(fragment, instr);
   });

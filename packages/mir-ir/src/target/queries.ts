@@ -2,7 +2,7 @@ import type { Block } from "../ir/block.js";
 import type { MachineFunction } from "../ir/function.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
-import { isRegister } from "../ir/operand.js";
+import { isRegister, Operands } from "../ir/operand.js";
 import type { Target } from "./target.js";
 
 /** The index of the definition that a use must share its register with, or -1. */
@@ -95,7 +95,7 @@ export function splitEdge(target: Target, from: Block, to: Block): Block {
   const middle = fn.createBlock(fallsInto ? from : undefined);
   const rename = (instr: Instruction, old: Block): void => {
     instr.operands = instr.operands.map((operand) =>
-      operand.kind === "block" && operand.block === old ? { kind: "block", block: middle } : operand,
+      operand.kind === "block" && operand.block === old ? Operands.block(middle) : operand,
     );
   };
   for (let instr = firstTerminator(target, from); instr; instr = instr.next) rename(instr, to);

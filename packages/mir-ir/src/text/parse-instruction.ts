@@ -1,6 +1,13 @@
 import type { Block } from "../ir/block.js";
 import { Instruction } from "../ir/instruction.js";
-import { type Operand, OperandFlag, PhysicalOperand, type RegisterOperand, VirtualOperand } from "../ir/operand.js";
+import {
+  type Operand,
+  OperandFlag,
+  Operands,
+  PhysicalOperand,
+  type RegisterOperand,
+  VirtualOperand,
+} from "../ir/operand.js";
 import type { VirtualRegister } from "../ir/register.js";
 import { type Allowance, overLimit } from "./limits.js";
 import { Char, isDigit, isWordChar, type Scanner } from "./scanner.js";
@@ -134,7 +141,7 @@ export class InstructionParser {
     if (!text) scanner.fail("expected an operand");
     // llc prints `mmra` but cannot read it, and a fence without it is only stricter.
     if (ANNOTATIONS.has(keyword)) return keyword === "mmra" ? undefined : text;
-    this.add({ kind: "text", text });
+    this.add(Operands.text(text));
     return undefined;
   }
 
@@ -211,7 +218,7 @@ export class InstructionParser {
   private reference(): Operand | undefined {
     const { scanner } = this;
     if (scanner.peek() !== Char.Percent || isDigit(scanner.text.charCodeAt(scanner.at + 1))) return undefined;
-    if (scanner.text.startsWith("%bb.", scanner.at)) return { kind: "block", block: this.blockReference() };
+    if (scanner.text.startsWith("%bb.", scanner.at)) return Operands.block(this.blockReference());
     if (!scanner.text.startsWith("%stack.", scanner.at)) return undefined;
     scanner.at += "%stack.".length;
     const id = scanner.index();
@@ -219,7 +226,7 @@ export class InstructionParser {
     const name = scanner.peek() === Char.Dot ? this.symbols.stackName(id) : undefined;
     if (name && !name.includes("\n") && scanner.text.startsWith(name, scanner.at + 1)) scanner.at += name.length + 1;
     this.skipName();
-    return { kind: "stack", id };
+    return Operands.stack(id);
   }
 
   blockReference(): Block {
@@ -253,7 +260,7 @@ export class InstructionParser {
     }
     let operand = this.immediates.get(value);
     if (!operand) {
-      operand = { kind: "immediate", value };
+      operand = Operands.immediate(value);
       this.immediates.set(value, operand);
     }
     return operand;

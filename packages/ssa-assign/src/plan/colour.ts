@@ -1,6 +1,6 @@
 import { placeByEjecting } from "./eject.js";
 import type { Layout } from "./layout.js";
-import type { Web } from "./webs.js";
+import { NOWHERE, type Web } from "./webs.js";
 
 /** An order in which to place the webs: lower keys first, and ties by start. */
 interface Strategy {
@@ -35,13 +35,13 @@ export function colour(webs: readonly Web[], newLayout: () => Layout): Layout {
     const layout = newLayout();
     const { unitsPerRegister } = layout.pool.bank;
     for (const web of webs) {
-      web.origin = Number.NaN;
+      web.origin = NOWHERE;
       web.weight = key(web);
     }
     let cost = 0;
     for (const web of webs.toSorted((a, b) => a.weight - b.weight)) {
       layout.put(web, layout.find(web, singlesFromTop === true && web.lanes.length <= unitsPerRegister));
-      if (Number.isNaN(web.origin)) cost += web.cost;
+      if (web.origin === NOWHERE) cost += web.cost;
     }
     if (cost === 0 && layout.registers <= layout.goal) return layout;
     if (!best || (cost - best.cost || layout.registers - best.layout.registers) < 0)

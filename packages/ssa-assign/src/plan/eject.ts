@@ -1,6 +1,6 @@
 import { fits, type Layout } from "./layout.js";
 import { firstEndingFrom, type Segments } from "./lifetimes.js";
-import type { Web } from "./webs.js";
+import { NOWHERE, type Web } from "./webs.js";
 
 /** What is in one unit over time. `owners` has one entry for each segment. */
 interface Column {
@@ -36,7 +36,7 @@ class Ejector {
     this.columns = Array.from(layout.pool.ranks, () => ({ segments: [], owners: [] }));
     for (const web of webs) {
       web.weight = web.cost;
-      if (Number.isNaN(web.origin)) this.waiting.push(web);
+      if (web.origin === NOWHERE) this.waiting.push(web);
       else this.list(web, true);
     }
   }
@@ -48,16 +48,16 @@ class Ejector {
     for (let next = 0; next < waiting.length && this.spent < effort; next++) {
       const web = waiting[next];
       const origin = this.cheapestOrigin(web);
-      if (Number.isNaN(origin)) continue;
+      if (origin === NOWHERE) continue;
       const ejected: Web[] = [];
       this.weighConflicts(web, origin, Infinity, ejected);
-      for (const other of ejected) this.move(other, Number.NaN);
+      for (const other of ejected) this.move(other, NOWHERE);
       this.move(web, origin);
       cost -= web.cost;
       for (const other of ejected.sort((a, b) => b.weight - a.weight)) {
         this.spent += layout.pool.units.length;
         this.move(other, layout.find(other, false));
-        if (!Number.isNaN(other.origin)) continue;
+        if (other.origin !== NOWHERE) continue;
         other.weight += other.cost;
         cost += other.cost;
         waiting.push(other);
@@ -72,7 +72,7 @@ class Ejector {
 
   private cheapestOrigin(web: Web): number {
     const { set, fixed } = this.layout;
-    let best = Number.NaN;
+    let best = NOWHERE;
     let least = Infinity;
     for (const origin of set.originsFor(web.constraints)) {
       const weight = this.weighConflicts(web, origin, least, undefined);
@@ -113,9 +113,9 @@ class Ejector {
 
   private move(web: Web, origin: number): void {
     this.undo.push([web, web.origin]);
-    if (!Number.isNaN(web.origin)) this.list(web, false);
+    if (web.origin !== NOWHERE) this.list(web, false);
     this.layout.put(web, origin);
-    if (!Number.isNaN(origin)) this.list(web, true);
+    if (origin !== NOWHERE) this.list(web, true);
   }
 
   /** Enters the web in its units' columns, or takes it out. */

@@ -1,6 +1,6 @@
 import { registersUpTo, type UnitPool } from "../units.js";
 import type { Timeline } from "./timeline.js";
-import type { Web, WebSet } from "./webs.js";
+import { NOWHERE, type Web, type WebSet } from "./webs.js";
 
 /** The webs of one bank while they are being placed. Each web's `origin` says where it is. */
 export class Layout {
@@ -28,14 +28,14 @@ export class Layout {
     return count > this.limit ? 0 : count;
   }
 
-  /** A free place that a hint asks for, else the first free one, else NaN. */
+  /** A free place that a hint asks for, else the first free one, else NOWHERE. */
   find(web: Web, fromTop: boolean): number {
     const { set, timeline } = this;
     const candidates = set.originsFor(web.constraints);
     const { hints } = web;
     for (let at = 0; hints && at < hints.length; at++) {
       const { value, partner, unit } = hints[at];
-      const wished = partner < 0 ? unit : (set.webOf[partner]?.origin ?? Number.NaN) + set.offsets[partner];
+      const wished = partner < 0 ? unit : (set.webOf[partner]?.origin ?? NOWHERE) + set.offsets[partner];
       const origin = wished - set.offsets[value];
       const isCheap = partner < 0 || this.countAt(web, origin) <= Math.max(this.goal, this.registers);
       if (isCheap && candidates.includes(origin) && fits(timeline, web, origin)) return origin;
@@ -45,14 +45,14 @@ export class Layout {
       if (count > 0 && count <= this.goal && fits(timeline, web, candidates[at])) return candidates[at];
     }
     for (let at = 0; at < candidates.length; at++) if (fits(timeline, web, candidates[at])) return candidates[at];
-    return Number.NaN;
+    return NOWHERE;
   }
 
-  /** Moves the web to a free place, or with NaN to none. */
+  /** Moves the web to a free place, or with NOWHERE to none. */
   put(web: Web, origin: number): void {
-    if (!Number.isNaN(web.origin)) this.toggle(web);
+    if (web.origin !== NOWHERE) this.toggle(web);
     web.origin = origin;
-    if (Number.isNaN(origin)) return;
+    if (origin === NOWHERE) return;
     this.toggle(web);
     this.registers = Math.max(this.registers, this.countAt(web, origin));
   }

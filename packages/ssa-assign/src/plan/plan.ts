@@ -5,7 +5,7 @@ import { colour } from "./colour.js";
 import { Layout } from "./layout.js";
 import { computeLifetimes, readTime, type Segments } from "./lifetimes.js";
 import { Timeline } from "./timeline.js";
-import { type Web, WebSet } from "./webs.js";
+import { NOWHERE, type Web, WebSet } from "./webs.js";
 
 /** A value without a place in the plan moves about once in this many steps. */
 const STEPS_PER_MOVE = 16;
@@ -52,7 +52,7 @@ export function makePlan(context: FunctionContext, model: DemandModel, allowance
     const fixed = fixedTimeline(context, model, allowance);
     const { timeline, registers } = colour(webs, () => new Layout(sets[at], pool, fixed, limit, goal));
     for (const { origin, values } of webs) {
-      for (let index = 0; index < values.length && !Number.isNaN(origin); index++)
+      for (let index = 0; index < values.length && origin !== NOWHERE; index++)
         units[values[index]] = origin + offsets[values[index]];
     }
     return { timeline, registers: Math.max(registers, goal) };
@@ -66,7 +66,7 @@ export function makePlan(context: FunctionContext, model: DemandModel, allowance
 }
 
 function measure(web: Web, blockAt: Int32Array, elapsed: Float64Array): void {
-  let start = Infinity;
+  let start = 2 * blockAt.length;
   let end = 0;
   for (let at = 0; at < web.lanes.length; at++) {
     const segments = web.lanes[at];

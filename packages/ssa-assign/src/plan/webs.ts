@@ -2,6 +2,9 @@ import type { RegClass } from "@ssara/mir-ir";
 import type { UnitPool } from "../units.js";
 import { addSegments, overlap, type Segments } from "./lifetimes.js";
 
+/** The origin of a web without a place. It is far enough from any unit to stay so under any offset. */
+export const NOWHERE = -1_000_000;
+
 /** An operand of this class starts at this offset of the web. */
 interface Constraint {
   readonly regClass: RegClass;
@@ -27,7 +30,7 @@ export class Web {
   hints: Hint[] | undefined = undefined;
   isAbsorbed = false;
   /** The unit at offset 0, once placed. */
-  origin = Number.NaN;
+  origin = NOWHERE;
   start = 0;
   end = 0;
   /** Whether it crosses the border of a block. */

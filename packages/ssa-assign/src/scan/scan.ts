@@ -22,6 +22,9 @@ import { OperandWriter } from "./operands.js";
 import { NONE, type Placement, RegisterFile } from "./register-file.js";
 import { Solver } from "./solver.js";
 
+/** In place of a start: the use's values do not form a register of its class. */
+const MISPLACED = -1000;
+
 interface BankState {
   readonly pool: UnitPool;
   readonly mover: Mover;
@@ -147,7 +150,7 @@ export class Scan {
     for (let at = 0; at < uses.length && !step.isLoose; at++) {
       const use = uses[at];
       starts[at] = use.host || !use.operand.isRead ? NONE : this.currentStart(step, use);
-      if (Number.isNaN(starts[at])) unsettled |= 1 << use.regClass.bank.index;
+      if (starts[at] === MISPLACED) unsettled |= 1 << use.regClass.bank.index;
     }
     for (let at = 0; at < defs.length; at++) {
       const def = defs[at];
@@ -165,7 +168,7 @@ export class Scan {
     return unsettled;
   }
 
-  /** NONE if the use holds no value, and NaN if its values do not form a register of its class. */
+  /** NONE if the use holds no value, and MISPLACED if its values do not form a register of its class. */
   private currentStart(step: Step, use: StepOperand): number {
     const { values } = this.model.lanes;
     const { lane, regClass } = use;
@@ -175,16 +178,16 @@ export class Scan {
     for (let at = 0; at < regClass.lanes; at++) {
       const value = values[lane + at];
       if (value < 0) continue;
-      if (isDefined && this.file.locations[value] !== start + at) return Number.NaN;
+      if (isDefined && this.file.locations[value] !== start + at) return MISPLACED;
       start = this.file.locations[value] - at;
       isDefined = true;
     }
     if (!isDefined) return NONE;
     for (let at = 0; at < step.uses.length; at++) {
       const other = step.uses[at];
-      if (other.host === use && !pool.allows(other.regClass, start + other.offset)) return Number.NaN;
+      if (other.host === use && !pool.allows(other.regClass, start + other.offset)) return MISPLACED;
     }
-    return pool.allows(regClass, start) ? start : Number.NaN;
+    return pool.allows(regClass, start) ? start : MISPLACED;
   }
 
   private canDefine(step: Step, def: StepOperand, start: number): boolean {
