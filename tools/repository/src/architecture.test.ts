@@ -1,0 +1,97 @@
+import { parseMir, targetFor } from "@ssara/pipeline";
+import ts from "typescript";
+import { describe, expect, it } from "vitest";
+import { filesIn, LIBRARIES, PACKAGES, read, sourcesOf } from "./workspace.js";
+
+function allowedFor(name: string): string[] {
+  if (name === "mir-ir") return [];
+  if (name === "cli") return ["pipeline"];
+  return name === "pipeline" ? LIBRARIES.filter((other) => other !== name) : ["mir-ir"];
+}
+
+const manifestOf = (name: string) => JSON.parse(read(`packages/${name}/package.json`));
+
+describe.each(PACKAGES)("%s", (name) => {
+  const manifest = manifestOf(name);
+  const dependencies = Object.keys(manifest.dependencies ?? {});
+
+  it("depends on its layer's packages only", () => {
+    const inRepository = dependencies.filter((dependency) => dependency.startsWith("@ssara/"));
+    expect(inRepository).toEqual(allowedFor(name).map((other) => `@ssara/${other}`));
+  });
+
+  it("imports only its own files and its dependencies", () => {
+    const isAllowed = (module: string) =>
+      module.startsWith(".")
+        ? !/\/src\/|\/testing\//.test(module)
+        : dependencies.includes(module) || (name === "cli" && module.startsWith("node:"));
+    const strays = sourcesOf(name).flatMap((path) =>
+      ts
+        .preProcessFile(read(path))
+        .importedFiles.filter(({ fileName }) => !isAllowed(fileName))
+        .map(({ fileName }) => `${path}: ${fileName}`),
+    );
+    expect(strays).toEqual([]);
+  });
+
+  it("is ready to publish", () => {
+    expect(manifest).toMatchObject({
+      name: `@ssara/${name}`,
+      type: "module",
+      sideEffects: false,
+      license: "Apache-2.0 WITH LLVM-exception",
+    });
+    expect(Object.keys(manifest)).toEqual(expect.arrayContaining(["description", "exports", "files", "engines"]));
+    expect(read(`packages/${name}/LICENSE`)).toBe(read("LICENSE"));
+    expect(read(`packages/${name}/README.md`)).toContain("```");
+    // A changeset is used up by the first release.
+    if (manifest.version === "0.0.0")
+      expect(filesIn(".changeset", ".md").map(read).join("")).toContain(`"@ssara/${name}"`);
+  });
+});
+
+it("the root's manifest suits an install from git", () => {
+  const root = JSON.parse(read("package.json"));
+  expect(read("package.json")).not.toContain("workspace:");
+  expect({ ...root.dependencies, "@ssara/pipeline": "workspace:^" }).toEqual(manifestOf("cli").dependencies);
+  expect(root.packageManager).toBe(`pnpm@${root.devDependencies.pnpm}`);
+  expect(root.scripts.setup).toContain(root.packageManager);
+});
+
+describe("passes", () => {
+  const [fn] = parseMir("name: f\n").functions;
+  const targets = [
+    ...["gfx942", "gfx1100"].map((cpu) => targetFor(fn, { triple: "amdgcn-amd-amdhsa", cpu })),
+    targetFor(fn, { triple: "riscv64-linux-gnu", features: "+m,+a,+f,+d,+c" }),
+  ];
+  /** Every target has LLVM's own opcodes, and only those. */
+  const isOfOneTarget = (word: string) => new Set(targets.map((target) => target.opcode(word) === undefined)).size > 1;
+  const namesMachine = (word: string) =>
+    isOfOneTarget(word) ||
+    /^(S|V|SI|DS)_|^Pseudo/.test(word) ||
+    targets.some(
+      (target) => target.registerUnits(word) || target.regClass(word) || target.banks.some(({ name }) => name === word),
+    );
+
+  function machineNamesIn(source: string): string[] {
+    const words: string[] = [];
+    const visit = (node: ts.Node): void => {
+      if (ts.isStringLiteralLike(node) || ts.isTemplateLiteralToken(node) || ts.isRegularExpressionLiteral(node))
+        words.push(...(node.text.match(/\w+/g) ?? []).filter((word) => !/ /.test(node.text) || /[\d_]/.test(word)));
+      ts.forEachChild(node, visit);
+    };
+    visit(ts.createSourceFile("pass.ts", source, ts.ScriptTarget.Latest));
+    return words.filter(namesMachine);
+  }
+
+  it("are searched by something that finds names", () => {
+    const source = 'f("COPY", "V_MOV_B32_e32", /^ADDI$/, "$exec", "x10", "vgpr_32", "the mode of a pass") // S_NOP';
+    expect(machineNamesIn(source)).toEqual(["V_MOV_B32_e32", "ADDI", "exec", "x10", "vgpr_32"]);
+  });
+
+  const passes = LIBRARIES.filter((name) => !/^(target-|mir-ir$|pipeline$)/.test(name));
+  it.each(passes)("%s names no opcode, register or class of a target", (name) => {
+    const written = sourcesOf(name).filter((path) => !path.includes("/generated/"));
+    expect(written.flatMap((path) => machineNamesIn(read(path)).map((word) => `${path}: ${word}`))).toEqual([]);
+  });
+});

@@ -1,0 +1,32 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { PACKAGES, ROOT, read } from "./workspace.js";
+
+/** A `ts` block of a page. */
+export interface Sample {
+  /** `page:line`. */
+  readonly place: string;
+  readonly code: string;
+  /** What it must print: the `text output` block right after it, if there is one. */
+  readonly output: string | undefined;
+}
+
+const SAMPLE = /^```(?:ts|typescript)\n(.*?)^```\n(?:\n```text output\n(.*?)^```$)?/gms;
+
+/** Every README and docs page, as paths from the root. */
+export function pages(): string[] {
+  const tools = readdirSync(join(ROOT, "tools")).map((name) => `tools/${name}`);
+  const folders = [".", "examples/kernels", ...PACKAGES.map((name) => `packages/${name}`), ...tools];
+  const docs = readdirSync(join(ROOT, "docs")).filter((name) => name.endsWith(".md"));
+  const readmes = folders.map((folder) => join(folder, "README.md")).filter((path) => existsSync(join(ROOT, path)));
+  return [...readmes, ...docs.map((name) => `docs/${name}`)];
+}
+
+export function samplesIn(page: string): Sample[] {
+  const text = read(page);
+  return [...text.matchAll(SAMPLE)].map((match) => ({
+    place: `${page}:${text.slice(0, match.index).split("\n").length}`,
+    code: match[1],
+    output: match[2],
+  }));
+}
