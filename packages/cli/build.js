@@ -1,20 +1,38 @@
-// The packages are bundled from source, since finding and loading hundreds of modules would take longer than
-// allocating a small kernel. Libraries that only `compile` loads stay ordinary dependencies.
-import { readFileSync, rmSync } from "node:fs";
+// The packages are bundled from source and compiled ahead of time, since finding, loading and parsing hundreds of
+// modules would take longer than allocating a small kernel. Libraries that only `compile` loads stay dependencies.
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import { build } from "esbuild";
+import { BUNDLE, BYTECODE, compile } from "./bin/load.js";
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-
-rmSync("dist", { recursive: true, force: true });
-await build({
-  entryPoints: { main: "src/main.ts", worker: "src/compile/worker.ts" },
-  outdir: "dist",
+const common = {
   bundle: true,
-  splitting: true,
-  format: "esm",
   platform: "node",
   target: "node20",
   conditions: ["@ssara/source"],
   external: Object.keys(dependencies).filter((name) => !name.startsWith("@ssara/")),
   logLevel: "warning",
+};
+
+rmSync("dist", { recursive: true, force: true });
+await build({ ...common, entryPoints: ["src/compile/worker.ts"], outfile: "dist/worker.js", format: "esm" });
+await build({
+  ...common,
+  entryPoints: ["src/main.ts"],
+  outfile: BUNDLE,
+  format: "cjs",
+  // Without comments the bundle is ASCII, which loads without decoding.
+  minifyWhitespace: true,
+  legalComments: "linked",
+  supported: { "dynamic-import": false },
+  define: { "import.meta.url": "bundleUrl" },
+  banner: { js: '(function (module, require, bundleUrl) { "use strict";' },
+  footer: { js: "})" },
 });
+
+// V8 compiles a function only when it first runs, unless told otherwise. The flags must be as in a run when saving.
+setFlagsFromString("--no-lazy");
+const script = compile();
+setFlagsFromString("--lazy");
+writeFileSync(BYTECODE, script.createCachedData());

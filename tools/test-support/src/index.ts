@@ -29,3 +29,36 @@ export function llc(input: string, ...flags: string[]): string {
   const language = flags.includes("-x=ir") ? [] : ["-x=mir"];
   return runTool("llc-22", [...language, ...flags, "-o", "-"], input);
 }
+
+/** A gfx900 kernel named `kernel` with this body, as MIR. */
+export function amdgpuKernel(body: string, cpu = "gfx900"): string {
+  const indented = body
+    .trim()
+    .replace(/^\s*/gm, (_, at: number, all: string) => (/^\s*bb\./.test(all.slice(at)) ? "  " : "    "));
+  return `--- |
+  target triple = "amdgcn-amd-amdhsa"
+  define amdgpu_kernel void @kernel() #0 { ret void }
+  attributes #0 = { "target-cpu"="${cpu}" }
+...
+---
+name: kernel
+tracksRegLiveness: true
+machineFunctionInfo:
+  isEntryFunction: true
+  scratchRSrcReg: '$sgpr0_sgpr1_sgpr2_sgpr3'
+  stackPtrOffsetReg: '$sgpr32'
+body: |
+${indented}
+...
+`;
+}
+
+/** The labels and instructions of a printed function, without what only distracts in an expectation. */
+export function codeOf(mir: string): string[] {
+  return mir
+    .slice(mir.indexOf("body: |"))
+    .split("\n")
+    .slice(1)
+    .map((line) => line.trim().replace(/ :: .*|, implicit \$exec|renamable |killed /g, ""))
+    .filter((line) => line && !/^(successors|liveins|\.\.\.)/.test(line));
+}

@@ -73,6 +73,7 @@ export class Capacity {
     }
     shared = wide ? this.unitsSharedWith(wide, step, survives) : Math.min(shared, reusable);
     operands += written - shared;
+    if (wide && shared === wide.regClass.lanes) padding -= paddingOf(wide);
     const demand = operands + Math.max(survivors - seated, padding);
     if (step.fixedBefore.length + step.fixedAfter.length + step.clobbered.length === 0) return demand;
     const fixed = this.countOpen(step.fixedBefore, step.fixedAfter) - this.unitsSharedWithFixed(step, reusable);
