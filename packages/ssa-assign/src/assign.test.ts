@@ -116,7 +116,8 @@ test("a whole-wave value keeps its register to itself, even after its last use",
 });
 
 test("a register that either bank can hold goes to the AGPRs only when the VGPRs are full", () => {
+  // gfx908 keeps one VGPR of the budget for copies between AGPRs.
   const body = lines("bb.0:", def("%either", "av_64"), def("%v", "vreg_64"), use("%v", "%either"));
-  expect(assigned(body, 4, "gfx908").code.at(-1)).not.toContain("agpr");
-  expect(assigned(body, 2, "gfx908").code.at(-1)).toContain("$agpr0_agpr1");
+  expect(assigned(body, 5, "gfx908").code.at(-1)).not.toContain("agpr");
+  expect(assigned(body, 3, "gfx908").code.at(-1)).toContain("$agpr0_agpr1");
 });

@@ -1,4 +1,5 @@
 import {
+  type Bank,
   type Block,
   type DemandModel,
   type FunctionContext,
@@ -21,11 +22,12 @@ import { part } from "./parts.js";
  *
  * @returns Whether anything changed.
  */
-export function localizeAliases(context: FunctionContext, model: DemandModel): boolean {
+export function localizeAliases(context: FunctionContext, model: DemandModel, bank: Bank): boolean {
   const { lanes } = model;
   const isAliased = (operand: Operand): operand is VirtualOperand => {
-    const definition = operand.kind === "virtual" && !operand.isDef && lanes.definitionOf(operand.register);
-    return definition ? lanes.isAlias(definition) : false;
+    if (operand.kind !== "virtual" || operand.isDef) return false;
+    const definition = lanes.definitionOf(operand.register);
+    return definition !== undefined && lanes.isAlias(definition) && lanes.classOf(operand.register).bank === bank;
   };
   const distant: [Block, Step, VirtualOperand[]][] = [];
   const phiInputs = new Map<Block, VirtualOperand[]>();
@@ -39,9 +41,12 @@ export function localizeAliases(context: FunctionContext, model: DemandModel): b
   for (const block of context.fn.blocks) {
     for (const step of model.stepsOf(block)) {
       let operands = step.leavesBlock ? phiInputs.get(block) : undefined;
-      for (const { operand } of step.uses) if (isAliased(operand)) operands = [...(operands ?? []), operand];
-      for (const register of operands ? new Set(operands.map((operand) => operand.register)) : []) {
-        const group = operands?.filter((operand) => operand.register === register) ?? [];
+      for (let at = 0; at < step.uses.length; at++) {
+        if (isAliased(step.uses[at].operand)) operands = [...(operands ?? []), step.uses[at].operand];
+      }
+      if (!operands) continue;
+      for (const register of new Set(operands.map((operand) => operand.register))) {
+        const group = operands.filter((operand) => operand.register === register);
         const alias = lanes.definitionOf(register);
         const start = positionBefore(model, block, step);
         const isNear = start !== undefined && alias?.block === block && !alias.comesBefore(start);

@@ -74,7 +74,10 @@ export class EntrySets {
     const wanted = facts ? this.chooseForLoop(block, candidates, facts) : this.chooseForJoin(block, candidates);
     const residents: Residents = new Map();
     const spare = block.predecessors.map((from) => this.spareAtEnd(from));
+    const isDispatched = this.isDispatchedTo(block);
     for (const candidate of wanted) {
+      const needsPhi = isHeader || candidate.inputs || candidate.lacking.length > 0 || candidate.version === undefined;
+      if (isDispatched && needsPhi && !this.comesFromTerminator(block, candidate)) continue;
       if (residents.size >= capacity.sizeAtBorders - (isHeader && candidate.rank >= 0 ? capacity.size - aim : 0)) break;
       if (!this.admit(block, candidate, spare, fits || !isHeader)) continue;
       const { value, inputs, lacking, version } = candidate;
@@ -85,6 +88,21 @@ export class EntrySets {
     for (const { index } of block.predecessors)
       if (this.exits[index] && --this.waiting[index] === 0) this.exits[index] = undefined;
     return residents;
+  }
+
+  /**
+   * Whether one branch, such as a computed goto, leads to this join and to others over edges that can hold no code.
+   * The PHIs of all of them would need registers at that branch together, so they are merged in memory.
+   */
+  private isDispatchedTo(block: Block): boolean {
+    const { model, capacity } = this.job;
+    const isRigid = (from: Block, to: Block): boolean => model.isRigid(from, to, capacity.bank);
+    return (
+      !capacity.bank.masked &&
+      block.predecessors.some(
+        (from) => isRigid(from, block) && from.successors.some((other) => other !== block && isRigid(from, other)),
+      )
+    );
   }
 
   private candidatesOf(block: Block): Candidate[] {

@@ -45,7 +45,7 @@ test("only the lanes that change in a loop get a PHI", () => {
     ${branch(1)}
     bb.2:
     S_NOP 0, implicit %0`);
-  expect(phisIn(code)).toEqual(["%2:vgpr_32 = PHI %1, %bb.1, %0.sub1, %bb.0"]);
+  expect(phisIn(code)).toEqual(["%2:vgpr_32 = PHI %1:vgpr_32, %bb.1, %0.sub1, %bb.0"]);
 });
 
 test("an inner loop that defines nothing gets no PHI, and nor does a join where the value is dead", () => {

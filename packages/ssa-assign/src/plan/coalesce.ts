@@ -12,6 +12,8 @@ import type { Hint, WebSet } from "./webs.js";
 
 /** A shorter encoding is worth this much of a move. */
 const ENCODING_WEIGHT = 0.25;
+/** Of the two conditions for a shorter encoding, a shared register is the one less often met by chance. */
+const TIE_WEIGHT = 0.3;
 
 /** Joins values into webs wherever a tuple, a tie or a PHI would otherwise need a move, the most frequent first. */
 export class Coalescer {
@@ -73,6 +75,7 @@ export class Coalescer {
       this.hintEncoding(use, weight);
     }
     for (let at = 0; at < defs.length; at++) this.hintEncoding(defs[at], weight);
+    if (this.context.target.preferredTies && defs.length === 1) this.hintTies(step, weight);
     if (step.first?.opcode === "COPY" && step.first === step.last) this.hintCopy(step, weight);
   }
 
@@ -141,6 +144,16 @@ export class Coalescer {
     const units = value < 0 ? undefined : this.context.target.preferredUnits?.(instr, index);
     if (units)
       for (const unit of units) this.hints.push({ value, partner: -1, unit, weight: weight * ENCODING_WEIGHT });
+  }
+
+  /** A result can take the register of an input that ends here. */
+  private hintTies({ uses, defs: [def], ends }: Step, weight: number): void {
+    const indices = this.context.target.preferredTies?.(def.instr);
+    for (const { instr, index, lane } of indices ? uses : []) {
+      const value = this.model.lanes.values[lane];
+      if (instr === def.instr && indices?.includes(index) && ends.includes(value))
+        this.hintPair(def.lane, value, weight * TIE_WEIGHT);
+    }
   }
 
   private hintCopy({ first, uses: [use], defs: [def] }: Step, weight: number): void {
