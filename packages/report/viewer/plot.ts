@@ -32,7 +32,7 @@ export class Plot {
     pen.textBaseline = "middle";
     this.width = clientWidth - MARGINS.left - MARGINS.right;
     this.floor = clientHeight - MARGINS.bottom;
-    const highest = Math.max(bank.peak, bank.used, 1);
+    const highest = report.listing.occupied[bank.name].reduce((a, b) => Math.max(a, b), Math.max(bank.peak, 1));
     this.ceiling =
       1.05 * Math.max(highest, bank.available <= FARTHEST_BUDGET * highest ? bank.available : 1.2 * highest);
   }

@@ -89,14 +89,21 @@ describeWithLlvm("compile", () => {
       "-o",
       join(cwd, "k.bc"),
     ]);
-    const { stdout } = ssara(
-      ["compile", "k.bc", "--mcpu", "gfx900", "--vgprs", "6", "-o", "k.o", "--compare", "--verify"],
-      { cwd },
-    );
+    const { stdout } = ssara(["compile", "k.bc", "--vgprs", "6", "-o", "k.o", "--compare", "--verify"], { cwd });
     expect(readFileSync(join(cwd, "k.o"), "latin1").slice(1, 4)).toBe("ELF");
     expect(stdout).toMatch(/^saxpy\n +ssara +Greedy\n +VGPRs +6 +\d+\n.*occupancy +10 +10\n/s);
     expect(stdout).toMatch(/\n {2}spills +[1-9]\d* +0\n/);
     expect(stdout).toContain("Greedy was not held to the limits");
+  });
+
+  it("takes the processor from the IR, and a RISC-V file's extensions too", () => {
+    const clang = "-x cl --target=amdgcn-amd-amdhsa -mcpu=gfx942 -nogpulib -O3 -S -emit-llvm -o -".split(" ");
+    const input = runTool("clang-22", [...clang, SAXPY]);
+    expect(ssara(["compile", "-", "-x", "ll", "-o", "-"], { input }).stdout).toContain("amdgcn-amd-amdhsa--gfx942");
+    const riscv = ssara(["compile", "-", "-x", "c", "--mtriple", "riscv64-linux-gnu", "--emit", "o", "-o", "-"], {
+      input: "double square(double x) { return x * x; }",
+    });
+    expect(riscv).toMatchObject({ status: 0, stderr: "" });
   });
 
   it("shows clang's errors, and writes nothing", () => {

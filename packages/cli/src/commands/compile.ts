@@ -2,7 +2,7 @@ import { allocate, MirError } from "@ssara/pipeline";
 import { OUTPUT_OPTION, parseArguments, required, TARGET_OPTIONS, targetOptionsOf } from "../arguments.js";
 import { finish, formatOf } from "../compile/back-end.js";
 import { comparison } from "../compile/compare.js";
-import { goesThroughClang, LANGUAGE_OPTION, languageOf, splitArguments, toIr, toMir } from "../compile/front-end.js";
+import { LANGUAGE_OPTION, languageOf, splitArguments, toIr, toMir } from "../compile/front-end.js";
 import { interruptible } from "../compile/interrupts.js";
 import { allocateAll } from "../compile/threads.js";
 import { TOOL_OPTIONS, Toolchain } from "../compile/toolchain.js";
@@ -28,11 +28,9 @@ export async function run(args: readonly string[]): Promise<void> {
   const output = required(values.output, "-o OUT");
   const format = formatOf(output, values.emit);
   const target = targetOptionsOf(values);
-  const language = languageOf(path, values.language);
+  const language = languageOf(path, values.language, clangArguments);
   if (!language)
     throw usageError(`cannot tell the language of ${displayName(path)}: end it in .cl, .c, .ll or .bc, or give -x`);
-  if (clangArguments.length > 0 && !goesThroughClang(language))
-    throw usageError("arguments after -- are for clang, which only .cl and .c files go through");
   if (values.jobs !== undefined && !/^[1-9]\d*$/.test(values.jobs))
     throw usageError(`--jobs takes a number of threads, not '${values.jobs}'`);
   const jobs = values.jobs === undefined ? undefined : Number(values.jobs);

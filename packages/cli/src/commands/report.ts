@@ -1,6 +1,6 @@
 import { explainAllocation, reportAsHtml, reportAsJson, reportAsText } from "@ssara/pipeline";
 import { OUTPUT_OPTION, parseArguments, TARGET_OPTIONS, targetOptionsOf } from "../arguments.js";
-import { goesThroughClang, LANGUAGE_OPTION, languageOf, splitArguments, toIr, toMir } from "../compile/front-end.js";
+import { LANGUAGE_OPTION, languageOf, splitArguments, toIr, toMir } from "../compile/front-end.js";
 import { interruptible } from "../compile/interrupts.js";
 import { TOOL_OPTIONS, Toolchain } from "../compile/toolchain.js";
 import { displayName, inFile, usageError } from "../failure.js";
@@ -23,9 +23,7 @@ export async function run(args: readonly string[]): Promise<void> {
   const [path] = positionals;
   const { output, json } = values;
   const target = targetOptionsOf(values);
-  const language = languageOf(path, values.language);
-  if (forClang.length > 0 && !goesThroughClang(language))
-    throw usageError("arguments after -- are for clang, which only .cl and .c files go through");
+  const language = languageOf(path, values.language, forClang);
   if (json && output === "-") throw usageError("--json and '-o -' cannot both have standard output");
 
   const mir = !language

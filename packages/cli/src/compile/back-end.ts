@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { extname, join } from "node:path";
 import type { TargetOptions } from "@ssara/pipeline";
 import { usageError } from "../failure.js";
-import { llcFlags } from "./front-end.js";
+import { llcFlags } from "./llc-flags.js";
 import type { Toolchain } from "./toolchain.js";
 
 const FORMATS = ["s", "o", "hsaco"] as const;

@@ -3,6 +3,7 @@ import { extname } from "node:path";
 import type { TargetOptions } from "@ssara/pipeline";
 import { usageError } from "../failure.js";
 import { readBytes } from "../files.js";
+import { llcFlags } from "./llc-flags.js";
 import { LLVM_VERSION, type Toolchain } from "./toolchain.js";
 
 const LANGUAGES = ["cl", "c", "ll", "bc"];
@@ -29,21 +30,21 @@ export function splitArguments(args: readonly string[]): [own: readonly string[]
 }
 
 /** The language that `-x` or else the file's extension names, if it is one of those that LLVM takes in. */
-export function languageOf(path: string, chosen: string | undefined): string | undefined {
+export function languageOf(
+  path: string,
+  chosen: string | undefined,
+  clangArguments: readonly string[],
+): string | undefined {
   if (chosen !== undefined && !LANGUAGES.includes(chosen))
     throw usageError(`-x takes one of ${LANGUAGES.join(", ")}, not '${chosen}'`);
-  return LANGUAGES.find((language) => language === (chosen ?? extname(path).slice(1)));
+  const language = LANGUAGES.find((name) => name === (chosen ?? extname(path).slice(1)));
+  if (clangArguments.length > 0 && !goesThroughClang(language))
+    throw usageError("arguments after -- are for clang, which only .cl and .c files go through");
+  return language;
 }
 
-export function goesThroughClang(language: string | undefined): boolean {
+function goesThroughClang(language: string | undefined): boolean {
   return language === "cl" || language === "c";
-}
-
-/** @param module IR or MIR. llc does not act on its flag for position-independent code, and must be told. */
-export function llcFlags({ triple, cpu, features }: TargetOptions, module: string | Buffer): string[] {
-  const relocation = module.includes('!"PIC Level"') ? "pic" : undefined;
-  const flags = Object.entries({ mtriple: triple, mcpu: cpu, mattr: features, "relocation-model": relocation });
-  return flags.filter(([, value]) => value).map(([name, value]) => `-${name}=${value}`);
 }
 
 /** LLVM IR, as text or bitcode. */
@@ -83,5 +84,11 @@ export async function toIr(tools: Toolchain, source: Source): Promise<Buffer> {
 
 /** Machine IR, just before register allocation. */
 export async function toMir(tools: Toolchain, ir: Buffer, target: TargetOptions): Promise<string> {
-  return (await tools.run("llc", [...llcFlags(target, ir), "-stop-before=greedy", "-o", "-"], ir)).toString();
+  const lower = async (flags: readonly string[]): Promise<string> =>
+    (await tools.run("llc", [...flags, "-stop-before=greedy", "-o", "-"], ir)).toString();
+  const guessed = llcFlags(target, ir.toString());
+  const mir = await lower(guessed);
+  // What bitcode says of its machine shows only now, in the MIR's copy of the module.
+  const known = llcFlags(target, mir);
+  return known.join() === guessed.join() ? mir : lower(known);
 }
