@@ -8,11 +8,9 @@ export class LiveRanges {
   private readonly liveOut = new Map<number, Set<Segment>>();
   private readonly phiReaders = new Map<number, Segment[]>();
 
-  /** @param isWanted The locations that will be asked for. */
   constructor(
     private readonly side: Side,
     segments: readonly Segment[],
-    isWanted: (location: number) => boolean,
   ) {
     const note = (map: Map<number, Segment[]>, location: number, segment: Segment): void => {
       const list = map.get(location);
@@ -20,7 +18,7 @@ export class LiveRanges {
       else if (list[list.length - 1] !== segment) list.push(segment);
     };
     const write = (location: number, segment: Segment): void => {
-      if (isWanted(location)) this.writers.set(location, (this.writers.get(location) ?? new Set()).add(segment));
+      this.writers.set(location, (this.writers.get(location) ?? new Set()).add(segment));
     };
     for (const segment of segments) {
       const { phis } = side.blocks[segment.blocks[side.name].index];
@@ -29,7 +27,7 @@ export class LiveRanges {
       }
       for (const { reads, writes, forgets } of segment.steps[side.name]) {
         for (const location of reads) {
-          if (isWanted(location) && !this.writers.get(location)?.has(segment)) note(this.readers, location, segment);
+          if (!this.writers.get(location)?.has(segment)) note(this.readers, location, segment);
         }
         for (const location of forgets) write(location, segment);
         for (const location of writes) write(location, segment);

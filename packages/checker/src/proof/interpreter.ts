@@ -161,8 +161,7 @@ export class Interpreter {
   }
 
   private isLiveAfter(location: number, segment: Segment): boolean {
-    const { side } = this;
-    this.live ??= new LiveRanges(side, this.frontiers.segments, (own) => own !== NOWHERE);
+    this.live ??= new LiveRanges(this.side, this.frontiers.segments);
     return this.live.isLiveAfter(location, segment);
   }
 }

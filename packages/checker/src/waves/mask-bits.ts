@@ -1,5 +1,4 @@
 import type { Target } from "@ssara/mir-ir";
-import { LiveRanges } from "../code/live-ranges.js";
 import { type Edge, type Segment, sourceOn } from "../code/segments.js";
 import type { Side } from "../code/side.js";
 import type { Step } from "../code/step.js";
@@ -25,7 +24,8 @@ export class MaskBits {
   private readonly mask: readonly number[];
   private readonly actions: Action[][];
   private readonly relevant: ReadonlySet<number>;
-  private readonly live: LiveRanges;
+  /** By location, the last segment in which a fact about it can matter. Dropping facts early is safe, only less exact. */
+  private readonly horizons: Int32Array;
   private readonly touchers = new Map<number, Segment[]>();
 
   constructor(
@@ -43,8 +43,8 @@ export class MaskBits {
         .filter((step) => step.switchesThreads || step.writes.some(isRelevant) || step.forgets.some(isRelevant))
         .map((step) => ({ step, formulas: formulas.of(step) })),
     );
-    this.live = new LiveRanges(side, segments, isRelevant);
     this.findTouchers(segments);
+    this.horizons = this.findHorizons(segments);
   }
 
   initial(isOn: boolean): Facts {
@@ -81,7 +81,7 @@ export class MaskBits {
     let crossed: OwnFacts | undefined;
     facts.forEach((fact, location) => {
       const isStale = goesBack && !isConstant(bitOf(fact));
-      if (!isStale && (this.live.isLiveAfter(location, from) || this.mask.includes(location))) return;
+      if (!isStale && to.index <= this.horizons[location]) return;
       crossed ??= new Map(facts);
       crossed.delete(location);
     });
@@ -133,9 +133,28 @@ export class MaskBits {
       for (const location of segment.starts.before ? this.side.blocks[segment.blocks.before.index].phis.keys() : []) {
         if (!this.relevant.has(location)) continue;
         note(location, segment);
-        for (const edge of segment.entries) note(sourceOn(this.side, edge, location), segment);
+        for (const edge of segment.entries) {
+          for (const end of [edge.from, segment]) note(sourceOn(this.side, edge, location), end);
+        }
       }
     }
+  }
+
+  /** A location matters from its first mention to its last, and to the end of each loop that starts in between. */
+  private findHorizons(segments: readonly Segment[]): Int32Array {
+    const loopEnds = segments.map(({ entries }) => entries.reduce((end, { from }) => Math.max(end, from.index), 0));
+    const nextHeader = new Int32Array(segments.length + 1).fill(segments.length);
+    for (let at = segments.length - 1; at >= 0; at--) nextHeader[at] = loopEnds[at] >= at ? at : nextHeader[at + 1];
+    const horizons = new Int32Array(this.side.locations.count);
+    for (const [location, touchers] of this.touchers) {
+      if (!this.relevant.has(location) || location < 0) continue;
+      const first = touchers.reduce((least, { index }) => Math.min(least, index), segments.length);
+      let last = touchers.reduce((most, { index }) => Math.max(most, index), 0);
+      for (let at = nextHeader[first + 1]; at <= last; at = nextHeader[at + 1]) last = Math.max(last, loopEnds[at]);
+      horizons[location] = last;
+    }
+    for (const location of this.mask) horizons[location] = segments.length;
+    return horizons;
   }
 
   private perform({ step, formulas }: Action, facts: OwnFacts): void {
