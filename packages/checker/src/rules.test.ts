@@ -74,6 +74,12 @@ describe("constraints", () => {
     expect(at("$vgpr1_vgpr2")[0].message).toMatch(/not in the register class/);
   });
 
+  it("takes a whole scalar register as a 16-bit source", () => {
+    const compare = (result: string, source: string): string =>
+      mir(`def ${source}\n${result} = V_CMP_EQ_U16_t16_e64 0, ${source}, 0, $vgpr3_lo16, 0\nuse ${result}`);
+    expect(checkText(compare("%1:sreg_32", "%0:sreg_32"), compare("$s1", "$s0"), "gfx1100")).toEqual([]);
+  });
+
   it("guards reserved registers", () => {
     expect(reasons("def %0:sreg_32\nuse %0", "def $s0\n$s32 = COPY $s0\nuse $s0")[0]).toMatch(/\$sgpr32 is reserved/);
     expect(reasons("$s32 = S_MOV_B32 16", "$s32 = S_MOV_B32 32")[0]).toMatch(/reserved register does not get/);

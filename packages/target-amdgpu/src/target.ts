@@ -105,6 +105,8 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     opcode,
     fitsOperand(name, operandIndex, register) {
       const className = opcode(name)?.operandClasses[operandIndex];
+      // The classes of 16-bit sources hold halves of VGPRs, but whole SGPRs.
+      if (className?.startsWith("vs_16") && classes.contains("sreg_32", register)) return true;
       return className ? classes.contains(className, register) : undefined;
     },
     acceptsRegister: (instr, operandIndex, name) => rules.accepts(instr, operandIndex, name),
