@@ -26,7 +26,6 @@ import { buildSegments, type Segment } from "./code/segments.js";
 import { type Both, Side } from "./code/side.js";
 import { Vocabulary } from "./code/vocabulary.js";
 import { Constraints } from "./constraints.js";
-import { checkNarrowMoves } from "./narrow-moves.js";
 import { collectClaims } from "./proof/claims.js";
 import { Frontiers } from "./proof/definitions.js";
 import { Explainer } from "./proof/explain.js";
@@ -83,7 +82,6 @@ export function checkAllocation(
   for (const { starts, blocks } of segments) {
     if (starts.after) constraints.checkBlock(blocks.after, originals[blocks.after.index]);
   }
-  checkNarrowMoves(sides, target, errors);
   proveValues(sides, segments, target, errors);
   return errors.errors;
 }

@@ -113,7 +113,10 @@ export class Locations {
       if (!operand.subreg) return all;
       const parts = all.length / this.lanes.sizeOf(operand.register);
       const { first, count } = this.lanes.rangeOf(operand);
-      return all.slice(first * parts, (first + count) * parts);
+      const part =
+        this.target.registerBits && this.target.subregClass(this.lanes.classOf(operand.register), operand.subreg);
+      const width = part && this.widthOf(this.target.registerName(part, part.firstUnits[0]));
+      return all.slice(first * parts, (first + count) * parts).slice(0, width);
     }
     let locations = this.byName.get(operand.name);
     if (!locations) {
