@@ -40,11 +40,11 @@ export interface Mention {
 export function collectMentions(
   context: FunctionContext,
   registers: Iterable<VirtualRegister>,
-): Map<VirtualRegister, Mention[]> {
+): [VirtualRegister, Mention[]][] {
   const collector = new Collector(context, registers);
   for (const block of context.fn.blocks) collector.notePhiInputs(block);
   for (const block of context.fn.blocks) collector.collect(block);
-  return collector.mentions;
+  return [...collector.mentions].sort(([a], [b]) => a.id - b.id);
 }
 
 class Collector {

@@ -65,6 +65,9 @@ export class RegisterClasses {
 
   /** Whether the named class has the physical register. */
   contains(className: string, register: string): boolean {
+    // The tables leave out trap temporaries. LLVM's SReg and VS classes have them beside the SGPRs of each size.
+    if (register.startsWith("ttmp"))
+      return /^(sreg|vs)_/.test(className) && this.contains(className, register.replaceAll("ttmp", "sgpr"));
     const entry = this.entryOf(className);
     const place = this.files.placeOf(register);
     if (!entry || !place) return entry?.special.includes(register) ?? false;

@@ -9,6 +9,8 @@ import type { RegClass } from "../target/registers.js";
 import type { OpcodeInfo } from "../target/semantics.js";
 import { NO_NUMBERS, type Step, type StepOperand } from "./step.js";
 
+const NO_OPERANDS: readonly StepOperand[] = [];
+
 /** At worst each operand needs units of its own, and a gap after them for alignment. */
 function mostUnitsOf(operands: readonly StepOperand[]): number {
   let most = 0;
@@ -22,6 +24,9 @@ function mostUnitsOf(operands: readonly StepOperand[]): number {
 /** Cuts blocks into steps, and works out how each step's operands constrain one another. */
 export class StepBuilder {
   private nextNumber = 0;
+  /** Each step gets copies of these: an array that grew by `push` has room for many more. */
+  private readonly uses: StepOperand[] = [];
+  private readonly defs: StepOperand[] = [];
   /** By value, the number of the step that defines it, once that is built. */
   private readonly definedIn: Int32Array;
 
@@ -51,8 +56,9 @@ export class StepBuilder {
   private step(first: Instruction | undefined, end: Instruction | undefined, leavesBlock: boolean): Step {
     const { fn, target } = this.context;
     const number = this.nextNumber++;
-    const uses: StepOperand[] = [];
-    const defs: StepOperand[] = [];
+    const { uses, defs } = this;
+    while (uses.length > 0) uses.pop();
+    while (defs.length > 0) defs.pop();
     let changesMask = false;
     let wakes = false;
     let inWholeWave = false;
@@ -83,8 +89,8 @@ export class StepBuilder {
       number,
       first,
       last,
-      uses,
-      defs,
+      uses: uses.length > 0 ? uses.slice() : NO_OPERANDS,
+      defs: defs.length > 0 ? defs.slice() : NO_OPERANDS,
       isLoose,
       changesMask,
       wakes,

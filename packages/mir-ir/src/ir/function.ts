@@ -67,6 +67,21 @@ export class MachineFunction {
     return register;
   }
 
+  /** @internal Passes break ties by id, so a debug instruction that names a register first must not decide its id. */
+  orderRegistersByCode(): void {
+    const ordered = new Set<VirtualRegister>();
+    for (const block of this.blockList) {
+      for (let instr = block.first; instr; instr = instr.next) {
+        for (const operand of instr.isDebug ? [] : instr.operands)
+          if (operand.kind === "virtual") ordered.add(operand.register);
+      }
+    }
+    for (const register of this.registerList) ordered.add(register);
+    [...ordered].forEach((register, id) => {
+      this.registerList[id] = Object.assign(register, { id });
+    });
+  }
+
   /** Adds a spill slot to the frame. Sizes are in bytes. */
   createSpillSlot(size: number, alignment: number, stackId = "default"): StackObject {
     const id = (this.stack.at(-1)?.id ?? -1) + 1;

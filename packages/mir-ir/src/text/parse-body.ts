@@ -22,6 +22,7 @@ class BodyParser implements Symbols {
   private readonly named = new Map<string | number, VirtualRegister>();
   /** The offset and the line of each register's first mention. */
   private readonly mentions: number[] = [];
+  private hasDebugInstrs = false;
   private readonly blocks = new Map<number, Block>();
   /** Each block that was named before its label, with the offset and line of that. */
   private readonly awaited: [Block, number, number][] = [];
@@ -105,6 +106,7 @@ class BodyParser implements Symbols {
       else if (this.keyword("liveins")) this.liveIns(block);
       else {
         block.insert(this.instructions.parse()).bundled = inBundle;
+        this.hasDebugInstrs ||= block.last?.isDebug === true;
         if (scanner.accept(Char.OpenBrace)) {
           if (inBundle) scanner.fail("bundles cannot be nested", scanner.at - 1);
           inBundle = true;
@@ -116,6 +118,7 @@ class BodyParser implements Symbols {
       if (!this.isPlaced(each)) scanner.fail(`there is no bb.${each.number}`, at, line);
     }
     this.resolveClasses();
+    if (this.hasDebugInstrs) this.fn.orderRegistersByCode();
     for (const each of this.fn.blocks) if (!this.listsSuccessors[each.index]) this.implySuccessors(each);
   }
 

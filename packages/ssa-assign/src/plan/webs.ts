@@ -21,11 +21,11 @@ export interface Hint {
 
 /** Values at fixed offsets from one another: if they are placed so, the tuples, ties and PHIs among them need no move. */
 export class Web {
-  readonly values: number[] = [];
+  readonly values: number[];
   /** The offset of `lanes[0]`. */
   low = 0;
   /** When each of its units is taken. */
-  lanes: Segments[] = [];
+  readonly lanes: Segments[];
   constraints: Constraint[];
   hints: Hint[] | undefined = undefined;
   isAbsorbed = false;
@@ -41,7 +41,9 @@ export class Web {
   weight = 0;
   seenAt = 0;
 
-  constructor(regClass: RegClass) {
+  constructor(regClass: RegClass, firstValue: number, firstLane: Segments) {
+    this.values = [firstValue];
+    this.lanes = [firstLane];
     this.constraints = [{ regClass, offset: 0 }];
   }
 }
@@ -67,8 +69,9 @@ export class WebSet {
 
   /** Starts a web with the lanes of one definition. */
   add(firstValue: number, regClass: RegClass): Web {
-    const web = new Web(regClass);
-    for (let lane = 0; lane < regClass.lanes; lane++) {
+    const web = new Web(regClass, firstValue, this.lifetimes[firstValue]?.slice() ?? []);
+    this.webOf[firstValue] = web;
+    for (let lane = 1; lane < regClass.lanes; lane++) {
       web.values.push(firstValue + lane);
       web.lanes.push(this.lifetimes[firstValue + lane]?.slice() ?? []);
       this.webOf[firstValue + lane] = web;
