@@ -17,18 +17,8 @@ export function isZeroRegister(operand: Operand | undefined): boolean {
 
 /** The operand that an instruction passes on unchanged. */
 function copiedOperand({ opcode, operands }: Instruction): Operand | undefined {
-  switch (opcode) {
-    case "COPY":
-      return operands[1];
-    case "ADDI":
-      return operands[2]?.kind === "immediate" && operands[2].value === 0 ? operands[1] : undefined;
-    case "ADD":
-    case "OR":
-    case "XOR":
-      return isZeroRegister(operands[1]) ? operands[2] : isZeroRegister(operands[2]) ? operands[1] : undefined;
-    default:
-      return undefined;
-  }
+  const isMove = opcode === "ADDI" && operands[2]?.kind === "immediate" && operands[2].value === 0;
+  return isMove || opcode === "COPY" ? operands[1] : undefined;
 }
 
 /** `fmv` is no move here, unless it is written as a COPY: it names its source twice, and a pass would rename one. */

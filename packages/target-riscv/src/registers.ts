@@ -83,7 +83,9 @@ export class Registers {
   );
 
   subregClass({ name }: RegClass, index: string): ScalarClass | undefined {
-    return this.classNamed(this.classNamed(name)?.subregs.get(index) ?? "");
+    const inner = this.classNamed(name)?.subregs.get(index) ?? "";
+    // LLVM's class for odd halves also holds that of `x0_pair`, which is no register.
+    return this.classNamed(inner === "gprall" ? "gpr" : inner);
   }
 
   subregLanes({ name }: RegClass, index: string): LaneRange | undefined {

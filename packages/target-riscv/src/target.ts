@@ -52,10 +52,7 @@ export function riscvTarget(fn: MachineFunction, options: TargetOptions = {}): T
     regClass: registers.classNamed,
     subregLanes: (regClass, index) => registers.subregLanes(regClass, index),
     subregIndex: ({ lanes }, { first, count }) => (lanes === 2 && count === 1 ? PAIR_HALVES[first] : undefined),
-    subregClass: (regClass, index) =>
-      registers.subregClass(regClass, index) ??
-      // The odd half of `x0_pair` is no register, so LLVM's class for odd halves is not one of integer registers.
-      (regClass.lanes === 2 && index === PAIR_HALVES[1] ? registers.classNamed("gpr") : undefined),
+    subregClass: (regClass, index) => registers.subregClass(regClass, index),
     // RV64 has no instruction that moves or stores a pair.
     plainClass: (bank, lanes) =>
       lanes === 1 ? registers.classNamed(bank === GPR ? "gpr" : `fpr${floatBits}`) : undefined,

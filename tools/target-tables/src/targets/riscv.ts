@@ -26,7 +26,8 @@ function opcodeTable({ opcodes, classes, flagBits }: Dump): Constant {
   const vectorClasses = new Set(
     classes.filter(({ registers }) => VECTOR_REGISTER.test(registers[0])).map(({ name }) => name),
   );
-  const isScalar = ({ operands, implicitDefs, implicitUses }: DumpedOpcode): boolean =>
+  const isScalar = ({ name, operands, implicitDefs, implicitUses }: DumpedOpcode): boolean =>
+    !/^PseudoReadVL|VSET/.test(name) &&
     !operands.some(({ classes: [name] }) => vectorClasses.has(name)) &&
     ![...implicitDefs, ...implicitUses].some((name) => VECTOR_REGISTER.test(name));
   const describe = ({ flags, defs, operands }: DumpedOpcode): string =>

@@ -1,0 +1,112 @@
+import { canSplitEdge, parseMir, printMir, splitEdge } from "@ssara/mir-ir";
+import { allocate, checkModule } from "@ssara/pipeline";
+import { describeWithLlvm, llc } from "@ssara/test-support";
+import { expect, it } from "vitest";
+import { riscvTarget } from "./index.js";
+import { crowd, mirWith } from "./testing/fixtures.js";
+
+const CALL = "PseudoCALL target-flags(riscv-call) @g, csr_ilp32d_lp64d, implicit-def dead $x1";
+const SWITCH = `bb.0:
+  successors: %bb.1, %bb.2
+  liveins: $x10
+  PseudoBRIND $x10, 0
+bb.1:
+  successors: %bb.2
+  SD $x0, $x3, 0
+bb.2:
+  PseudoRET`;
+const TABLE = "jumpTable:\n  kind: custom32\n  entries: [{ id: 0, blocks: ['%bb.2', '%bb.1', '%bb.2'] }]";
+
+function faultsOf(before: string, after: string): string[] {
+  return checkModule(parseMir(before), parseMir(after)).map(({ message }) => message);
+}
+
+function splitSwitch(): string {
+  const module = parseMir(mirWith(SWITCH, { fields: TABLE }));
+  const [fn] = module.functions;
+  splitEdge(riscvTarget(fn), fn.blocks[0], fn.blocks[2]);
+  return printMir(module);
+}
+
+it("splits the edge of a jump table, and the checker follows the table", () => {
+  const [before, after] = [mirWith(SWITCH, { fields: TABLE }), splitSwitch()];
+  expect(parseMir(after).functions[0].jumpTables[0].map(({ number }) => number)).toEqual([3, 1, 3]);
+  expect(faultsOf(before, after)).toEqual([]);
+  for (const wrong of ["'%bb.1'", "'%bb.2'"])
+    expect(faultsOf(before, after.replace("'%bb.3'", wrong))).toEqual([expect.stringMatching(/entry 0 of jump/)]);
+});
+
+it("leaves the edges of a table that two branches share", () => {
+  const [fn] = parseMir(mirWith(SWITCH.replace("SD $x0, $x3, 0", "PseudoBRIND $x3, 0"), { fields: TABLE })).functions;
+  expect(canSplitEdge(riscvTarget(fn), fn.blocks[0], fn.blocks[2])).toBe(false);
+});
+
+it("finds a double that went through a float's move or slot", () => {
+  const before = mirWith("%0:fpr64 = FLD $x3, 0\nFSD %0, $x3, 8\nPseudoRET");
+  const through = (code: string) =>
+    faultsOf(
+      before,
+      mirWith(`$f1_d = FLD $x3, 0\n${code}\nFSD $f2_d, $x3, 8\nPseudoRET`, {
+        fields: "stack: [{ id: 0, type: spill-slot, size: 8, alignment: 8 }]",
+      }),
+    );
+  expect(through("$f2_d = COPY $f1_d")).toEqual([]);
+  for (const code of ["$f2_f = COPY $f1_f", "FSW $f1_f, %stack.0, 0\n$f2_d = FLD %stack.0, 0"])
+    expect(through(code)).toEqual([expect.stringMatching(/bits 32-63/)]);
+});
+
+it("shares no slot in a function that calls setjmp", () => {
+  const body = `${crowd(4)}\n${crowd(4).replaceAll("%1", "%2")}\nPseudoRET`;
+  const slots = (fields: string) =>
+    allocate(mirWith(body, { fields }), { target: { limits: { gpr: 3 } } }).functions[0].fn.stack.length;
+  expect([slots(""), slots("exposesReturnsTwice: true")]).toEqual([1, 2]);
+});
+
+it("moves a debug value to the slot of its spilled value", () => {
+  const debug = "DBG_VALUE %0, $noreg, !1, !DIExpression()";
+  const body = `%0:gpr = LD $x3, 0\n${debug}\n${CALL}\n${debug}\nSD %0, $x3, 8\nPseudoRET`;
+  const locations = (gpr: number) =>
+    allocate(mirWith(body), { target: { limits: { gpr } } }).mir.match(/(?<=DBG_VALUE )[^!]*(?=, !)/g);
+  expect(locations(8)).toEqual(["$x8, $noreg", "$x8, $noreg"]);
+  expect(locations(2)).toEqual(["$x10, $noreg", "%stack.0, 0"]);
+});
+
+describeWithLlvm("llc takes the allocation of", () => {
+  const finish = (before: string, limits = {}, ...flags: string[]) => {
+    const after = allocate(before, { target: { limits }, verify: true }).mir;
+    expect(faultsOf(before, after)).toEqual([]);
+    llc(after, "-start-before=greedy", "-verify-machineinstrs", ...flags);
+    return after;
+  };
+
+  it("a call that spills push down its block", () => {
+    const body = `%0:gpr = LD $x3, 0\n${CALL}\nSD %0, $x3, 8\nPseudoRET`;
+    const fields = "callSites: [{ bb: 0, offset: 1 }]";
+    const [fn] = parseMir(finish(mirWith(body, { fields }), { gpr: 2 }, "-emit-call-site-info")).functions;
+    expect(fn.fields.list("callSites")).toEqual([{ bb: "0", offset: "2" }]);
+    expect(fn.blocks[0].instructions()[2].opcode).toBe("PseudoCALL");
+  });
+
+  it("a register pair whose halves are spilled", () => {
+    const body = `undef %0.sub_gpr_even:gprpair = LD $x3, 0
+      %0.sub_gpr_odd = LD $x3, 8
+      ${crowd(8)}
+      %0:gprpair = AMOCAS_Q %0, $x3, %0
+      ${crowd(8).replaceAll("%1", "%2")}
+      SD %0.sub_gpr_odd, $x3, 0
+      SD %0.sub_gpr_even, $x3, 8
+      PseudoRET`;
+    const after = finish(mirWith(body), { gpr: 8 }, "-mattr=+zacas");
+    expect(after).toMatch(/\$x\d+_x\d+ = AMOCAS_Q/);
+    expect(after).toContain("spill-slot");
+  });
+
+  it("a float that is a subregister of a double", () => {
+    const body = `%0:fpr64 = FLD $x3, 0\nFSW %0.sub_32, $x3, 8\nundef %1.sub_32:fpr64 = FLW $x3, 0\nFSD %1, $x3, 8\nPseudoRET`;
+    expect(finish(mirWith(body))).toMatch(/FSW .*\$f\d+_f/);
+  });
+
+  it("a split jump table", () => {
+    expect(llc(splitSwitch(), "-run-pass=none", "-verify-machineinstrs")).toMatch(/'%bb.3', '%bb.1', '%bb.3'/);
+  });
+});
