@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { PACKAGES, ROOT, read } from "./workspace.js";
+import { ROOT, read } from "./workspace.js";
 
 /** A `ts` block of a page. */
 export interface Sample {
@@ -15,8 +15,11 @@ const SAMPLE = /^```(?:ts|typescript)\n(.*?)^```\n(?:\n```text output\n(.*?)^```
 
 /** Every README and docs page, as paths from the root. */
 export function pages(): string[] {
-  const tools = readdirSync(join(ROOT, "tools")).map((name) => `tools/${name}`);
-  const folders = [".", "examples/kernels", ...PACKAGES.map((name) => `packages/${name}`), ...tools];
+  const parents = ["examples", "packages", "tools"];
+  const folders = [
+    ".",
+    ...parents.flatMap((parent) => readdirSync(join(ROOT, parent)).map((name) => join(parent, name))),
+  ];
   const docs = readdirSync(join(ROOT, "docs")).filter((name) => name.endsWith(".md"));
   const readmes = folders.map((folder) => join(folder, "README.md")).filter((path) => existsSync(join(ROOT, path)));
   return [...readmes, ...docs.map((name) => `docs/${name}`)];

@@ -78,20 +78,12 @@ describeWithLlvm("compile", () => {
 
   it("takes bitcode to an object, checks it, and compares with Greedy", () => {
     const cwd = emptyFolder();
-    runTool("clang-22", [
-      "--target=amdgcn-amd-amdhsa",
-      "-mcpu=gfx900",
-      "-nogpulib",
-      "-O3",
-      "-c",
-      "-emit-llvm",
-      SAXPY,
-      "-o",
-      join(cwd, "k.bc"),
-    ]);
-    const { stdout } = ssara(["compile", "k.bc", "--vgprs", "6", "-o", "k.o", "--compare", "--verify"], { cwd });
+    const clang =
+      "--target=amdgcn-amd-amdhsa -mcpu=gfx900 -nogpulib -O3 -mllvm -amdgpu-internalize-symbols -c -emit-llvm";
+    runTool("clang-22", [...clang.split(" "), SAXPY, "-o", join(cwd, "k.bc")]);
+    const { stdout } = ssara(["compile", "k.bc", "--vgprs", "5", "-o", "k.o", "--compare", "--verify"], { cwd });
     expect(readFileSync(join(cwd, "k.o"), "latin1").slice(1, 4)).toBe("ELF");
-    expect(stdout).toMatch(/^saxpy\n +ssara +Greedy\n +VGPRs +6 +\d+\n.*occupancy +10 +10\n/s);
+    expect(stdout).toMatch(/^saxpy\n +ssara +Greedy\n +VGPRs +5 +\d+\n.*occupancy +10 +10\n/s);
     expect(stdout).toMatch(/\n {2}spills +[1-9]\d* +0\n/);
     expect(stdout).toContain("Greedy was not held to the limits");
   });
