@@ -71,6 +71,14 @@ it("moves a debug value to the slot of its spilled value", () => {
   expect(locations(2)).toEqual(["$x10, $noreg", "%stack.0, 0"]);
 });
 
+it("keeps the first of the variables that llc ran together on one object", () => {
+  const fields = `stack:
+  - { id: 0, size: 8, debug-info-variable: '!6!7', debug-info-location: '!8!9',
+      debug-info-expression: '!DIExpression(DW_OP_deref)!DIExpression()' }`;
+  const [object] = parseMir(allocate(mirWith("PseudoRET", { fields })).mir).functions[0].fields.list("stack");
+  expect(Object.values(object)).toEqual(["0", "8", "!6", "!8", "!DIExpression(DW_OP_deref)"]);
+});
+
 describeWithLlvm("llc takes the allocation of", () => {
   const finish = (before: string, limits = {}, ...flags: string[]) => {
     const after = allocate(before, { target: { limits }, verify: true }).mir;
@@ -91,7 +99,7 @@ describeWithLlvm("llc takes the allocation of", () => {
     const body = `undef %0.sub_gpr_even:gprpair = LD $x3, 0
       %0.sub_gpr_odd = LD $x3, 8
       ${crowd(8)}
-      %0:gprpair = AMOCAS_Q %0, $x3, %0
+      %0:gprpair = AMOCAS_Q %0, %0, $x3
       ${crowd(8).replaceAll("%1", "%2")}
       SD %0.sub_gpr_odd, $x3, 0
       SD %0.sub_gpr_even, $x3, 8

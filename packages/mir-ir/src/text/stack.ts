@@ -34,12 +34,27 @@ export function readStack(fn: MachineFunction): void {
 
 /** Makes the `stack:` field list what `fn.stack` does. Objects that it already lists keep all their properties. */
 export function writeStack(fn: MachineFunction): void {
+  keepFirstVariables(fn);
   const entries = fn.fields.list("stack");
   const listed = new Set(entries.map((entry) => Number(entry.id)));
   const present = new Set(fn.stack.map((object) => object.id));
   const added = fn.stack.filter((object) => !listed.has(object.id));
   if (added.length === 0 && present.size === listed.size) return;
   fn.fields.set("stack", [...entries.filter((entry) => present.has(Number(entry.id))), ...added.map(entryOf)]);
+}
+
+/** Where variables share an object, llc prints their metadata run together, and cannot read that. It can read one. */
+function keepFirstVariables({ fields }: MachineFunction): void {
+  if (!/debug-info-variable: *'!\d+!/.test(fields.text("stack") ?? "")) return;
+  const firstOf = (entry: FieldMap, key: string): FieldMap => {
+    const first = /^!\d+|^!\w+\(.*?\)(?=!|$)/.exec(String(entry[key] ?? ""))?.[0];
+    return first ? { ...entry, [key]: first } : entry;
+  };
+  const keys = ["debug-info-variable", "debug-info-expression", "debug-info-location"];
+  fields.set(
+    "stack",
+    fields.list("stack").map((entry) => keys.reduce(firstOf, entry)),
+  );
 }
 
 function entryOf({ id, type, size, alignment, stackId }: StackObject): FieldMap {
