@@ -16,7 +16,7 @@ const LONGEST_LISTING = 2 ** 28;
 /**
  * Lists the distances before every instruction and at every block's end, as `ssara next-use` does.
  *
- * @throws {@link MirError} if the listing would pass 256 MiB.
+ * @throws `MirError` if the listing would pass 256 MiB.
  */
 export function printNextUse(context: FunctionContext): string {
   const { fn } = context;

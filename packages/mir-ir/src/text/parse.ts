@@ -19,7 +19,7 @@ const SNIFFED_LENGTH = 1024;
  * Reads a `.mir` file of any target.
  *
  * @throws {@link MirSyntaxError} with the line and column of the first mistake, or a plain {@link MirError} for a
- * file that is empty, binary or longer than {@link MIR_LIMITS} allows.
+ * file that is empty, binary or longer than `MIR_LIMITS` allows.
  */
 export function parseMir(source: string): MirModule {
   if (source.length > MIR_LIMITS.characters) throw new MirError(overLimit("characters"));
