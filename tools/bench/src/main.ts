@@ -1,11 +1,12 @@
 import { provenance } from "./docs/markdown.js";
-import { growthTable, optimumTable, qualityTable, speedTable } from "./docs/tables.js";
+import { growthTable, optimumTable, qualityTable, riscvTable, speedTable } from "./docs/tables.js";
 import { writeDocs } from "./docs/write.js";
 import { SKELETON_CPU } from "./optimum/contest.js";
 import { type Outcome, type Results, saveResults } from "./results.js";
 import { GROWTH_CPU, measureGrowth } from "./sections/growth.js";
 import { measureOptimum } from "./sections/optimum.js";
 import { measureQuality } from "./sections/quality.js";
+import { measureRiscv, RISCV_CPU } from "./sections/riscv.js";
 import { measureSpeed } from "./sections/speed.js";
 import { readSettings, type SectionName, type Settings, USAGE } from "./settings.js";
 
@@ -37,6 +38,7 @@ async function runAll(settings: Settings): Promise<void> {
     if (section === "speed") await runSection(settings, section, cpus[0], measureSpeed, speedTable);
     if (section === "growth") await runSection(settings, section, GROWTH_CPU, measureGrowth, growthTable);
     if (section === "optimum") await runSection(settings, section, SKELETON_CPU, measureOptimum, optimumTable);
+    if (section === "riscv") await runSection(settings, section, RISCV_CPU, measureRiscv, riscvTable);
   }
   if (settings.writesDocs) writeDocs(settings);
 }

@@ -1,8 +1,10 @@
 import { geometricMean, sum } from "../numbers.js";
 import type { Results } from "../results.js";
+import { type Counts, meanRatio } from "../riscv/measure.js";
 import type { GrowthRow } from "../sections/growth.js";
 import type { OptimumRow } from "../sections/optimum.js";
 import { type QualityRow, spillRatioOf, summarizeQuality } from "../sections/quality.js";
+import type { Contest, RiscvRow } from "../sections/riscv.js";
 import type { SpeedRow } from "../sections/speed.js";
 import { code, decimal, table, whole } from "./markdown.js";
 
@@ -121,4 +123,23 @@ export function optimumTable([{ rows }]: readonly Results<OptimumRow>[]): string
   ]
     .filter(Boolean)
     .join("\n\n");
+}
+
+export function riscvTable([{ rows }]: readonly Results<RiscvRow>[]): string {
+  const keys: (keyof Counts)[] = ["spills", "instructions"];
+  const means = (contests: readonly Contest[]): string[] =>
+    keys.map((key) => decimal(meanRatio(contests.map(({ ours, greedy }) => [ours[key], greedy[key]]))));
+  const lines = rows.map(({ name, builds, ours, greedy }) => [
+    code(name),
+    whole(builds),
+    ...keys.map((key) => `${whole(ours[key])} / ${whole(greedy[key])}`),
+  ]);
+  return table(
+    ["Program", "Builds proved and run", "Spill instructions, ssara / Greedy", "All instructions, ssara / Greedy"],
+    [
+      ...lines,
+      ["**Mean ratio over programs**", "", ...means(rows)],
+      ["**Mean ratio over functions**", "", ...means(rows.flatMap(({ functions }) => functions))],
+    ],
+  );
 }

@@ -4,12 +4,13 @@ import { loadResults, type Results } from "../results.js";
 import type { GrowthRow } from "../sections/growth.js";
 import type { OptimumRow } from "../sections/optimum.js";
 import { type QualityRow, ratiosOf } from "../sections/quality.js";
+import type { RiscvRow } from "../sections/riscv.js";
 import type { SpeedRow } from "../sections/speed.js";
 import type { SectionName, Settings } from "../settings.js";
 import { ROOT, writeWhole } from "../tools.js";
 import { fillIn, provenance } from "./markdown.js";
 import { type Plot, plotRatios } from "./plot.js";
-import { growthTable, lossesTable, optimumTable, qualityTable, solvedOf, speedTable } from "./tables.js";
+import { growthTable, lossesTable, optimumTable, qualityTable, riscvTable, solvedOf, speedTable } from "./tables.js";
 
 const PAGE = "docs/benchmarks.md";
 
@@ -28,6 +29,7 @@ export function writeDocs(settings: Settings): void {
   render<OptimumRow>("optimum", (runs) => [optimumTable(runs), image("spill-optimum", optimumPlot(runs[0].rows))]);
   render<SpeedRow>("speed", (runs) => [speedTable(runs)]);
   render<GrowthRow>("growth", (runs) => [growthTable(runs)]);
+  render<RiscvRow>("riscv", (runs) => [riscvTable(runs)]);
   if (parts.size === 0) throw new Error(`${settings.cache} holds no results to render`);
 
   let page = readFileSync(join(ROOT, PAGE), "utf8");
