@@ -71,8 +71,9 @@ class Descent {
       };
       if (!blocks.every(isBelow)) break;
       tracker.work += blocks.length / 8;
-      peak = Math.min(peak, tracker.peak(bank.index));
-      const profit = this.profitAt(tracker.peak(bank.index), 0);
+      if (tracker.peak(bank.index) >= peak) continue;
+      peak = tracker.peak(bank.index);
+      const profit = this.profitAt(peak, 0);
       const othersFit = caps.every((cap, other) => other === bank.index || tracker.peak(other) <= cap);
       if (othersFit && profit > best.profit) best = { steps: lowering.steps, profit };
     }
@@ -84,12 +85,12 @@ class Descent {
     const { lowering, goals, bank } = this;
     const relaxer = lowering.relaxer(bank.index);
     let best: { relaxation?: Relaxation; profit: number } = { profit: 0 };
-    for (let peak = lowering.tracker.peak(bank.index); peak < this.startPeak; ) {
+    for (let peak = lowering.tracker.peak(bank.index); peak <= this.startPeak; ) {
       const relaxation = relaxer(this.caps.with(bank.index, peak));
       const profit = this.profitAt(peak, relaxation.cost);
       if (profit > best.profit) best = { relaxation, profit };
-      if (relaxation.cost <= 0) break;
-      peak = goals.topOfTier(bank, peak + 1);
+      if (!lowering.context.target.hazards || lowering.scheduler.changedBlocks === 0 || peak === this.startPeak) break;
+      peak = Math.min(this.startPeak, goals.topOfTier(bank, peak + 1));
     }
     return best.relaxation;
   }
@@ -128,7 +129,7 @@ class Descent {
 
   private profitAt(peak: number, extraCost: number): number {
     const worth = this.worthOf(peak);
-    if (worth <= 0 || this.allowanceFor(peak) < extraCost) return 0;
+    if ((worth <= 0 && !this.settings.withinTier) || this.allowanceFor(peak) < extraCost) return 0;
     return worth - (this.lowering.costs.added - this.startCost) - extraCost;
   }
 }

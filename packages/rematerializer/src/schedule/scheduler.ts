@@ -7,6 +7,9 @@ import { depthFirst, sweepDown, sweepUp } from "./orders.js";
 import { relax } from "./relax.js";
 import { Waits } from "./waits.js";
 
+/** The share of a limit that relaxing leaves free. A bank that is full for long makes assignment move tuples about. */
+const RELAXED_SLACK = 0.06;
+
 /** What a new order must do. */
 export interface Aim {
   /** The bank to lower. */
@@ -94,9 +97,10 @@ export class Scheduler {
         return { block, graph, waits, before: waits?.costOf(graph.original) ?? 0 };
       });
     return (limits) => {
+      const roomy = limits.map((limit) => Math.floor(limit * (1 - RELAXED_SLACK)));
       let cost = 0;
       const orders = jobs.map(({ block, graph, waits, before }) => {
-        const order = relax(graph, limits, waits);
+        const order = relax(graph, roomy, waits);
         cost += weightOf(block) * ((waits?.costOf(order) ?? 0) - before);
         return order;
       });
