@@ -1,5 +1,5 @@
 import { type Bank, type DemandModel, type FunctionContext, FunctionError } from "@ssara/mir-ir";
-import { registersUpTo, UnitPool } from "./units.js";
+import { countedLimit, registersUpTo, UnitPool } from "./units.js";
 
 /** A bank's pool, with the fewest registers that its demand allows. */
 export interface Allowance {
@@ -25,9 +25,9 @@ export function chooseAllowances(context: FunctionContext, model: DemandModel): 
   });
 }
 
-/** Units past the budget's limit, such as a condition register, are not counted by number, and are always there. */
 function unitsWithin({ target }: FunctionContext, bank: Bank, registers: number): number[] {
-  const { units, limit } = target.budget(bank);
+  const { units } = target.budget(bank);
+  const limit = countedLimit(target, bank);
   return units.filter((unit) => registersUpTo(bank, unit) <= registers || registersUpTo(bank, unit) > limit);
 }
 
@@ -45,7 +45,7 @@ function leastRegisters(context: FunctionContext, model: DemandModel, bank: Bank
     );
   }
   const calls = fn.blocks.some((block) => model.stepsOf(block).some(({ clobbered }) => clobbered.length > 0));
-  const counted = units.filter((unit) => registersUpTo(bank, unit) <= limit).sort((a, b) => a - b);
+  const counted = units.filter((unit) => registersUpTo(bank, unit) <= countedLimit(target, bank)).sort((a, b) => a - b);
   const needed = counted.length - spare;
   let low = needed > 0 ? registersUpTo(bank, counted[needed - 1]) : 0;
   if (!calls) return low;

@@ -1,4 +1,5 @@
 import {
+  type Bank,
   type Block,
   blockFrequencies,
   type DemandModel,
@@ -15,74 +16,90 @@ const ENCODING_WEIGHT = 0.25;
 /** Of the two conditions for a shorter encoding, a shared register is the one less often met by chance. */
 const TIE_WEIGHT = 0.3;
 
-/** Joins values into webs wherever a tuple, a tie or a PHI would otherwise need a move, the most frequent first. */
+/** Joins one bank's values into webs wherever a tuple, a tie or a PHI would otherwise need a move, the most frequent first. */
 export class Coalescer {
+  private readonly bank: Bank;
+  private readonly values: Int32Array;
   private readonly frequencies: Float64Array;
   private readonly hints: Hint[] = [];
   /** Places for the copies that remain, which are reserved once no join can need them. */
   private readonly copies: { value: number; distance: number; start: number; end: number }[] = [];
+  private forgoneMoves = 0;
 
-  /** @param sets By bank index. */
+  /** @param longestJoined A value that lives for more ticks than this joins no tuple that is built from parts. */
   constructor(
     private readonly context: FunctionContext,
     private readonly model: DemandModel,
-    private readonly sets: readonly WebSet[],
+    private readonly set: WebSet,
+    private readonly longestJoined: number,
   ) {
+    this.bank = set.pool.bank;
+    this.values = model.lanes.values;
     this.frequencies = context.get(blockFrequencies);
   }
 
-  run(): void {
-    const { context, model, frequencies } = this;
-    const { lanes } = model;
-    for (const block of context.fn.blocks) {
-      for (const {
-        operands: [result],
-      } of block.phis()) {
-        if (result.kind !== "virtual") continue;
-        const regClass = lanes.classOf(result.register);
-        this.sets[regClass.bank.index].add(lanes.baseOf(result.register), regClass);
-      }
-      for (const { defs } of model.stepsOf(block)) {
-        for (let at = 0; at < defs.length; at++)
-          this.sets[defs[at].regClass.bank.index].add(defs[at].lane, defs[at].regClass);
-      }
-    }
+  /** Returns the moves, by frequency, that `longestJoined` costs. */
+  run(): number {
+    const { context, frequencies, set } = this;
+    for (const block of context.fn.blocks) this.addDefinitions(block);
     // No move can reach the threads that sleep through a block, so its edges must need none.
     const sleep = context.get(divergence);
     for (const block of context.fn.blocks) if (sleep.isSealed(block)) this.joinEdges(block);
     for (const block of context.fn.blocks.toSorted((a, b) => frequencies[b.index] - frequencies[a.index])) {
-      for (const step of model.stepsOf(block)) this.joinStep(step, frequencies[block.index]);
+      this.joinSteps(this.model.stepsOf(block), frequencies[block.index]);
       this.joinEdges(block);
     }
-    for (const { value, distance, start, end } of this.copies) this.setOf(value).reserve(value, distance, [start, end]);
+    for (const { value, distance, start, end } of this.copies) set.reserve(value, distance, [start, end]);
     for (const hint of this.hints.sort((a, b) => b.weight - a.weight)) {
-      const web = this.setOf(hint.value).webOf[hint.value];
+      const web = set.webOf[hint.value];
       if (web?.hints) web.hints.push(hint);
       else if (web) web.hints = [hint];
     }
+    return this.forgoneMoves;
   }
 
-  private setOf(value: number): WebSet {
-    return this.sets[this.model.lanes.banks[value]];
-  }
-
-  private joinStep(step: Step, weight: number): void {
-    const { uses, defs } = step;
-    for (let at = 0; at < uses.length && !step.isLoose; at++) {
-      const use = uses[at];
-      if (use.tied) this.joinTie(step, use, use.tied, weight);
-      else if (use.operand.isRead && !use.host) this.joinTuple(step, use);
-      this.hintEncoding(use, weight);
-    }
-    for (let at = 0; at < defs.length; at++) this.hintEncoding(defs[at], weight);
-    if (this.context.target.preferredTies && defs.length === 1) this.hintTies(step, weight);
-    if (step.first?.opcode === "COPY" && step.first === step.last) this.hintCopy(step, weight);
-  }
-
-  private joinTuple(step: Step, { lane, regClass, operand }: StepOperand): void {
+  private addDefinitions(block: Block): void {
+    const { bank, set } = this;
     const { lanes } = this.model;
-    const { values } = lanes;
-    const set = this.sets[regClass.bank.index];
+    for (let phi = block.first; phi?.isPhi; phi = phi.next) {
+      const result = phi.operands[0];
+      if (result.kind !== "virtual") continue;
+      const regClass = lanes.classOf(result.register);
+      if (regClass.bank === bank) set.add(lanes.baseOf(result.register), regClass);
+    }
+    const steps = this.model.stepsOf(block);
+    for (let index = 0, count = steps.length; index < count; index++) {
+      const { defs } = steps[index];
+      for (let at = 0; at < defs.length; at++) {
+        const { lane, regClass } = defs[at];
+        if (regClass.bank === bank) set.add(lane, regClass);
+      }
+    }
+  }
+
+  private joinSteps(steps: readonly Step[], weight: number): void {
+    const { bank } = this;
+    const hintsEncodings = !bank.masked && this.context.target.preferredUnits !== undefined;
+    const hintsTies = this.context.target.preferredTies !== undefined;
+    for (let index = 0, count = steps.length; index < count; index++) {
+      const step = steps[index];
+      const { uses, defs, first } = step;
+      for (let at = 0, end = step.isLoose ? 0 : uses.length; at < end; at++) {
+        const use = uses[at];
+        if (use.regClass.bank !== bank) continue;
+        if (use.tied) this.joinTie(step, use, use.tied, weight);
+        else if (use.operand.isRead && !use.host) this.joinTuple(step, use, weight);
+        if (hintsEncodings) this.hintEncoding(use, weight);
+      }
+      for (let at = 0; hintsEncodings && at < defs.length; at++)
+        if (defs[at].regClass.bank === bank) this.hintEncoding(defs[at], weight);
+      if (hintsTies && defs.length === 1 && defs[0].regClass.bank === bank) this.hintTies(step, weight);
+      if (first?.opcode === "COPY" && first === step.last) this.hintCopy(step, weight);
+    }
+  }
+
+  private joinTuple(step: Step, { lane, regClass, operand }: StepOperand, weight: number): void {
+    const { values, set } = this;
     if (values[lane] === lane) {
       set.constrain(lane, 0, regClass);
       return;
@@ -90,24 +107,28 @@ export class Coalescer {
     // A value that ends here is less likely to have other tuples to serve.
     let anchor = -1;
     for (let at = regClass.lanes - 1; at >= 0; at--) {
-      if (
-        values[lane + at] >= 0 &&
-        (anchor < 0 || step.ends.includes(values[lane + at]) || !step.ends.includes(values[lane + anchor]))
-      )
-        anchor = at;
+      const value = values[lane + at];
+      if (value < 0) continue;
+      if (!this.mayJoin(value)) this.forgoneMoves += weight;
+      else if (anchor < 0 || step.ends.includes(value) || !step.ends.includes(values[lane + anchor])) anchor = at;
     }
     if (anchor < 0 || !set.constrain(values[lane + anchor], anchor, regClass)) return;
     const base = values[lane + anchor];
+    const size = this.model.lanes.sizeOf(operand.register);
     for (let at = 0; at < regClass.lanes; at++) {
       const value = values[lane + at];
-      if (at === anchor || value < 0 || set.join(base, value, at - anchor, lanes.sizeOf(operand.register))) continue;
+      if (at === anchor || value < 0 || (this.mayJoin(value) && set.join(base, value, at - anchor, size))) continue;
       this.copies.push({ value: base, distance: at - anchor, start: readTime(step), end: readTime(step) });
     }
   }
 
+  private mayJoin(value: number): boolean {
+    const segments = this.set.lifetimes[value];
+    return !segments || segments[segments.length - 1] - segments[0] <= this.longestJoined;
+  }
+
   private joinTie(step: Step, use: StepOperand, def: StepOperand, weight: number): void {
-    const { values } = this.model.lanes;
-    const set = this.sets[def.regClass.bank.index];
+    const { values, set } = this;
     set.constrain(def.lane, 0, use.regClass);
     for (let at = 0; at < def.regClass.lanes; at++) {
       const value = use.operand.isRead ? values[use.lane + at] : -1;
@@ -119,12 +140,15 @@ export class Coalescer {
 
   private joinEdges(block: Block): void {
     const { model, frequencies } = this;
-    const steps = model.stepsOf(block);
-    const time = readTime(steps[steps.length - 1]);
     for (const next of block.successors) {
-      const edge = model.mergesOf(next).length > 0 ? next.predecessors.indexOf(block) : -1;
-      for (const { value, inputs } of model.mergesOf(next)) {
-        if (inputs[edge] < 0 || this.setOf(value).join(value, inputs[edge], 0, 1)) continue;
+      const merges = model.mergesOf(next);
+      if (merges.length === 0) continue;
+      const steps = model.stepsOf(block);
+      const time = readTime(steps[steps.length - 1]);
+      const edge = next.predecessors.indexOf(block);
+      for (const { value, inputs } of merges) {
+        if (model.lanes.banks[value] !== this.bank.index) continue;
+        if (inputs[edge] < 0 || this.set.join(value, inputs[edge], 0, 1)) continue;
         this.copies.push({ value, distance: 0, start: time, end: time + 1 });
         this.hintPair(value, inputs[edge], Math.min(frequencies[block.index], frequencies[next.index]));
       }
@@ -138,9 +162,8 @@ export class Coalescer {
     );
   }
 
-  private hintEncoding({ instr, index, lane, regClass }: StepOperand, weight: number): void {
-    if (regClass.bank.masked) return;
-    const value = this.model.lanes.values[lane];
+  private hintEncoding({ instr, index, lane }: StepOperand, weight: number): void {
+    const value = this.values[lane];
     const units = value < 0 ? undefined : this.context.target.preferredUnits?.(instr, index);
     if (units)
       for (const unit of units) this.hints.push({ value, partner: -1, unit, weight: weight * ENCODING_WEIGHT });
@@ -150,21 +173,21 @@ export class Coalescer {
   private hintTies({ uses, defs: [def], ends }: Step, weight: number): void {
     const indices = this.context.target.preferredTies?.(def.instr);
     for (const { instr, index, lane } of indices ? uses : []) {
-      const value = this.model.lanes.values[lane];
+      const value = this.values[lane];
       if (instr === def.instr && indices?.includes(index) && ends.includes(value))
         this.hintPair(def.lane, value, weight * TIE_WEIGHT);
     }
   }
 
   private hintCopy({ first, uses: [use], defs: [def] }: Step, weight: number): void {
-    const { values } = this.model.lanes;
+    const { values, bank } = this;
     const own = def ?? use;
     const other = first?.operands[def ? 1 : 0];
-    if (!own || values[own.lane] < 0) return;
+    if (own?.regClass.bank !== bank || values[own.lane] < 0) return;
     if (other?.kind === "physical") {
       const unit = this.context.target.registerUnits(other.name)?.[0];
       if (unit !== undefined) this.hints.push({ value: values[own.lane], partner: -1, unit, weight });
-    } else if (use && def && use.regClass.bank === def.regClass.bank && values[use.lane] >= 0) {
+    } else if (def && use?.regClass.bank === bank && values[use.lane] >= 0) {
       this.hintPair(def.lane, values[use.lane], weight * def.regClass.lanes);
     }
   }

@@ -1,5 +1,6 @@
 import { blockFrequencies, blockOrder, type DemandModel, type FunctionContext } from "@ssara/mir-ir";
 import type { Allowance } from "../tier.js";
+import { countedLimit } from "../units.js";
 import { Coalescer } from "./coalesce.js";
 import { colour } from "./colour.js";
 import { Layout } from "./layout.js";
@@ -9,6 +10,15 @@ import { NOWHERE, type Web, WebSet } from "./webs.js";
 
 /** A value without a place in the plan moves about once in this many steps. */
 const STEPS_PER_MOVE = 16;
+/** One that crosses borders takes another's home, and that one the next's. */
+const STEPS_PER_GLOBAL_MOVE = 2;
+/**
+ * A long life that must sit in a tuple for one use leaves a gap beside it that no other long life fits. When the first
+ * plan expects more moves for each step than this, a second copies such values into their tuples instead.
+ */
+const TOLERATED_MOVES = 0.05;
+/** In ticks, of which a step has two. */
+const LONG_LIFE = 256;
 
 /** Where each value would best be for all its life. It is only advice: the scan is right with any plan, or none. */
 export interface Plan {
@@ -21,39 +31,45 @@ export interface Plan {
   readonly registers: readonly number[];
 }
 
-export function makePlan(context: FunctionContext, model: DemandModel, allowances: readonly Allowance[]): Plan {
-  const { count } = model.lanes;
-  const lifetimes = computeLifetimes(context, model);
-  const webOf = new Array<Web | undefined>(count).fill(undefined);
-  const offsets = new Int32Array(count);
-  const sets = allowances.map(({ pool }) => new WebSet(pool, lifetimes, webOf, offsets));
-  new Coalescer(context, model, sets).run();
-
-  const blockAt = new Int32Array(model.stepCount);
-  const frequencies = context.get(blockFrequencies);
+/** The places of the steps in the function, and how often they run. */
+interface Clock {
+  /** By step, the index of its block. */
+  readonly blockAt: Int32Array;
   /** By step, the sum of the frequencies of those before it. */
-  const elapsed = new Float64Array(model.stepCount + 1);
-  for (const block of context.get(blockOrder).blocks) {
-    const steps = model.stepsOf(block);
-    for (let number = steps[0].number - 1; number <= steps[steps.length - 1].number; number++) {
-      blockAt[number] = block.index;
-      elapsed[number + 1] = elapsed[number] + frequencies[block.index];
-    }
-  }
-  const units = new Int32Array(count).fill(-1);
-  const results = allowances.map((allowance, at) => {
+  readonly elapsed: Float64Array;
+}
+
+export function makePlan(context: FunctionContext, model: DemandModel, allowances: readonly Allowance[]): Plan {
+  const lifetimes = computeLifetimes(context, model);
+  const clock = clockOf(context, model);
+  const units = new Int32Array(model.lanes.count).fill(-1);
+  const results = allowances.map((allowance) => {
     const { pool, least } = allowance;
-    const { limit } = context.target.budget(pool.bank);
+    const limit = countedLimit(context.target, pool.bank);
     // Where registers are scalar, only the tier counts.
     const goal = pool.bank.masked ? least : limit;
-    const webs = sets[at].all.filter((web) => !web.isAbsorbed);
-    for (const web of webs) measure(web, blockAt, elapsed);
-    webs.sort((a, b) => a.start - b.start);
     const fixed = fixedTimeline(context, model, allowance);
-    const { timeline, registers } = colour(webs, () => new Layout(sets[at], pool, fixed, limit, goal));
-    for (const { origin, values } of webs) {
+    const attempt = (longestJoined: number): { webs: Web[]; layout: Layout; moves: number } => {
+      const set = new WebSet(pool, lifetimes);
+      let moves = model.lanes.banks.includes(pool.bank.index)
+        ? new Coalescer(context, model, set, longestJoined).run()
+        : 0;
+      const webs = set.all.filter((web) => !web.isAbsorbed);
+      for (const web of webs) measure(web, clock);
+      webs.sort((a, b) => a.start - b.start);
+      const layout = colour(webs, () => new Layout(set, pool, fixed, limit, goal));
+      for (const web of webs) if (web.origin === NOWHERE) moves += web.cost;
+      return { webs, layout, moves };
+    };
+    let best = attempt(Infinity);
+    if (best.moves > TOLERATED_MOVES * clock.elapsed[model.stepCount]) {
+      const looser = attempt(LONG_LIFE);
+      if (looser.moves < best.moves) best = looser;
+    }
+    const { timeline, registers, set } = best.layout;
+    for (const { origin, values } of best.webs) {
       for (let index = 0; index < values.length && origin !== NOWHERE; index++)
-        units[values[index]] = origin + offsets[values[index]];
+        units[values[index]] = origin + set.offsets[values[index]];
     }
     return { timeline, registers: Math.max(registers, goal) };
   });
@@ -65,7 +81,21 @@ export function makePlan(context: FunctionContext, model: DemandModel, allowance
   };
 }
 
-function measure(web: Web, blockAt: Int32Array, elapsed: Float64Array): void {
+function clockOf(context: FunctionContext, model: DemandModel): Clock {
+  const blockAt = new Int32Array(model.stepCount);
+  const elapsed = new Float64Array(model.stepCount + 1);
+  const frequencies = context.get(blockFrequencies);
+  for (const block of context.get(blockOrder).blocks) {
+    const steps = model.stepsOf(block);
+    const frequency = frequencies[block.index];
+    blockAt.fill(block.index, steps[0].number - 1, steps[steps.length - 1].number + 1);
+    for (let number = steps[0].number - 1, last = steps[steps.length - 1].number; number <= last; number++)
+      elapsed[number + 1] = elapsed[number] + frequency;
+  }
+  return { blockAt, elapsed };
+}
+
+function measure(web: Web, { blockAt, elapsed }: Clock): void {
   let start = 2 * blockAt.length;
   let end = 0;
   for (let at = 0; at < web.lanes.length; at++) {
@@ -80,7 +110,8 @@ function measure(web: Web, blockAt: Int32Array, elapsed: Float64Array): void {
   const last = end >> 1;
   web.isGlobal = blockAt[first] !== blockAt[last] || blockAt[first] !== blockAt[first - 1];
   const steps = elapsed[last + 1] - elapsed[first];
-  web.cost = Math.ceil(web.lanes.length * (steps / (last + 1 - first) + steps / STEPS_PER_MOVE));
+  const stepsPerMove = web.isGlobal ? STEPS_PER_GLOBAL_MOVE : STEPS_PER_MOVE;
+  web.cost = Math.ceil(web.lanes.length * (steps / (last + 1 - first) + steps / stepsPerMove));
 }
 
 function fixedTimeline(context: FunctionContext, model: DemandModel, { pool }: Allowance): Timeline {

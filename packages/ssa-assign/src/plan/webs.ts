@@ -56,16 +56,18 @@ export class WebSet {
   readonly all: Web[] = [];
   private readonly origins = new Map<RegClass | string, readonly number[]>();
 
-  /**
-   * @param webOf By value, its web.
-   * @param offsets By value, its offset there.
-   */
+  /** By value, its web. */
+  readonly webOf: (Web | undefined)[];
+  /** By value, its offset there. */
+  readonly offsets: Int32Array;
+
   constructor(
-    private readonly pool: UnitPool,
-    private readonly lifetimes: readonly (Segments | undefined)[],
-    readonly webOf: (Web | undefined)[],
-    readonly offsets: Int32Array,
-  ) {}
+    readonly pool: UnitPool,
+    readonly lifetimes: readonly (Segments | undefined)[],
+  ) {
+    this.webOf = new Array(lifetimes.length).fill(undefined);
+    this.offsets = new Int32Array(lifetimes.length);
+  }
 
   /** Starts a web with the lanes of one definition. */
   add(firstValue: number, regClass: RegClass): Web {
@@ -83,7 +85,7 @@ export class WebSet {
 
   /** The units that offset 0 may be in, the cheapest first. */
   originsFor(constraints: readonly Constraint[]): readonly number[] {
-    const [{ regClass, offset }] = constraints;
+    const { regClass, offset } = constraints[0];
     if (constraints.length === 1 && offset === 0) return this.pool.startsOf(regClass);
     const key = constraints.map((each) => each.regClass.name + (each.offset < 0 ? "" : "+") + each.offset).join();
     let origins = this.origins.get(key);
