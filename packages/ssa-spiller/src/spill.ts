@@ -109,7 +109,10 @@ function slackFor({ fn }: FunctionContext, { lanes }: DemandModel, bank: Bank): 
     const { bank: own, firstUnits } = lanes.classOf(register);
     return own === bank && firstUnits[1] - firstUnits[0] > bank.unitsPerRegister;
   };
-  return fn.registers.some(isAligned) ? (bank.masked ? VECTOR_SLACK : SCALAR_SLACK) * bank.unitsPerRegister : 0;
+  // Where halves are allocated apart, every whole register is an aligned pair.
+  return bank.unitsPerRegister > 1 || fn.registers.some(isAligned)
+    ? (bank.masked ? VECTOR_SLACK : SCALAR_SLACK) * bank.unitsPerRegister
+    : 0;
 }
 
 /** Two loop headers may expect more between them than fits at the end of one block. */

@@ -100,8 +100,11 @@ export class ParallelCopier {
     const { first, from, regClass } = this.widen(Math.min(...sources.keys()), pool.bank.unitsPerRegister, () => true);
     const lanes = Array.from({ length: regClass.lanes }, (_, at) => at);
     const swap = target.swap(target.registerName(regClass, first), target.registerName(regClass, from), around.isLive);
-    const spare =
-      swap?.length === 1 ? undefined : pool.startsOf(regClass).find((start) => lanes.every((at) => isFree(start + at)));
+    // Parts of registers seldom form a cycle, and copies of them can still be propagated.
+    const isQuick = swap?.length === 1 && regClass.lanes === pool.bank.unitsPerRegister;
+    const spare = isQuick
+      ? undefined
+      : pool.startsOf(regClass).find((start) => lanes.every((at) => isFree(start + at)));
     if (spare !== undefined) {
       this.copy(spare, first, regClass);
       for (const at of lanes) onClobber(spare + at);

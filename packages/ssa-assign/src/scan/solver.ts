@@ -221,6 +221,28 @@ export class Solver {
     return this.openUnits() - (this.survivors.size - this.seats().size);
   }
 
+  /** Keeps the halves of a register together, since each use would have to join them again. Returns the other values. */
+  private seatWholeRegisters(
+    values: readonly number[],
+    isFree: (unit: number) => boolean,
+    settle: (unit: number, value: number) => void,
+  ): readonly number[] {
+    const { pool, file, step } = this;
+    if (pool.bank.unitsPerRegister !== 2 || !step) return values;
+    const isLow = (unit: number): boolean => (unit - pool.bank.firstUnit) % 2 === 0;
+    const rest = new Set(values);
+    for (const value of values) {
+      const own = file.locations[value];
+      if (!isLow(own) || file.holders[own + 1] !== value + 1 || !rest.has(value + 1)) continue;
+      const unit = file.bestUnit(pool, value, readTime(step), (low) => isLow(low) && isFree(low) && isFree(low + 1));
+      for (let half = 0; half < 2 && unit !== NONE; half++) {
+        settle(unit + half, value + half);
+        rest.delete(value + half);
+      }
+    }
+    return [...rest];
+  }
+
   private seat(step: Step): Solution {
     const { pool, file, reads } = this;
     const seats = this.seats();
@@ -237,11 +259,13 @@ export class Solver {
       else if (seat === undefined) homeless.push(value);
       else relocations.push([seat, value]);
     }
-    for (const value of homeless) {
-      const unit = file.bestUnit(pool, value, readTime(step), (each) => this.isOpen(each) && !staying.has(each));
+    const isFree = (unit: number): boolean => this.isOpen(unit) && !staying.has(unit);
+    const settle = (unit: number, value: number): void => {
       reads[unit] = value;
       relocations.push([unit, value]);
-    }
+    };
+    for (const value of this.seatWholeRegisters(homeless, isFree, settle))
+      settle(file.bestUnit(pool, value, readTime(step), isFree), value);
     const copies = pool.units.filter((unit) => reads[unit] >= 0).map((unit): Placement => [unit, reads[unit]]);
     return { starts: new Map(this.starts), copies, relocations };
   }
