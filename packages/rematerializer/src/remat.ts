@@ -46,6 +46,12 @@ export function rematPass({ maxOverhead = MAX_OVERHEAD, withinTier = true }: Rem
         if (lowering.tracker.peak(bank.index) > goals.budgetOf(bank)) fitBudget(lowering, goals, bank);
         else if (bank.masked) gainWaves(lowering, goals, bank, { maxOverhead, withinTier });
       }
+      // Scalars seldom bound the waves, and only once the vectors are down does it show whether they do.
+      for (const bank of context.target.banks) {
+        if (bank.masked || lowering.tracker.peak(bank.index) > goals.budgetOf(bank)) continue;
+        lowering.renewEffort();
+        gainWaves(lowering, goals, bank, { maxOverhead, withinTier: false });
+      }
       if (lowering.steps === 0) return "unchanged";
       report(context, lowering);
       return undefined;
