@@ -24,6 +24,7 @@ await build({
   format: "cjs",
   // Without comments the bundle is ASCII, which loads without decoding.
   minifyWhitespace: true,
+  minifySyntax: true,
   legalComments: "linked",
   supported: { "dynamic-import": false },
   define: { "import.meta.url": "bundleUrl" },

@@ -29,7 +29,9 @@ export class LiveInNamer {
       const unit = units[at];
       const bank = this.banks[unit];
       if (!bank) continue;
-      if (!this.add(block, bank, unit, bank.unitsPerRegister)) this.add(block, bank, unit, 1);
+      const known = bank.unitsPerRegister === 1 ? this.names[1]?.[unit] : undefined;
+      if (known) block.liveIns.push(known);
+      else if (!this.add(block, bank, unit, bank.unitsPerRegister)) this.add(block, bank, unit, 1);
       if (!bank.masked && maskLanes > 1) this.add(block, bank, unit, maskLanes);
     }
     if (own.length > 0)

@@ -1,10 +1,19 @@
 import type { Bank, RegClass, Target } from "@ssara/mir-ir";
 
+/** Where the registers of a class may start: as a list, and as a flag for each unit. */
+interface Starts {
+  readonly list: readonly number[];
+  readonly has: Uint8Array;
+}
+
 /** The units that one bank may use in one function. */
 export class UnitPool {
   /** By unit, its place in {@link UnitPool.units}, or -1. */
   readonly ranks: Int32Array;
-  private readonly starts = new Map<RegClass, { list: number[]; has: Uint8Array }>();
+  /** The range that its units lie in. */
+  readonly lowest: number;
+  readonly highest: number;
+  private readonly starts = new Map<RegClass, Starts>();
 
   /** @param units The cheapest to use first. */
   constructor(
@@ -12,6 +21,8 @@ export class UnitPool {
     readonly bank: Bank,
     readonly units: readonly number[],
   ) {
+    this.lowest = Math.min(bank.firstUnit + bank.unitCount, ...units);
+    this.highest = Math.max(-1, ...units);
     this.ranks = new Int32Array(target.unitCount).fill(-1);
     units.forEach((unit, rank) => {
       this.ranks[unit] = rank;
@@ -20,25 +31,23 @@ export class UnitPool {
 
   /** The first units of the class's registers that lie wholly in the pool, the cheapest first. */
   startsOf(regClass: RegClass): readonly number[] {
-    return this.entryFor(regClass).list;
+    return (this.starts.get(regClass) ?? this.survey(regClass)).list;
   }
 
   allows(regClass: RegClass, start: number): boolean {
-    return this.entryFor(regClass).has[start] === 1;
+    return (this.starts.get(regClass) ?? this.survey(regClass)).has[start] === 1;
   }
 
-  private entryFor(regClass: RegClass): { list: number[]; has: Uint8Array } {
-    let entry = this.starts.get(regClass);
-    if (!entry) {
+  private survey(regClass: RegClass): Starts {
+    
       const { ranks } = this;
       const list = regClass.firstUnits.filter((start) => {
         for (let unit = start; unit < start + regClass.lanes; unit++) if (!(ranks[unit] >= 0)) return false;
         return true;
       });
-      entry = { list: list.sort((a, b) => ranks[a] - ranks[b]), has: new Uint8Array(ranks.length) };
+      const entry = { list: list.sort((a, b) => ranks[a] - ranks[b]), has: new Uint8Array(ranks.length) };
       for (const start of list) entry.has[start] = 1;
       this.starts.set(regClass, entry);
-    }
     return entry;
   }
 }

@@ -11,20 +11,20 @@ import {
 } from "@ssara/mir-ir";
 import type { Version } from "./reaching.js";
 
-export const Role = {
-  Use: 0,
+export enum Role {
+  Use = 0,
   /** A use at the end of a predecessor. */
-  PhiInput: 1,
+  PhiInput = 1,
   /** A use of a part of a register that the instruction also reads implicitly, as an indexed read does. */
-  Inner: 2,
-  Debug: 3,
-  Def: 4,
+  Inner = 2,
+  Debug = 3,
+  Def = 4,
   /** The lanes stop holding a value. */
-  Undefine: 5,
-} as const;
+  Undefine = 5,
+}
 
 export interface Mention {
-  readonly role: (typeof Role)[keyof typeof Role];
+  readonly role: Role;
   readonly block: Block;
   readonly instr: Instruction;
   readonly operand: VirtualOperand;
@@ -118,7 +118,7 @@ class Collector {
   }
 
   private add(
-    role: Mention["role"],
+    role: Role,
     block: Block,
     instr: Instruction,
     operand: VirtualOperand,

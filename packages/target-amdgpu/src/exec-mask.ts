@@ -35,9 +35,9 @@ function namesIf(operand: Operand): boolean {
 /** Whether the instruction changes EXEC. A copy of EXEC claims to, only to keep its place in the schedule. */
 export function writesExec({ opcode, operands }: Instruction): boolean {
   if (opcode === "COPY") return namesExec(operands[0]);
-  for (let index = 0; index < operands.length; index++) {
+  for (let index = 0, count = operands.length; index < count; index++) {
     const operand = operands[index];
-    if (operand.kind === "physical" && operand.isDef && namesExec(operand)) return true;
+    if (operand.kind === "physical" && operand.flags & OperandFlag.Def && namesExec(operand)) return true;
   }
   return false;
 }

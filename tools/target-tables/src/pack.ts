@@ -1,7 +1,7 @@
 import type { Dump } from "./dump.js";
 
 /** A reader searches for a line, then scans it. Longer lines pack better and scan slower. */
-const ENTRIES_PER_LINE = 24;
+const LINE_LENGTH = 200;
 /** The length of a shared prefix is one digit in base 36. */
 const LONGEST_PREFIX = 35;
 
@@ -15,9 +15,11 @@ const LONGEST_PREFIX = 35;
 export function packTable(entries: Iterable<readonly [key: string, value: string]>): string {
   const sorted = [...entries].sort(([a], [b]) => (a < b ? -1 : 1));
   let text = "";
+  let lineStart = 0;
   sorted.forEach(([key, value], at) => {
     if (/[\s=]/.test(key + value)) throw new RangeError(`cannot pack "${key}" = "${value}"`);
-    const startsLine = at % ENTRIES_PER_LINE === 0;
+    const startsLine = at === 0 || text.length - lineStart + value.length > LINE_LENGTH;
+    if (startsLine) lineStart = text.length;
     const previous = startsLine ? "" : sorted[at - 1][0];
     let shared = 0;
     while (shared < Math.min(LONGEST_PREFIX, previous.length) && previous[shared] === key[shared]) shared++;

@@ -1,7 +1,7 @@
 import type { MachineFunction } from "../ir/function.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
-import type { VirtualOperand } from "../ir/operand.js";
+import { OperandFlag, type VirtualOperand } from "../ir/operand.js";
 import type { VirtualRegister } from "../ir/register.js";
 import type { Analysis } from "../pass/context.js";
 import type { LaneRange, RegClass } from "../target/registers.js";
@@ -28,7 +28,8 @@ export class LaneTable {
    * to values, and `IMPLICIT_DEF` gives {@link UNDEFINED_VALUE}. Outside SSA form each lane stands for itself.
    */
   readonly values: Int32Array;
-  private readonly firstLanes: Int32Array;
+  /** @internal By register id, the number of its lane 0. One more entry closes the last register. */
+  readonly firstLanes: Int32Array;
   private readonly classes: (RegClass | undefined)[];
   private readonly definitions: (Instruction | undefined)[];
   private readonly aliases: Uint8Array;
@@ -49,13 +50,16 @@ export class LaneTable {
     this.owners = new Int32Array(this.count);
     this.banks = new Uint8Array(this.count);
     this.values = new Int32Array(this.count);
+    const { classes, definitions, owners, banks, values, isSsa } = this;
     for (let id = 0, lane = 0; id < length; id++) {
-      const bank = this.classes[id]?.bank.index ?? 0;
-      const isUndefined = this.isSsa && !this.definitions[id];
-      for (; lane < this.firstLanes[id + 1]; lane++) {
-        this.owners[lane] = id;
-        this.banks[lane] = bank;
-        this.values[lane] = isUndefined ? UNDEFINED_VALUE : lane;
+      const regClass = classes[id];
+      if (!regClass) continue;
+      const bank = regClass.bank.index;
+      const isUndefined = isSsa && !definitions[id];
+      for (const end = lane + regClass.lanes; lane < end; lane++) {
+        owners[lane] = id;
+        banks[lane] = bank;
+        values[lane] = isUndefined ? UNDEFINED_VALUE : lane;
       }
     }
     if (this.isSsa) this.foldAliases();
@@ -91,7 +95,9 @@ export class LaneTable {
 
   /** How many lanes the operand names. */
   widthOf(operand: VirtualOperand): number {
-    return operand.subreg ? this.rangeOf(operand).count : this.sizeOf(operand.register);
+    if (operand.subreg) return this.rangeOf(operand).count;
+    const { id } = operand.register;
+    return this.firstLanes[id + 1] - this.firstLanes[id];
   }
 
   /** The register that has this lane. */
@@ -120,21 +126,22 @@ export class LaneTable {
   }
 
   private survey(): boolean {
+    const { classes, definitions } = this;
     let isSsa = true;
     for (const block of this.fn.blocks) {
       for (let instr = block.first; instr; instr = instr.next) {
         const { operands } = instr;
-        for (let at = 0; at < operands.length; at++) {
+        for (let at = 0, count = operands.length; at < count; at++) {
           const operand = operands[at];
           if (operand.kind !== "virtual") continue;
           const { register, subreg } = operand;
-          const regClass = this.classes[register.id] ?? this.lookUpClass(register, instr);
+          const regClass = classes[register.id] ?? this.lookUpClass(register, instr);
           if (subreg && !this.target.subregLanes(regClass, subreg)) {
             throw new FunctionError(this.fn, `the class ${regClass.name} has no subregister ${subreg}`, instr);
           }
-          if (!operand.isDef) continue;
-          if (subreg || this.definitions[register.id]) isSsa = false;
-          this.definitions[register.id] = instr;
+          if (!(operand.flags & OperandFlag.Def)) continue;
+          if (subreg || definitions[register.id]) isSsa = false;
+          definitions[register.id] = instr;
         }
       }
     }
@@ -162,7 +169,8 @@ export class LaneTable {
         this.foldAlias(instr);
       }
     }
-    for (let lane = 0; lane < this.count; lane++) {
+    for (let lane = 0, count = this.count; lane < count; lane++) {
+      if (values[lane] === lane) continue;
       // Only broken SSA has a cycle of names, and that holds no value.
       let root = lane;
       for (let hops = 0; root >= 0 && values[root] !== root; hops++)

@@ -14,10 +14,6 @@ class Chains {
     this.links.push(this.heads[key]);
     this.heads[key] = this.items.push(item) - 1;
   }
-
-  latest(key: number): number {
-    return this.heads[key] < 0 ? -1 : this.items[this.heads[key]];
-  }
 }
 
 /**
@@ -25,6 +21,9 @@ class Chains {
  * search goes up from each read, so its cost is the size of the answer.
  */
 export class LiveSetSolver {
+  /** By key, the last block that read or wrote it. Further reads there tell nothing. */
+  readonly settledIn: Int32Array;
+  private readonly writtenIn: Int32Array;
   private readonly writes: Chains;
   private readonly exposedReads: Chains;
   private readonly readsAtEnd: Chains;
@@ -33,17 +32,21 @@ export class LiveSetSolver {
     private readonly blocks: readonly Block[],
     private readonly keyCount: number,
   ) {
+    this.settledIn = new Int32Array(keyCount).fill(-1);
+    this.writtenIn = new Int32Array(keyCount).fill(-1);
     this.writes = new Chains(keyCount);
     this.exposedReads = new Chains(keyCount);
     this.readsAtEnd = new Chains(keyCount);
   }
 
   read(key: number, block: number): void {
-    if (this.writes.latest(key) !== block && this.exposedReads.latest(key) !== block) this.exposedReads.add(key, block);
+    if (this.settledIn[key] !== block) this.exposedReads.add(key, block);
+    this.settledIn[key] = block;
   }
 
   write(key: number, block: number): void {
-    if (this.writes.latest(key) !== block) this.writes.add(key, block);
+    if (this.writtenIn[key] !== block) this.writes.add(key, block);
+    this.settledIn[key] = this.writtenIn[key] = block;
   }
 
   readAtEnd(key: number, block: number): void {
@@ -78,7 +81,10 @@ export class LiveSetSolver {
       for (let at = readsAtEnd.heads[key]; at >= 0; at = readsAtEnd.links[at]) leave(key, readsAtEnd.items[at]);
       for (let block = work.pop(); block !== undefined; block = work.pop()) {
         const { predecessors } = blocks[block];
-        for (let at = 0; at < predecessors.length; at++) leave(key, predecessors[at].index);
+        for (let at = 0, count = predecessors.length; at < count; at++) {
+          const { index } = predecessors[at];
+          if (leaving[index] !== key) leave(key, index);
+        }
       }
     }
     return { liveIn, liveOut };

@@ -18,17 +18,7 @@ export class Liveness {
     readonly lanes: LaneTable,
   ) {
     const solver = new LiveSetSolver(fn.blocks, lanes.count);
-    let current = 0;
-    const read = (value: number): void => solver.read(value, current);
-    const write = (value: number): void => solver.write(value, current);
-    for (const block of fn.blocks) {
-      current = block.index;
-      for (let instr = block.first; instr; instr = instr.next) {
-        if (instr.isPhi) this.readPhiInputs(instr, solver);
-        else this.forEachRead(instr, read);
-        this.forEachWrite(instr, write);
-      }
-    }
+    for (const block of fn.blocks) this.report(block, solver);
     ({ liveIn: this.entering, liveOut: this.leaving } = solver.solve());
   }
 
@@ -78,6 +68,41 @@ export class Liveness {
       let lane = isWhole ? lanes.baseOf(operand.register) : lanes.firstOf(operand);
       for (const end = lane + (isWhole ? lanes.sizeOf(operand.register) : lanes.widthOf(operand)); lane < end; lane++) {
         visit(lane);
+      }
+    }
+  }
+
+  /** What {@link Liveness.forEachRead} and {@link Liveness.forEachWrite} visit, in one loop: this runs after every pass. */
+  private report(block: Block, solver: LiveSetSolver): void {
+    const { lanes } = this;
+    const { values, firstLanes } = lanes;
+    const { index } = block;
+    const { settledIn } = solver;
+    for (let instr = block.first; instr; instr = instr.next) {
+      if (instr.isDebug || lanes.isAlias(instr)) continue;
+      if (instr.isPhi) this.readPhiInputs(instr, solver);
+      const { operands } = instr;
+      let defsEnd = 0;
+      for (let at = 0, count = operands.length; at < count; at++) {
+        const operand = operands[at];
+        if (operand.kind !== "virtual") continue;
+        const { flags, subreg, register } = operand;
+        if (flags & OperandFlag.Def) defsEnd = at + 1;
+        if (flags & (OperandFlag.Def | OperandFlag.Undef) || instr.isPhi) continue;
+        let lane = subreg ? lanes.firstOf(operand) : firstLanes[register.id];
+        for (const end = subreg ? lane + lanes.widthOf(operand) : firstLanes[register.id + 1]; lane < end; lane++) {
+          const value = values[lane];
+          if (value >= 0 && settledIn[value] !== index) solver.read(value, index);
+        }
+      }
+      for (let at = 0; at < defsEnd; at++) {
+        const operand = operands[at];
+        if (operand.kind !== "virtual" || !(operand.flags & OperandFlag.Def)) continue;
+        const isPart = operand.subreg && !(operand.flags & OperandFlag.Undef);
+        const { id } = operand.register;
+        let lane = isPart ? lanes.firstOf(operand) : firstLanes[id];
+        for (const end = isPart ? lane + lanes.widthOf(operand) : firstLanes[id + 1]; lane < end; lane++)
+          solver.write(lane, index);
       }
     }
   }

@@ -2,7 +2,8 @@ import type { LaneTable } from "../analysis/lanes.js";
 import type { Block } from "../ir/block.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
-import { OperandFlag, type VirtualOperand } from "../ir/operand.js";
+import { OperandFlag } from "../ir/operand.js";
+import type { VirtualRegister } from "../ir/register.js";
 import type { FunctionContext } from "../pass/context.js";
 import { firstTerminator } from "../target/queries.js";
 import type { RegClass } from "../target/registers.js";
@@ -84,7 +85,7 @@ export class StepBuilder {
     if (inWholeWave) throw new FunctionError(fn, "a whole-wave region must end in its own block", first);
     if (count > 1) for (const def of defs) def.isEarly = true;
     const isLoose = count === 1 && first?.opcode === "KILL" && defs.length === 0;
-    if (uses.length > 1) this.findHosts(uses);
+    if (uses.length > 1 && this.mayShare(uses)) this.findHosts(uses);
     return {
       number,
       first,
@@ -123,15 +124,17 @@ export class StepBuilder {
         : `is not an opcode of ${target.name}`;
       throw new FunctionError(fn, `${instr.opcode} ${cause}`, instr);
     }
+    const { lanes } = this;
     const firstDef = defs.length;
     const firstUse = uses.length;
     const { operands } = instr;
     for (let index = 0; index < operands.length; index++) {
       const operand = operands[index];
       if (operand.kind !== "virtual") continue;
-      const regClass = this.classOf(instr, operand);
-      const lane = this.lanes.firstOf(operand);
-      const isEarly = operand.isDef && (operand.has(OperandFlag.EarlyClobber) || info.earlyClobbers.includes(index));
+      const { isDef, flags, register, subreg } = operand;
+      const regClass = subreg ? this.classOfPart(instr, register, subreg) : lanes.classOf(register);
+      const lane = subreg ? lanes.firstOf(operand) : lanes.firstLanes[register.id];
+      const isEarly = isDef && ((flags & OperandFlag.EarlyClobber) !== 0 || info.earlyClobbers.includes(index));
       const entry: StepOperand = {
         instr,
         index,
@@ -143,19 +146,20 @@ export class StepBuilder {
         host: undefined,
         offset: 0,
       };
-      if (operand.isDef) defs.push(entry);
+      if (isDef) defs.push(entry);
       else if (firstDef === 0 || !this.isInternal(entry, number)) uses.push(entry);
     }
-    for (let at = firstUse; at < uses.length; at++) this.tie(uses[at], info, defs, firstDef);
+    for (let at = firstUse; at < uses.length; at++)
+      if (info.ties.length > 0 || uses[at].operand.tiedTo >= 0) this.tie(uses[at], info, defs, firstDef);
     for (let at = firstDef; at < defs.length; at++) {
       for (let lane = defs[at].lane, end = lane + defs[at].regClass.lanes; lane < end; lane++)
         this.definedIn[lane] = number;
     }
   }
 
-  private classOf(instr: Instruction, { register, subreg }: VirtualOperand): RegClass {
+  private classOfPart(instr: Instruction, register: VirtualRegister, subreg: string): RegClass {
     const whole = this.lanes.classOf(register);
-    const regClass = subreg ? this.context.target.subregClass(whole, subreg) : whole;
+    const regClass = this.context.target.subregClass(whole, subreg);
     if (regClass) return regClass;
     throw new FunctionError(this.context.fn, `no register class holds ${subreg} of ${whole.name}`, instr);
   }
@@ -181,6 +185,17 @@ export class StepBuilder {
     }
     def.tied = use;
     use.tied = def;
+  }
+
+  /** False for the usual step, whose uses are single lanes that all differ, none of them tied. */
+  private mayShare(uses: readonly StepOperand[]): boolean {
+    const { values } = this.lanes;
+    for (let at = 0, count = uses.length; at < count; at++) {
+      const { regClass, lane, tied } = uses[at];
+      if (regClass.lanes > 1 || tied) return true;
+      for (let earlier = 0; earlier < at; earlier++) if (values[uses[earlier].lane] === values[lane]) return true;
+    }
+    return false;
   }
 
   private findHosts(uses: StepOperand[]): void {

@@ -5,6 +5,7 @@ import { type Liveness, liveness } from "../analysis/liveness.js";
 import type { Block } from "../ir/block.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
+import { OperandFlag } from "../ir/operand.js";
 import type { Analysis, FunctionContext } from "../pass/context.js";
 import { canSplitEdge } from "../target/queries.js";
 import type { Bank } from "../target/registers.js";
@@ -136,7 +137,9 @@ export class DemandModel {
 
   /** On a rigid edge, a value that feeds two PHIs, or one and lives on, needs a second unit before the terminators. */
   private copiesAtEnd(block: Block, bank: Bank): number {
-    if (block.successors.every((next) => this.mergesOf(next).length === 0)) return 0;
+    const hasMerge = (next: Block): boolean =>
+      this.mergesOf(next).some(({ value }) => this.lanes.banks[value] === bank.index);
+    if (!block.successors.some(hasMerge)) return 0;
     let copies = 0;
     const placed = new Set<number>();
     const rigid = block.successors.filter((next) => this.mergesOf(next).length > 0 && this.isRigid(block, next, bank));
@@ -164,15 +167,16 @@ export class DemandModel {
       const count = defs.length + uses.length;
       for (let index = 0; index < count; index++) {
         const { operand, lane: first, regClass } = index < defs.length ? defs[index] : uses[index - defs.length];
-        if (!operand.isDef && !operand.isRead) continue;
-        for (let lane = first; lane < first + regClass.lanes; lane++) {
+        const isDef = index < defs.length;
+        if (!isDef && operand.flags & OperandFlag.Undef) continue;
+        for (let lane = first, end = first + regClass.lanes; lane < end; lane++) {
           const value = values[lane];
           if (value < 0) continue;
           if (live[value] !== stamp) {
             if (ends) ends.push(value);
             else ends = [value];
           }
-          live[value] = operand.isDef ? -1 : stamp;
+          live[value] = isDef ? -1 : stamp;
         }
       }
       if (ends) steps[at].ends = ends;

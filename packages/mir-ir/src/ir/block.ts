@@ -30,6 +30,10 @@ export class Block {
   private readonly predecessorList: Block[] = [];
   /** @internal */
   readonly weights: (number | undefined)[] = [];
+  /** The blocks that control may go to. */
+  readonly successors: readonly Block[] = this.successorList;
+  /** The blocks that control may come from. */
+  readonly predecessors: readonly Block[] = this.predecessorList;
   private orderIsStale = false;
 
   /** @internal */
@@ -39,16 +43,6 @@ export class Block {
     /** The number after `bb.`. */
     readonly number: number,
   ) {}
-
-  /** The blocks that control may go to. */
-  get successors(): readonly Block[] {
-    return this.successorList;
-  }
-
-  /** The blocks that control may come from. */
-  get predecessors(): readonly Block[] {
-    return this.predecessorList;
-  }
 
   /** For each successor, its share of 2³¹ where the file gives one. */
   get successorWeights(): readonly (number | undefined)[] {

@@ -21,22 +21,19 @@ export class Instruction {
   next: Instruction | undefined = undefined;
   /** @internal */
   order = 0;
+  /** Whether it is a `PHI` or `G_PHI`: a definition, then pairs of a value and a block. */
+  readonly isPhi: boolean;
+  /** Whether it only carries debug information, and so must never affect the code. */
+  readonly isDebug: boolean;
 
   constructor(
-    /** The opcode's name. */
-    public opcode: string,
+    /** The opcode's name. To change it, put another instruction in this one's place. */
+    readonly opcode: string,
     /** The operands. */
     public operands: Operand[],
-  ) {}
-
-  /** Whether it is a `PHI` or `G_PHI`: a definition, then pairs of a value and a block. */
-  get isPhi(): boolean {
-    return this.opcode === "PHI" || this.opcode === "G_PHI";
-  }
-
-  /** Whether it only carries debug information, and so must never affect the code. */
-  get isDebug(): boolean {
-    return this.opcode.charCodeAt(2) === 71 /* G */ && this.opcode.startsWith("DBG_");
+  ) {
+    this.isPhi = opcode === "PHI" || opcode === "G_PHI";
+    this.isDebug = opcode.startsWith("DBG_");
   }
 
   /** Whether it stands before `other`, which must be in the same block. Amortized constant time. */

@@ -2,26 +2,26 @@ import type { Block } from "./block.js";
 import type { VirtualRegister } from "./register.js";
 
 /** The flags of a register operand, to be joined with `|`. */
-export const OperandFlag = {
+export enum OperandFlag {
   /** The instruction writes the register. */
-  Def: 1,
+  Def = 1,
   /** The operand is not part of the encoding. */
-  Implicit: 2,
+  Implicit = 2,
   /** Nothing reads what this definition writes. */
-  Dead: 4,
+  Dead = 4,
   /** This is the last read of the value. */
-  Kill: 8,
+  Kill = 8,
   /** On a use: any value will do. On a subregister definition: the other lanes are undefined afterwards. */
-  Undef: 16,
+  Undef = 16,
   /** The value comes from the same bundle. */
-  Internal: 32,
+  Internal = 32,
   /** Written before the inputs are read, so it may share no register with them. */
-  EarlyClobber: 64,
+  EarlyClobber = 64,
   /** Read for debug information only. */
-  Debug: 128,
+  Debug = 128,
   /** No ABI or encoding rule fixes this physical register. */
-  Renamable: 256,
-} as const;
+  Renamable = 256,
+}
 
 /** What virtual and physical register operands share. */
 export abstract class RegisterOperandBase {

@@ -102,8 +102,8 @@ class BodyParser implements Symbols {
         if (!inBundle) scanner.fail("unexpected '}'");
         inBundle = false;
         scanner.at++;
-      } else if (this.keyword("successors")) this.successors(block);
-      else if (this.keyword("liveins")) this.liveIns(block);
+      } else if (code === Char.LowerS && this.keyword("successors")) this.successors(block);
+      else if (code === Char.LowerL && this.keyword("liveins")) this.liveIns(block);
       else {
         block.insert(this.instructions.parse()).bundled = inBundle;
         this.hasDebugInstrs ||= block.last?.isDebug === true;
@@ -124,7 +124,7 @@ class BodyParser implements Symbols {
 
   private keyword(word: string): boolean {
     const { scanner } = this;
-    if (scanner.peek() !== word.charCodeAt(0) || !scanner.text.startsWith(word, scanner.at)) return false;
+    if (!scanner.text.startsWith(word, scanner.at)) return false;
     scanner.at += word.length;
     scanner.expect(":");
     return true;
@@ -226,7 +226,7 @@ function firstUnlistedNumber(text: string): number {
     at += "id".length;
     while (at < text.length && !isWordChar(text.charCodeAt(at))) at++;
     let id = 0;
-    for (; isDigit(text.charCodeAt(at)); at++) id = 10 * id + text.charCodeAt(at) - Char.Zero;
+    for (let code = text.charCodeAt(at); isDigit(code); code = text.charCodeAt(++at)) id = 10 * id + code - Char.Zero;
     if (id >= unlisted && id <= MIR_LIMITS.number) unlisted = id + 1;
   }
   return unlisted;

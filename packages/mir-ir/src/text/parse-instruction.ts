@@ -43,6 +43,10 @@ const ANNOTATIONS = new Set(
   debug-location`.split(/\s+/),
 );
 
+const IMPLICIT_USE = "implicit $";
+/** A number of so many digits is within every limit. */
+const MOST_PLAIN_DIGITS = 9;
+
 /** After `%`, these words and a dot start something other than a register. */
 const NOT_REGISTERS = new Set(["fixed-stack", "subreg", "const", "jump-table", "ir", "ir-block"]);
 
@@ -116,6 +120,7 @@ export class InstructionParser {
   private operands(opcode: string): string {
     const { scanner } = this;
     let annotations = "";
+    if (this.plainOperands()) return annotations;
     for (let code = scanner.skipBlanks(); !endsLine(code) && code !== Char.Colon; code = scanner.skipBlanks()) {
       const operand = code === Char.Minus || isDigit(code) ? this.immediate() : (this.reference() ?? this.register(0));
       if (operand) this.add(operand);
@@ -124,10 +129,46 @@ export class InstructionParser {
         if (annotation) annotations = annotations ? `${annotations}, ${annotation}` : annotation;
       }
       code = scanner.skipBlanks();
-      if (code === Char.Comma) scanner.at++;
-      else if (!endsLine(code) && code !== Char.Colon) scanner.fail("expected ',' before the next operand");
+      if (code === Char.Comma) {
+        scanner.at++;
+        if (this.plainOperands()) break;
+      } else if (!endsLine(code) && code !== Char.Colon) scanner.fail("expected ',' before the next operand");
     }
     return annotations;
+  }
+
+  /**
+   * Reads on for as long as operands are as llc prints most of them: ` %12,`, ` 7,` or ` implicit $name,`. Returns
+   * whether they ended the line.
+   */
+  private plainOperands(): boolean {
+    const { scanner } = this;
+    const { text } = scanner;
+    for (let start = scanner.at; text.charCodeAt(start) === Char.Space; start = ++scanner.at) {
+      let at = start + 1;
+      let code = text.charCodeAt(at);
+      let name = "";
+      let number = 0;
+      const isVirtual = code === Char.Percent;
+      if (code === Char.LowerI && text.startsWith(IMPLICIT_USE, at)) {
+        scanner.at = at + IMPLICIT_USE.length;
+        name = scanner.name();
+        at = name === "" || name === "noreg" ? start : scanner.at;
+        code = text.charCodeAt(at);
+      } else {
+        if (isVirtual) code = text.charCodeAt(++at);
+        const digits = at;
+        for (; code >= Char.Zero && code <= Char.Nine; code = text.charCodeAt(++at)) number = 10 * number + code - Char.Zero;
+        if (at === digits || at > digits + MOST_PLAIN_DIGITS) code = Char.Space;
+      }
+      const isPlain = code === Char.Comma || code === Char.Newline;
+      scanner.at = isPlain ? at : start;
+      if (!isPlain) return false;
+      if (isVirtual) this.add(new VirtualOperand(this.symbols.register(number)));
+      else this.add(name ? new PhysicalOperand(name, OperandFlag.Implicit) : this.immediateOf(number));
+      if (code === Char.Newline) return true;
+    }
+    return false;
   }
 
   /** Adds the operand, or returns the text if it is an annotation. */
@@ -258,6 +299,10 @@ export class InstructionParser {
       scanner.at = start;
       return undefined;
     }
+    return this.immediateOf(value);
+  }
+
+  private immediateOf(value: number): Operand {
     let operand = this.immediates.get(value);
     if (!operand) {
       operand = Operands.immediate(value);

@@ -57,7 +57,7 @@ function blockHeader(block: Block): string {
     text += "\n";
   }
   if (liveIns.length === 0) return text;
-  return `${text}    liveins: ${liveIns.map(({ name, laneMask }) => (laneMask ? `$${name}:${laneMask}` : `$${name}`)).join(", ")}\n`;
+  return `${text}    liveins: $${liveIns.map(({ name, laneMask }) => (laneMask ? `${name}:${laneMask}` : name)).join(", $")}\n`;
 }
 
 /** Without a list, llc would take the blocks that it names as its successors. */

@@ -1,31 +1,34 @@
 import { MirSyntaxError } from "../ir/errors.js";
 import { MIR_LIMITS } from "./limits.js";
 
-export const Char = {
-  Tab: 9,
-  Newline: 10,
-  Space: 32,
-  Quote: 34,
-  Hash: 35,
-  Dollar: 36,
-  Percent: 37,
-  OpenParen: 40,
-  CloseParen: 41,
-  Star: 42,
-  Comma: 44,
-  Minus: 45,
-  Dot: 46,
-  Slash: 47,
-  Zero: 48,
-  Nine: 57,
-  Colon: 58,
-  Semicolon: 59,
-  Equals: 61,
-  Underscore: 95,
-  LowerB: 98,
-  OpenBrace: 123,
-  CloseBrace: 125,
-} as const;
+export enum Char {
+  Tab = 9,
+  Newline = 10,
+  Space = 32,
+  Quote = 34,
+  Hash = 35,
+  Dollar = 36,
+  Percent = 37,
+  OpenParen = 40,
+  CloseParen = 41,
+  Star = 42,
+  Comma = 44,
+  Minus = 45,
+  Dot = 46,
+  Slash = 47,
+  Zero = 48,
+  Nine = 57,
+  Colon = 58,
+  Semicolon = 59,
+  Equals = 61,
+  Underscore = 95,
+  LowerB = 98,
+  LowerI = 105,
+  LowerL = 108,
+  LowerS = 115,
+  OpenBrace = 123,
+  CloseBrace = 125,
+}
 
 export function isDigit(code: number): boolean {
   return code >= 48 && code <= 57;
@@ -41,6 +44,9 @@ export function isWordChar(code: number): boolean {
     code === 45
   );
 }
+
+/** By character code. The scanner's loops look here, since a call for each character would dominate a short run. */
+const WORD_CHARS = Uint8Array.from({ length: 1 << 7 }, (_, code) => Number(isWordChar(code)));
 
 /** How many recent names are found without making a string of them. A power of two. */
 const RECENT_NAMES = 4096;
@@ -111,8 +117,8 @@ export class Scanner {
     const { text, at: start } = this;
     let at = start;
     let hash = 0;
-    for (let code = text.charCodeAt(at); isWordChar(code); code = text.charCodeAt(++at)) {
-      hash = (Math.imul(hash, 33) + code) | 0;
+    for (let code = text.charCodeAt(at); code < 128 && WORD_CHARS[code]; code = text.charCodeAt(++at)) {
+      hash = (hash * 33 + code) & 0xffffff;
     }
     this.at = at;
     const place = hash & (RECENT_NAMES - 1);
@@ -137,7 +143,7 @@ export class Scanner {
     const { text } = this;
     let { at } = this;
     let value = 0;
-    for (let code = text.charCodeAt(at); isDigit(code); code = text.charCodeAt(++at))
+    for (let code = text.charCodeAt(at); code >= Char.Zero && code <= Char.Nine; code = text.charCodeAt(++at))
       value = value * 10 + code - Char.Zero;
     if (at === this.at) this.fail("expected a number");
     this.at = at;

@@ -5,6 +5,7 @@ import {
   laneTable,
   liveness,
   type Mention,
+  OperandFlag,
   type VirtualRegister,
 } from "@ssara/mir-ir";
 import { type Mentions, placeOf } from "../mentions.js";
@@ -132,25 +133,21 @@ export class PressureTracker implements RematListener {
   /** Goes up to `stop` and returns that place, or else measures the whole block and returns the peak of `bank`, if any. */
   private walk(block: Block, bank: number, stop: Instruction | undefined): Point {
     const { values } = this;
-    const { banks } = values;
+    const { banks, roots, bases, sizes } = values;
     if (this.states.length < values.count) this.states = new Int32Array(banks.length);
     const { states } = this;
     const counts = this.peaks.map(() => 0);
-    const most = this.peaks.map(() => 0);
-    const seen: number[] = [];
-    let pending = this.liveOut.of(block);
+    const seen = this.liveOut.of(block);
+    for (let at = 0, count = seen.length; at < count; at++) {
+      states[seen[at]] = LIVE;
+      counts[banks[seen[at]]]++;
+    }
+    const most = counts.slice();
     let position: Instruction | undefined;
     let positionStep = 0;
     let seenThere = 0;
     let step = 0;
     for (let instr: Instruction | undefined; ; step++) {
-      for (let at = 0; at < pending.length; at++) {
-        const value = pending[at];
-        if (states[value] !== 0) continue;
-        states[value] = LIVE;
-        seen.push(value);
-        if (++counts[banks[value]] > most[banks[value]]) most[banks[value]]++;
-      }
       if (stop ? instr === stop : bank >= 0 && counts[bank] === most[bank]) {
         position = instr;
         positionStep = step;
@@ -160,28 +157,43 @@ export class PressureTracker implements RematListener {
       instr = instr ? instr.previous : block.last;
       while (instr?.isDebug) instr = instr.previous;
       if (!instr || instr.isPhi) break;
-      pending = [];
       if (values.isAlias(instr)) continue;
       const { operands } = instr;
-      for (let at = 0; at < operands.length; at++) {
+      const known = seen.length;
+      for (let at = 0, count = operands.length; at < count; at++) {
         const operand = operands[at];
         if (operand.kind !== "virtual") continue;
-        if (operand.isRead) values.collect(operand, pending);
-        else if (operand.isDef) {
-          let lane = values.baseOf(operand.register);
-          for (const end = lane + values.sizeOf(operand.register); lane < end; lane++) {
+        const { register, flags, subreg } = operand;
+        let lane = bases[register.id];
+        if (flags & OperandFlag.Def) {
+          for (const end = lane + sizes[register.id]; lane < end; lane++) {
             if (states[lane] !== LIVE) continue;
             counts[banks[lane]]--;
             states[lane] = step + 1;
           }
+        } else if (!(flags & OperandFlag.Undef)) {
+          const range = subreg ? values.rangeOf(register, subreg) : undefined;
+          if (range) lane += range.first;
+          for (const end = lane + (range ? range.count : sizes[register.id]); lane < end; lane++) {
+            const value = roots[lane];
+            if (value < 0 || states[value] !== 0) continue;
+            states[value] = LIVE;
+            seen.push(value);
+          }
         }
+      }
+      // Only now, since an implicit definition can follow the uses.
+      for (let at = known, count = seen.length; at < count; at++) {
+        const own = banks[seen[at]];
+        if (++counts[own] > most[own]) most[own]++;
       }
     }
     this.work += step;
     const live = new Set<number>();
-    for (let at = 0; at < seen.length; at++) {
-      if (at < seenThere && (states[seen[at]] === LIVE || states[seen[at]] > positionStep)) live.add(seen[at]);
-      states[seen[at]] = 0;
+    for (let at = 0, count = seen.length; at < count; at++) {
+      const value = seen[at];
+      if (at < seenThere && (states[value] === LIVE || states[value] > positionStep)) live.add(value);
+      states[value] = 0;
     }
     if (!stop) for (let at = 0; at < most.length; at++) this.peaks[at][block.index] = most[at];
     return { block, position, live };

@@ -16,7 +16,9 @@ export class Values {
   banks: Uint8Array;
   private owners: Int32Array;
   private readonly firstClone: number;
-  private readonly cloneBases: number[] = [];
+  /** By register id, the number of its lane 0, and how many lanes it has. */
+  readonly bases: number[];
+  readonly sizes: number[];
 
   constructor(
     private readonly fn: MachineFunction,
@@ -28,6 +30,8 @@ export class Values {
     this.banks = lanes.banks;
     this.owners = lanes.owners;
     this.firstClone = fn.registers.length;
+    this.bases = fn.registers.map((register) => lanes.baseOf(register));
+    this.sizes = fn.registers.map((register) => lanes.sizeOf(register));
   }
 
   isClone(register: VirtualRegister): boolean {
@@ -45,33 +49,34 @@ export class Values {
   }
 
   baseOf(register: VirtualRegister): number {
-    return this.isClone(register) ? this.cloneBases[register.id - this.firstClone] : this.lanes.baseOf(register);
+    return this.bases[register.id];
   }
 
   sizeOf(register: VirtualRegister): number {
-    return this.isClone(register)
-      ? (this.target.regClass(register.className)?.lanes ?? 0)
-      : this.lanes.sizeOf(register);
+    return this.sizes[register.id];
   }
 
   /** Appends to `list` the value of each defined lane that the operand names. */
   collect({ register, subreg }: VirtualOperand, list: number[]): void {
+    const { roots } = this;
     const range = subreg ? this.rangeOf(register, subreg) : undefined;
-    let lane = this.baseOf(register) + (range ? range.first : 0);
-    for (const end = lane + (range ? range.count : this.sizeOf(register)); lane < end; lane++) {
-      if (this.roots[lane] >= 0) list.push(this.roots[lane]);
+    let lane = this.bases[register.id] + (range ? range.first : 0);
+    for (const end = lane + (range ? range.count : this.sizes[register.id]); lane < end; lane++) {
+      if (roots[lane] >= 0) list.push(roots[lane]);
     }
   }
 
   /** Numbers the lanes of the registers that a clone defines. */
   add(instr: Instruction): void {
     for (const operand of instr.operands) {
-      if (operand.kind !== "virtual" || !operand.isDef || this.baseOf(operand.register) !== undefined) continue;
+      if (operand.kind !== "virtual" || !operand.isDef || this.sizes[operand.register.id] > 0) continue;
       const { register } = operand;
-      const end = this.count + this.sizeOf(register);
+      const regClass = this.target.regClass(register.className);
+      const end = this.count + (regClass?.lanes ?? 0);
       if (end > this.roots.length) this.grow(2 * end);
-      this.cloneBases[register.id - this.firstClone] = this.count;
-      this.banks.fill(this.target.regClass(register.className)?.bank.index ?? 0, this.count, end);
+      this.bases[register.id] = this.count;
+      this.sizes[register.id] = end - this.count;
+      this.banks.fill(regClass?.bank.index ?? 0, this.count, end);
       this.owners.fill(register.id, this.count, end);
       for (; this.count < end; this.count++) this.roots[this.count] = this.count;
     }
@@ -97,7 +102,7 @@ export class Values {
     }
   }
 
-  private rangeOf(register: VirtualRegister, subreg: string): ReturnType<Target["subregLanes"]> {
+  rangeOf(register: VirtualRegister, subreg: string): ReturnType<Target["subregLanes"]> {
     const regClass = this.isClone(register) ? this.target.regClass(register.className) : this.lanes.classOf(register);
     return regClass && this.target.subregLanes(regClass, subreg);
   }

@@ -3,18 +3,18 @@ import type { Mobility } from "../mobility.js";
 import { isBoundary } from "../regions.js";
 
 /** How freely an instruction moves within its block. */
-export const Kind = {
+export enum Kind {
   /** Its operands alone hold it. */
-  Pure: 0,
+  Pure = 0,
   /** It reads memory that never changes. */
-  ConstantLoad: 1,
+  ConstantLoad = 1,
   /** It reads memory, and keeps its order with all that are not pure. */
-  Load: 2,
+  Load = 2,
   /** It has some other effect, and keeps its order likewise. */
-  Effect: 3,
+  Effect = 3,
   /** Nothing moves past it. */
-  Boundary: 4,
-} as const;
+  Boundary = 4,
+}
 
 /** The instruction's {@link Kind}. */
 export function kindOf(target: Target, instr: Instruction): number {

@@ -1,4 +1,4 @@
-import { fits, type Layout } from "./layout.js";
+import type { Layout } from "./layout.js";
 import { firstEndingFrom, type Segments } from "./lifetimes.js";
 import { NOWHERE, type Web } from "./webs.js";
 
@@ -76,7 +76,7 @@ class Ejector {
     let least = Infinity;
     for (const origin of set.originsFor(web.constraints)) {
       const weight = this.weighConflicts(web, origin, least, undefined);
-      if (weight >= least || !fits(fixed, web, origin)) continue;
+      if (weight >= least || !fixed.areFree(origin + web.low, web.lanes)) continue;
       best = origin;
       least = weight;
     }

@@ -7,6 +7,8 @@ export class Layout {
   readonly timeline: Timeline;
   /** The most registers that a placed web has reached. */
   registers = 0;
+  /** For a list of origins, the position of the last at which a single unit is within the goal. */
+  private readonly tops = new Map<readonly number[], number>();
 
   /**
    * @param limit Units above this many registers are not counted.
@@ -38,14 +40,28 @@ export class Layout {
       const wished = partner < 0 ? unit : (set.webOf[partner]?.origin ?? NOWHERE) + set.offsets[partner];
       const origin = wished - set.offsets[value];
       const isCheap = partner < 0 || this.countAt(web, origin) <= Math.max(this.goal, this.registers);
-      if (isCheap && candidates.includes(origin) && fits(timeline, web, origin)) return origin;
+      if (isCheap && candidates.includes(origin) && timeline.areFree(origin + web.low, web.lanes)) return origin;
     }
-    for (let at = candidates.length - 1; fromTop && at >= 0; at--) {
-      const count = this.countAt(web, candidates[at]);
-      if (count > 0 && count <= this.goal && fits(timeline, web, candidates[at])) return candidates[at];
+    const { low, lanes } = web;
+    for (let at = fromTop ? this.lastWithinGoal(web, candidates) : -1; at >= 0; at--) {
+      at = timeline.firstFree(candidates, at, -1, low, lanes);
+      if (at >= 0 && this.isWithinGoal(web, candidates[at])) return candidates[at];
     }
-    for (let at = 0; at < candidates.length; at++) if (fits(timeline, web, candidates[at])) return candidates[at];
-    return NOWHERE;
+    const first = timeline.firstFree(candidates, 0, 1, low, lanes);
+    return first < 0 ? NOWHERE : candidates[first];
+  }
+
+  private isWithinGoal(web: Web, origin: number): boolean {
+    const count = this.countAt(web, origin);
+    return count > 0 && count <= this.goal;
+  }
+
+  private lastWithinGoal(web: Web, candidates: readonly number[]): number {
+    const isPlain = web.low === 0 && web.lanes.length === 1;
+    let at = (isPlain ? this.tops.get(candidates) : undefined) ?? candidates.length - 1;
+    while (at >= 0 && !this.isWithinGoal(web, candidates[at])) at--;
+    if (isPlain) this.tops.set(candidates, at);
+    return at;
   }
 
   /** Moves the web to a free place, or with NOWHERE to none. */
@@ -60,9 +76,4 @@ export class Layout {
   private toggle({ lanes, low, origin }: Web): void {
     for (let at = 0; at < lanes.length; at++) this.timeline.toggle(origin + low + at, lanes[at]);
   }
-}
-
-export function fits(timeline: Timeline, { lanes, low }: Web, origin: number): boolean {
-  for (let at = 0; at < lanes.length; at++) if (!timeline.isFree(origin + low + at, lanes[at])) return false;
-  return true;
 }

@@ -35,10 +35,35 @@ export class Timeline {
     }
   }
 
-  isFree(unit: number, segments: Segments): boolean {
-    for (let at = 0; at < segments.length; at += 2)
-      if (this.nextTaken(unit, segments[at], segments[at + 1]) >= 0) return false;
+  /** Whether each of the units from `unit` on is free during its entry in `lanes`. */
+  areFree(unit: number, lanes: readonly Segments[]): boolean {
+    for (let lane = 0, count = lanes.length; lane < count; lane++) {
+      const segments = lanes[lane];
+      for (let at = 0, end = segments.length; at < end; at += 2)
+        if (this.nextTaken(unit + lane, segments[at], segments[at + 1]) >= 0) return false;
+    }
     return true;
+  }
+
+  /** The first position in `origins`, going from `from` by `direction`, at which `lanes` are free `low` units up. Or -1. */
+  firstFree(origins: readonly number[], from: number, direction: number, low: number, lanes: readonly Segments[]): number {
+    const { words, stride } = this;
+    // One word at each end of the first segment rules out nearly all that are taken.
+    const probed = lanes[0];
+    const start = probed.length > 0 ? probed[0] : 0;
+    const end = probed.length > 0 ? probed[1] : 0;
+    const untilEnd = probed.length > 0 ? -1 >>> (31 - (end & 31)) | 0 : 0;
+    const isShort = start >> 5 === end >> 5;
+    const head = (start >> 5) * stride + low - this.first;
+    const headBits = isShort ? (-1 << start) & untilEnd : -1 << start;
+    const tail = (end >> 5) * stride + low - this.first;
+    const tailBits = isShort ? headBits : untilEnd;
+    for (let at = from, stop = direction > 0 ? origins.length : -1; at !== stop; at += direction) {
+      const origin = origins[at];
+      if (words[head + origin] & headBits || words[tail + origin] & tailBits) continue;
+      if (this.areFree(origin + low, lanes)) return at;
+    }
+    return -1;
   }
 
   /** The first time from `start` to `end` at which the unit is taken, or -1. */

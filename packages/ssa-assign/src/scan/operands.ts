@@ -1,7 +1,7 @@
 import {
   type FunctionContext,
   FunctionError,
-  type Instruction,
+  Instruction,
   isRegister,
   type LaneTable,
   type Operand,
@@ -31,14 +31,15 @@ export class OperandWriter {
     const { values } = this.lanes;
     let flags = operand.flags & ~RECOMPUTED_FLAGS;
     let isDefined = false;
-    let ends = step.first === step.last || (!operand.isDef && this.isOnlyReader(step, instr));
+    const { isDef } = operand;
+    let ends = step.first === step.last || (!isDef && this.isOnlyReader(step, instr));
     for (let at = 0; at < regClass.lanes; at++) {
       const value = values[lane + at];
       isDefined ||= value >= 0;
       // An undefined lane may be another value's place, which a kill flag would end.
       ends &&= step.ends.includes(value);
     }
-    if (operand.isDef) flags |= ends || operand.has(OperandFlag.Dead) ? OperandFlag.Dead : 0;
+    if (isDef) flags |= ends || operand.has(OperandFlag.Dead) ? OperandFlag.Dead : 0;
     else flags |= !isDefined || !operand.isRead ? OperandFlag.Undef : ends ? OperandFlag.Kill : 0;
     instr.operands[index] = this.physical(instr, operand, regClass, start, flags);
   }
@@ -120,8 +121,11 @@ export class OperandWriter {
       (target.registerUnits(operand.name) ?? []).every((unit) => target.isReserved(unit));
     if (!implicit.every((operand) => isRegister(operand) && !operand.isDef && isReserved(operand))) return;
     if (!source.isRead && !isReserved(destination)) {
-      instr.opcode = "IMPLICIT_DEF";
-      instr.operands = [destination];
+      const { annotations, line, bundled } = instr;
+      instr.block?.insert(Object.assign(new Instruction("IMPLICIT_DEF", [destination]), { annotations, line, bundled }), instr);
+      // The replacement heads the bundle now, if this did.
+      instr.bundled = true;
+      instr.remove();
     } else if (destination.name === source.name) instr.remove();
   }
 

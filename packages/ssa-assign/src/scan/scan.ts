@@ -38,6 +38,8 @@ interface BankState {
 export class Scan {
   private readonly file: RegisterFile;
   private readonly banks: BankState[];
+  /** Those that hold any value. */
+  private readonly usedBanks: BankState[];
   private readonly debug: DebugValues;
   private readonly writer: OperandWriter;
   private readonly edges: EdgeCode[] = [];
@@ -67,6 +69,7 @@ export class Scan {
         pinned: [],
       };
     });
+    this.usedBanks = this.banks.filter(({ pool }) => model.lanes.banks.includes(pool.bank.index));
   }
 
   /** Returns the units that hold values at the top of each block. */
@@ -75,7 +78,7 @@ export class Scan {
     for (const block of this.context.get(blockOrder).blocks) {
       this.file.clear();
       this.debug.startBlock();
-      for (const { borders } of this.banks) borders.enter(block);
+      for (const { borders } of this.usedBanks) borders.enter(block);
       liveUnits.set(block, this.heldUnits());
       this.visit(block);
     }
@@ -86,7 +89,9 @@ export class Scan {
   private heldUnits(): number[] {
     const units: number[] = [];
     const { holders } = this.file;
-    for (let unit = 0; unit < holders.length; unit++) if (holders[unit] !== NONE) units.push(unit);
+    for (const { pool } of this.usedBanks) {
+      for (let unit = pool.lowest, end = pool.highest; unit <= end; unit++) if (holders[unit] !== NONE) units.push(unit);
+    }
     return units;
   }
 
@@ -135,7 +140,7 @@ export class Scan {
   }
 
   private crossBorder(block: Block, step: Step): void {
-    for (const state of this.banks) {
+    for (const state of this.usedBanks) {
       if (step.leavesBlock) state.pinned = state.borders.leave(block, step);
       else if (state.pool.bank.masked) state.pinned = state.borders.crossMask(block, step);
     }
@@ -278,12 +283,12 @@ export class Scan {
     for (const next of block.successors) {
       const edge = model.mergesOf(next).length > 0 ? next.predecessors.indexOf(block) : NONE;
       for (const { value, inputs } of model.mergesOf(next)) {
+        if (inputs[edge] >= 0) continue;
         const unit = file.homes[value];
         const { pool, pinned } = this.banks[model.lanes.banks[value]];
         const regClass = this.context.target.plainClass(pool.bank, 1);
         const isRead = step.uses.some((use, at) => this.overlaps(use, at, unit, 1));
         if (
-          inputs[edge] >= 0 ||
           !regClass ||
           units.has(unit) ||
           file.holders[unit] !== NONE ||
@@ -309,7 +314,7 @@ export class Scan {
       if (pool.bank.masked && context.get(divergence).isSealed(from)) file.forgetCopies(pool);
     }
     for (const to of new Set(from.successors)) {
-      if (this.banks.every(({ borders }) => borders.isReady(from, to))) continue;
+      if (this.usedBanks.every(({ borders }) => borders.isReady(from, to))) continue;
       const isLive = (unit: number): boolean => context.get(physicalLiveness).liveIn(to).includes(unit);
       const code: Instruction[] = [];
       const liveUnits: number[] = [];
