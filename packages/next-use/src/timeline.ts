@@ -7,7 +7,10 @@ import {
 } from "@ssara/mir-ir";
 
 /** What an event does to its lane. At one slot, the kinds happen in this order. */
-export enum EventKind { Read = 0, Write = 1 }
+export enum EventKind {
+  Read = 0,
+  Write = 1,
+}
 
 /**
  * A function laid out on one line. Each instruction has a *slot*, and so has each block's end, where the PHIs of

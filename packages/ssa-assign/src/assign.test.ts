@@ -121,3 +121,37 @@ test("a register that either bank can hold goes to the AGPRs only when the VGPRs
   expect(assigned(body, 5, "gfx908").code.at(-1)).not.toContain("agpr");
   expect(assigned(body, 3, "gfx908").code.at(-1)).toContain("$agpr0_agpr1");
 });
+
+test("an odd tuple that ends inside a wider result needs no gap of its own", () => {
+  const body = lines(
+    "bb.0:",
+    def("%t", "vreg_160_align2"),
+    "S_NOP 0, implicit-def %r:vreg_256_align2, implicit %t",
+    use("%r"),
+  );
+  expect(assigned(body, 8, "gfx90a").moves).toBe(0);
+});
+
+test("long lives that each need an even register once are copied there, and leave the pairs free", () => {
+  const each = (count, line) => Array.from({ length: count }, (_, at) => line(at));
+  const aligned = "vreg_64_align2";
+  const body = lines(
+    "bb.0:",
+    ...each(4, (at) => def(`%long${at}`)),
+    "bb.1:",
+    ...each(100, (at) => lines(def(`%p${at}`, aligned), def(`%q${at}`, aligned), use(`%p${at}`, `%q${at}`))),
+    "S_CBRANCH_SCC1 %bb.1, implicit undef $scc",
+    "bb.2:",
+    ...each(4, (at) => lines(def(`%high${at}`), pair(`%t${at}`, `%long${at}`, `%high${at}`, aligned), use(`%t${at}`))),
+  );
+  const { code, moves } = assigned(body, 8, "gfx90a");
+  const loop = code.slice(code.indexOf("bb.1:"), code.indexOf("bb.2:"));
+  expect([loop.length, moves <= 4]).toEqual([302, true]);
+});
+
+test("VCC holds a value without counting as a numbered register", () => {
+  const names = Array.from({ length: 91 }, (_, at) => `%s${at}`);
+  const body = lines("bb.0:", ...names.map((name) => def(name, "sreg_32")), ...names.map((name) => use(name)));
+  const { text } = assigned(body, 8, "gfx942");
+  expect([text.includes("$vcc_hi"), Math.max(...text.match(/(?<=\$sgpr)\d+/g).map(Number))]).toEqual([true, 93]);
+});

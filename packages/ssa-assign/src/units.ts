@@ -39,15 +39,14 @@ export class UnitPool {
   }
 
   private survey(regClass: RegClass): Starts {
-    
-      const { ranks } = this;
-      const list = regClass.firstUnits.filter((start) => {
-        for (let unit = start; unit < start + regClass.lanes; unit++) if (!(ranks[unit] >= 0)) return false;
-        return true;
-      });
-      const entry = { list: list.sort((a, b) => ranks[a] - ranks[b]), has: new Uint8Array(ranks.length) };
-      for (const start of list) entry.has[start] = 1;
-      this.starts.set(regClass, entry);
+    const { ranks } = this;
+    const list = regClass.firstUnits.filter((start) => {
+      for (let unit = start; unit < start + regClass.lanes; unit++) if (!(ranks[unit] >= 0)) return false;
+      return true;
+    });
+    const entry = { list: list.sort((a, b) => ranks[a] - ranks[b]), has: new Uint8Array(ranks.length) };
+    for (const start of list) entry.has[start] = 1;
+    this.starts.set(regClass, entry);
     return entry;
   }
 }

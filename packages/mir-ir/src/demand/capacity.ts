@@ -71,9 +71,9 @@ export class Capacity {
       if (def.regClass.lanes === 1) shared++;
       else wide ??= def;
     }
-    shared = wide ? this.unitsSharedWith(wide, step, survives) : Math.min(shared, reusable);
-    operands += written - shared;
-    if (wide && shared === wide.regClass.lanes) padding -= paddingOf(wide);
+    const overlap = wide && this.overlapWith(wide, step, survives);
+    operands += written - (overlap ? overlap.units : Math.min(shared, reusable));
+    if (overlap) padding -= overlap.padding;
     const demand = operands + Math.max(survivors - seated, padding);
     if (step.fixedBefore.length + step.fixedAfter.length + step.clobbered.length === 0) return demand;
     const fixed = this.countOpen(step.fixedBefore, step.fixedAfter) - this.unitsSharedWithFixed(step, reusable);
@@ -84,10 +84,15 @@ export class Capacity {
     );
   }
 
-  /** A wide definition can only cover uses that end whole, and that stay aligned inside it. */
-  private unitsSharedWith(def: StepOperand, step: Step, survives: (value: number) => boolean): number {
+  /** A wide definition can only cover uses that end whole, and that stay aligned inside it. Only the outer one leaves a gap. */
+  private overlapWith(
+    def: StepOperand,
+    step: Step,
+    survives: (value: number) => boolean,
+  ): { units: number; padding: number } {
     const room = def.regClass.lanes;
     let covered = 0;
+    let padding = 0;
     for (const use of step.uses) {
       if (use.regClass.bank !== this.bank || use.host || use.tied || !use.operand.isRead) continue;
       const { lanes } = use.regClass;
@@ -95,9 +100,11 @@ export class Capacity {
       let ends = true;
       for (let lane = use.lane; lane < use.lane + lanes; lane++)
         ends &&= this.values[lane] < 0 || !survives(this.values[lane]);
-      if (ends) covered += lanes;
+      if (!ends) continue;
+      covered += lanes;
+      padding += paddingOf(lanes > room ? def : use);
     }
-    return Math.min(covered, room);
+    return { units: Math.min(covered, room), padding };
   }
 
   /** A copy to or from a physical register can leave its value where it is. */

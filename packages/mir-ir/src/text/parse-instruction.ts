@@ -158,7 +158,8 @@ export class InstructionParser {
       } else {
         if (isVirtual) code = text.charCodeAt(++at);
         const digits = at;
-        for (; code >= Char.Zero && code <= Char.Nine; code = text.charCodeAt(++at)) number = 10 * number + code - Char.Zero;
+        for (; code >= Char.Zero && code <= Char.Nine; code = text.charCodeAt(++at))
+          number = 10 * number + code - Char.Zero;
         if (at === digits || at > digits + MOST_PLAIN_DIGITS) code = Char.Space;
       }
       const isPlain = code === Char.Comma || code === Char.Newline;

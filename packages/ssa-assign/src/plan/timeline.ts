@@ -46,13 +46,19 @@ export class Timeline {
   }
 
   /** The first position in `origins`, going from `from` by `direction`, at which `lanes` are free `low` units up. Or -1. */
-  firstFree(origins: readonly number[], from: number, direction: number, low: number, lanes: readonly Segments[]): number {
+  firstFree(
+    origins: readonly number[],
+    from: number,
+    direction: number,
+    low: number,
+    lanes: readonly Segments[],
+  ): number {
     const { words, stride } = this;
     // One word at each end of the first segment rules out nearly all that are taken.
     const probed = lanes[0];
     const start = probed.length > 0 ? probed[0] : 0;
     const end = probed.length > 0 ? probed[1] : 0;
-    const untilEnd = probed.length > 0 ? -1 >>> (31 - (end & 31)) | 0 : 0;
+    const untilEnd = probed.length > 0 ? (-1 >>> (31 - (end & 31))) | 0 : 0;
     const isShort = start >> 5 === end >> 5;
     const head = (start >> 5) * stride + low - this.first;
     const headBits = isShort ? (-1 << start) & untilEnd : -1 << start;

@@ -122,7 +122,10 @@ export class OperandWriter {
     if (!implicit.every((operand) => isRegister(operand) && !operand.isDef && isReserved(operand))) return;
     if (!source.isRead && !isReserved(destination)) {
       const { annotations, line, bundled } = instr;
-      instr.block?.insert(Object.assign(new Instruction("IMPLICIT_DEF", [destination]), { annotations, line, bundled }), instr);
+      instr.block?.insert(
+        Object.assign(new Instruction("IMPLICIT_DEF", [destination]), { annotations, line, bundled }),
+        instr,
+      );
       // The replacement heads the bundle now, if this did.
       instr.bundled = true;
       instr.remove();

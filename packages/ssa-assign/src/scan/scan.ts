@@ -90,7 +90,8 @@ export class Scan {
     const units: number[] = [];
     const { holders } = this.file;
     for (const { pool } of this.usedBanks) {
-      for (let unit = pool.lowest, end = pool.highest; unit <= end; unit++) if (holders[unit] !== NONE) units.push(unit);
+      for (let unit = pool.lowest, end = pool.highest; unit <= end; unit++)
+        if (holders[unit] !== NONE) units.push(unit);
     }
     return units;
   }
