@@ -122,6 +122,7 @@ function proveValues(sides: Both<Side>, segments: readonly Segment[], target: Ta
   for (const claim of claims) {
     if (errors.isFull) return;
     const refuted = prover.refute(claim);
-    if (refuted) explainer.report(refuted);
+    if (refuted) explainer.report(refuted, prover.isExhausted);
+    if (refuted && prover.isExhausted) return;
   }
 }

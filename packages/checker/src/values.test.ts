@@ -137,3 +137,32 @@ describe("recomputation", () => {
     expect(reasons(before, after("$v0 = COPY $v1\n$v1 = COPY $v0"))).not.toEqual([]);
   });
 });
+
+describe("a lane that is undefined on every way into a join", () => {
+  const program = (define: string, inLoop: string, last: string): string => `
+    bb.0 -> 1, 2
+    ${define}
+    S_CBRANCH_SCC1 %bb.2
+    bb.1 -> 2
+    ${define}
+    bb.2 -> 3
+    bb.3 -> 4, 5
+    ${inLoop}
+    S_CBRANCH_SCC1 %bb.5
+    bb.4 -> 5
+    ${inLoop.replace("1,", "2,")}
+    bb.5 -> 3, 6
+    S_CBRANCH_SCC1 %bb.3
+    bb.6:
+    use ${last}
+    S_ENDPGM 0`;
+  const before = program("def undef %0.sub0:vreg_64", "", "%0");
+
+  it("may hold a term that grows with each round of a loop", () => {
+    expect(reasons(before, program("def $v0", "$v1 = V_ADD_U32_e32 1, $v1", "$vgpr0_vgpr1"))).toEqual([]);
+  });
+
+  it("does not excuse its neighbour", () => {
+    expect(reasons(before, program("def $v0", "$v0 = V_ADD_U32_e32 1, $v0", "$vgpr0_vgpr1"))).toHaveLength(1);
+  });
+});

@@ -46,7 +46,7 @@ export class Explainer {
     private readonly errors: ErrorList,
   ) {}
 
-  report(refuted: Claim): void {
+  report(refuted: Claim, isGivenUp: boolean): void {
     const chain = this.blame(refuted);
     const [{ reader }] = chain;
     if (!reader || this.reported.has(reader.steps.after.instr)) return;
@@ -63,7 +63,8 @@ export class Explainer {
     const original = this.partAt("before", reader.steps.before, "inputs", reader.lane);
     const expected = `${original ? `${original.name}, which is ` : ""}${this.describe(last.before, "before")}`;
     const details = { expected, found: this.describe(last.after, "after"), origin: history };
-    this.errors.add("value", reader.steps.after.instr, this.reasonOf(reader), details);
+    const ending = isGivenUp ? "; the proof grew without end here, so nothing further was checked" : "";
+    this.errors.add("value", reader.steps.after.instr, this.reasonOf(reader) + ending, details);
   }
 
   /**

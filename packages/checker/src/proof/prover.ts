@@ -27,6 +27,8 @@ class PairSet {
  */
 export class Prover {
   private readonly seen = new PairSet();
+  /** Of the merges that were asked about, whether nothing but undefined values reaches each. */
+  private readonly undefinedMerges = new Map<Merge, boolean>();
   private queue: Claim[] = [];
 
   /** @param rewriteLimit A wrong claim can grow with each round of a loop. Past this many new terms it fails. */
@@ -35,6 +37,11 @@ export class Prover {
     private readonly rewinder: Rewinder,
     private readonly rewriteLimit: number,
   ) {}
+
+  /** Whether it has written all the terms that it may. Every claim that needs more then fails. */
+  get isExhausted(): boolean {
+    return this.rewinder.rewritten > this.rewriteLimit;
+  }
 
   /** The nearest claim that `root` rests on and that is false, if any is. */
   refute(root: Claim): Claim | undefined {
@@ -47,9 +54,30 @@ export class Prover {
     const expected = plain(claim.before);
     const found = plain(claim.after);
     if (expected === found || expected.kind === "undefined") return true;
+    // What stands in for nothing may be any term, which would grow with each round of a loop.
+    if (expected.kind === "merge" && found.kind === "computed" && this.isAlwaysUndefined(expected)) return true;
     if (expected.kind === "merge") return !this.seen.add(expected, found) || this.carryBack(claim, expected, found);
     if (found.kind === "merge") return !this.seen.add(found, expected) || this.carryBack(claim, expected, found);
     return expected.kind === "computed" && found.kind === "computed" && this.compare(claim, expected, found);
+  }
+
+  private isAlwaysUndefined(root: Merge): boolean {
+    const { undefinedMerges } = this;
+    const web = new Set(undefinedMerges.has(root) ? [] : [root]);
+    for (const merge of web) {
+      for (const way of [...merge.segment.entries, ...merge.segment.wakes]) {
+        if (merge.isMasked && "carriesThreads" in way && !way.carriesThreads) continue;
+        const input = plain(this.rewinder.rewind(merge, way));
+        if (input.kind === "undefined" || (input.kind === "merge" && undefinedMerges.get(input))) continue;
+        if (input.kind === "merge" && !undefinedMerges.has(input)) web.add(input);
+        else {
+          undefinedMerges.set(root, false).set(merge, false);
+          return false;
+        }
+      }
+    }
+    for (const merge of web) undefinedMerges.set(merge, true);
+    return undefinedMerges.get(root) === true;
   }
 
   private compare(parent: Claim, expected: Computed, found: Computed): boolean {
@@ -75,7 +103,7 @@ export class Prover {
       this.queue.push({ before: expected, after: lost(found), parent, reader: undefined, way: undefined });
       return true;
     }
-    if (this.rewinder.rewritten > this.rewriteLimit) return false;
+    if (this.isExhausted) return false;
     const segment = this.segments[time / 2];
     const isThreads = (value: Plain): value is Merge =>
       value.kind === "merge" && value.segment === segment && value.isMasked;
