@@ -45,6 +45,7 @@ class FileReader {
   }
 
   read(): MirModule {
+    this.refuseEscapes();
     let module: MirModule | undefined;
     for (const document of documentsOf(this.text)) {
       if ("ir" in document) {
@@ -58,6 +59,14 @@ class FileReader {
       }
     }
     return module ?? new MirModule();
+  }
+
+  /** In the IR module, which is only searched, a terminal's colour codes would hide an attribute. */
+  private refuseEscapes(): void {
+    const at = this.text.indexOf("\x1b");
+    if (at < 0) return;
+    const line = this.text.slice(0, at).split("\n").length;
+    this.scanner.fail("MIR cannot hold an escape character; was it copied from a terminal with colours?", at, line);
   }
 
   private readFunction(sections: readonly Section[]): MachineFunction {

@@ -134,6 +134,7 @@ describe("a mistake", () => {
   it.each([
     ["empty", () => " \n"],
     ["not UTF-8 text", () => "BC\xC0\xDE\0\0"],
+    ["2:3: MIR cannot hold an escape character", () => "--- |\n  \x1b[1mdefine void @f() { ret void }\n"],
     ["more than 268,435,456 characters", () => " ".repeat(MIR_LIMITS.characters + 1)],
   ])("is told of a file that is %s", (cause, text) => {
     expect(errorOf(text())).toBeInstanceOf(MirError);
