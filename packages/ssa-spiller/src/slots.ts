@@ -3,6 +3,9 @@ import type { Job } from "./job.js";
 import { tryPart } from "./parts.js";
 import type { Webs } from "./webs.js";
 
+/** Alignments repeat, so the first few registers of a class tell whether it has one. */
+const STARTS_COMPARED = 4;
+
 /** A store or a reload of one lane. Those at one place have the same `site`. */
 export interface Access {
   readonly value: number;
@@ -57,11 +60,15 @@ function classFor({ context, model, capacity }: Job, accesses: readonly Access[]
   const { lanes } = model;
   const regClass = context.target.plainClass(capacity.bank, count);
   if (!regClass) return undefined;
-  const stride = (regClass.firstUnits[1] ?? regClass.firstUnits[0] + 1) - regClass.firstUnits[0];
-  const isAligned = (value: number): boolean => (value - lanes.baseOf(lanes.registerOf(value))) % stride === 0;
-  return accesses.every(({ value }) => isAligned(value) && tryPart(context, lanes, value, count))
-    ? regClass
-    : undefined;
+  // A part takes its class from its register, and so may be less aligned than a spill must be.
+  const fits = ({ value }: Access): boolean => {
+    const operand = tryPart(context, lanes, value, count);
+    if (!operand || count === 1) return operand !== undefined;
+    const whole = lanes.classOf(operand.register);
+    const own = operand.subreg ? context.target.subregClass(whole, operand.subreg) : whole;
+    return own?.firstUnits.slice(0, STARTS_COMPARED).every((unit) => regClass.firstUnits.includes(unit)) ?? false;
+  };
+  return accesses.every(fits) ? regClass : undefined;
 }
 
 /** A slot is live at most where its values are, so each run holds its slot from their first step to their last. */

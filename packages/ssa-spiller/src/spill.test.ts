@@ -8,13 +8,14 @@ import { amdgpuKernel, codeOf } from "@ssara/test-support";
 import { expect, test } from "vitest";
 import { spillPass } from "./index.js";
 
-function spilled(body, vgpr, options = {}, cpu = "gfx900") {
+function spilled(body, budget, options = {}, cpu = "gfx900") {
+  const limits = typeof budget === "number" ? { vgpr: budget } : budget;
   const [[before], [fn]] = [0, 1].map(() => parseMir(amdgpuKernel(body, cpu)).functions);
-  const context = new FunctionContext(fn, amdgpuTarget(fn, { limits: { vgpr } }));
+  const context = new FunctionContext(fn, amdgpuTarget(fn, { limits }));
   context.run(spillPass({ nextUse, repairSsa, ...options }));
   expect(verifyFunction(context)).toEqual([]);
   expect(checkAllocation(before, fn, amdgpuTarget(before)).map(({ message }) => message)).toEqual([]);
-  expect(context.get(pressure).peak(context.target.banks[1])).toBeLessThanOrEqual(vgpr);
+  expect(context.get(pressure).peak(context.target.banks[1])).toBeLessThanOrEqual(limits.vgpr);
   const code = codeOf(printFunction(fn));
   const blockOf = (at) => code.slice(0, at).findLast((line) => line.startsWith("bb."));
   const blocksWith = (word) => code.flatMap((line, at) => (line.includes(word) ? [blockOf(at)] : []));
@@ -147,4 +148,18 @@ test("an instruction that needs more than the budget is named, with both numbers
   expect(() => spilled(lines("bb.0:", burst("%x", 4)), 3)).toThrow(
     /needs 4 vgpr registers at once, but the budget is 3.*\n.*implicit-def %x/,
   );
+});
+
+test("a pair that need not be aligned is stored in halves where spills must be", () => {
+  const body = (regClass) =>
+    lines("bb.0:", def("%t", regClass), burst("%x", 2), use("%t"), def("%a", "areg_1024"), use("%a"));
+  const storesOf = (regClass) => spilled(body(regClass), { vgpr: 2, agpr: 32 }, {}, "gfx90a").stored;
+  expect([storesOf("vreg_64_align2"), storesOf("vreg_64")]).toEqual([["%t"], ["%t.sub0", "%t.sub1"]]);
+});
+
+test("tuples get no room from units that only narrower registers can take", () => {
+  const body = lines("bb.0:", def("%t", "sgpr_256"), "S_NOP 0, implicit-def %u:sgpr_128, implicit %t", use("%t"));
+  // The first leaves s4 to s13 and VCC: twelve units, but only two aligned fours.
+  const storesWith = (sgpr) => spilled(body, { vgpr: 8, sgpr }).stored.length;
+  expect([storesWith(20) > 0, storesWith(22)]).toEqual([true, 0]);
 });

@@ -1,6 +1,17 @@
 import type { Bank } from "../target/registers.js";
 import type { Step, StepOperand } from "./step.js";
 
+/** From this many lanes on, an operand's alignment can leave gaps. */
+const LEAST_TUPLE = 3;
+
+/** What a definition shares with the uses that it covers. */
+interface Overlap {
+  readonly units: number;
+  readonly padding: number;
+  /** The units and the padding, but of tuples alone. */
+  readonly tupleUnits: number;
+}
+
 /** The units that one bank may use, and what each step needs of them. {@link DemandModel.capacity} makes one. */
 export class Capacity {
   /** How many units there are. */
@@ -10,6 +21,7 @@ export class Capacity {
   private readonly isOpen: Uint8Array;
   private readonly seen: Uint8Array;
   private readonly counted: Int32Array;
+  private readonly stranded = new Map<number, number>();
   private stamp = 0;
 
   /** @internal */
@@ -45,11 +57,17 @@ export class Capacity {
     let padding = 0;
     let seated = 0;
     let reusable = 0;
+    let tupleUnits = 0;
+    let tuple: StepOperand | undefined;
     for (let at = 0; at < uses.length && !step.isLoose; at++) {
       const use = uses[at];
       if (use.regClass.bank !== bank || use.host || use.tied || !use.operand.isRead) continue;
       operands += use.regClass.lanes;
-      padding += paddingOf(use);
+      if (use.regClass.lanes >= LEAST_TUPLE) {
+        tuple = use;
+        padding += paddingOf(use);
+        tupleUnits += use.regClass.lanes + paddingOf(use);
+      }
       for (let lane = use.lane, end = lane + use.regClass.lanes; lane < end; lane++) {
         const value = values[lane];
         if (isPinned || value < 0 || counted[value] === stamp || !survives(value)) reusable++;
@@ -66,7 +84,11 @@ export class Capacity {
       const def = defs[at];
       if (def.regClass.bank !== bank) continue;
       written += def.regClass.lanes;
-      padding += paddingOf(def);
+      if (def.regClass.lanes >= LEAST_TUPLE) {
+        tuple = def;
+        padding += paddingOf(def);
+        tupleUnits += def.regClass.lanes + paddingOf(def);
+      }
       if (def.tied || def.isEarly) continue;
       if (def.regClass.lanes === 1) shared++;
       else wide ??= def;
@@ -74,7 +96,9 @@ export class Capacity {
     const overlap = wide && this.overlapWith(wide, step, survives);
     operands += written - (overlap ? overlap.units : Math.min(shared, reusable));
     if (overlap) padding -= overlap.padding;
-    const demand = operands + Math.max(survivors - seated, padding);
+    let demand = operands + Math.max(survivors - seated, padding);
+    if (tuple && tupleUnits - (overlap?.tupleUnits ?? 0) > this.size - this.strandedBy(tuple))
+      demand = Math.max(demand, this.size + 1);
     if (step.fixedBefore.length + step.fixedAfter.length + step.clobbered.length === 0) return demand;
     const fixed = this.countOpen(step.fixedBefore, step.fixedAfter) - this.unitsSharedWithFixed(step, reusable);
     if (step.clobbered.length === 0) return demand + fixed;
@@ -84,27 +108,40 @@ export class Capacity {
     );
   }
 
-  /** A wide definition can only cover uses that end whole, and that stay aligned inside it. Only the outer one leaves a gap. */
-  private overlapWith(
-    def: StepOperand,
-    step: Step,
-    survives: (value: number) => boolean,
-  ): { units: number; padding: number } {
+  /** A wide definition can only cover uses that end whole, laid side by side from its start. */
+  private overlapWith(def: StepOperand, step: Step, survives: (value: number) => boolean): Overlap {
     const room = def.regClass.lanes;
-    let covered = 0;
-    let padding = 0;
+    const overlap = { units: 0, padding: 0, tupleUnits: 0 };
+    let end = 0;
     for (const use of step.uses) {
       if (use.regClass.bank !== this.bank || use.host || use.tied || !use.operand.isRead) continue;
       const { lanes } = use.regClass;
-      if (covered > 0 && (covered + lanes > room || covered % strideOf(use) !== 0)) continue;
-      let ends = true;
+      const start = Math.ceil(end / strideOf(use)) * strideOf(use);
+      let ends = start < room;
       for (let lane = use.lane; lane < use.lane + lanes; lane++)
         ends &&= this.values[lane] < 0 || !survives(this.values[lane]);
       if (!ends) continue;
-      covered += lanes;
-      padding += paddingOf(lanes > room ? def : use);
+      end = start + lanes;
+      overlap.units += Math.min(end, room) - start;
+      // Of two tuples that overlap, only the one that ends later leaves a gap.
+      const padding = paddingOf(end > room ? def : use);
+      overlap.padding += padding;
+      if (lanes >= LEAST_TUPLE && room >= LEAST_TUPLE) overlap.tupleUnits += Math.min(end, room) - start + padding;
     }
-    return { units: Math.min(covered, room), padding };
+    return overlap;
+  }
+
+  /** How many units no register of a tuple's class can take, such as an odd one at the end. */
+  private strandedBy(tuple: StepOperand): number {
+    const stride = strideOf(tuple);
+    let stranded = this.stranded.get(stride);
+    if (stranded === undefined) {
+      stranded = this.size;
+      for (let unit = this.bank.firstUnit; unit + stride <= this.isOpen.length; unit += stride)
+        if (!this.isOpen.subarray(unit, unit + stride).includes(0)) stranded -= stride;
+      this.stranded.set(stride, stranded);
+    }
+    return stranded;
   }
 
   /** A copy to or from a physical register can leave its value where it is. */
@@ -143,5 +180,5 @@ function strideOf({ regClass: { firstUnits } }: StepOperand): number {
 /** The gap that alignment leaves after an operand. Other values can fill it, but other tuples cannot. */
 function paddingOf(operand: StepOperand): number {
   const { lanes } = operand.regClass;
-  return lanes < 3 ? 0 : (strideOf(operand) - (lanes % strideOf(operand))) % strideOf(operand);
+  return lanes < LEAST_TUPLE ? 0 : (strideOf(operand) - (lanes % strideOf(operand))) % strideOf(operand);
 }
