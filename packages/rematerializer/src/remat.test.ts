@@ -75,6 +75,19 @@ describe("remat", () => {
     expect(run(invariants(30, 1200), { maxOverhead: 0 }).result).toBe("unchanged");
   });
 
+  it("clones no early clobber, whose operands may not fit where it would go", () => {
+    const body = (flag: string) => `${ENTRY}
+      ${flag} %a:vgpr_32 = V_ADD_U32_e32 4, %id, VALU
+      bb.1:
+      %x:vgpr_32 = ${read(0)}
+      ${store("%x")}
+      ${LATCH}
+      bb.2:
+      ${store("%a")}
+      S_ENDPGM 0`;
+    expect([run(body("")).peaks[1], run(body("early-clobber")).peaks[1]]).toEqual([2, 3]);
+  });
+
   it("sinks scalars too, where they bound the waves", () => {
     const { context } = run(`${ENTRY}
       ${times(90, (at) => `%s${at}:sreg_32 = S_MOV_B32 ${at}`)}

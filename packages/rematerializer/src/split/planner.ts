@@ -1,4 +1,12 @@
-import { type Block, type FunctionContext, type Instruction, tiedDefOf, type VirtualOperand } from "@ssara/mir-ir";
+import {
+  type Block,
+  type FunctionContext,
+  type Instruction,
+  type Operand,
+  OperandFlag,
+  tiedDefOf,
+  type VirtualOperand,
+} from "@ssara/mir-ir";
 import { isNaming } from "../mobility.js";
 import type { Point } from "../pressure/tracker.js";
 import type { Values } from "../pressure/values.js";
@@ -40,16 +48,20 @@ export class Planner {
     return !instr.isPhi && info !== undefined && !info.mayLoad && info.ties.length === 0;
   }
 
-  /** Whether the pass may clone it. Loads stay where they are, and a tied input would need a copy. */
+  /**
+   * Whether the pass may clone it. Loads stay where they are, a tied input would need a copy, and an early clobber
+   * needs room that pressure does not count.
+   */
   isCloneable(handle: RematRegister): boolean {
     let known = this.cloneable.get(handle);
     if (known === undefined) {
       const { target } = this.context;
       const [instr] = handle.definitions;
+      const isPlain = (operand: Operand, at: number): boolean =>
+        tiedDefOf(target, instr, at) < 0 && !(operand.kind === "virtual" && operand.has(OperandFlag.EarlyClobber));
       known = isNaming(instr)
         ? this.values.isAlias(instr)
-        : !target.opcode(instr.opcode)?.mayLoad &&
-          instr.operands.every((_operand, at) => tiedDefOf(target, instr, at) < 0);
+        : !target.opcode(instr.opcode)?.mayLoad && instr.operands.every(isPlain);
       this.cloneable.set(handle, known);
     }
     return known;
