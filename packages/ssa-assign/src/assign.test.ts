@@ -155,3 +155,13 @@ test("VCC holds a value without counting as a numbered register", () => {
   const { text } = assigned(body, 8, "gfx942");
   expect([text.includes("$vcc_hi"), Math.max(...text.match(/(?<=\$sgpr)\d+/g).map(Number))]).toEqual([true, 93]);
 });
+
+test("tuples that cannot lie around the stack pointer may go above the best tier", () => {
+  const body = lines(
+    "bb.0:",
+    def("%a", "sgpr_1024"),
+    "S_NOP 0, implicit-def early-clobber %b:sgpr_1024, implicit %a",
+    use("%b"),
+  );
+  expect(assigned(body, 8).text).toContain("$sgpr68_");
+});

@@ -1,4 +1,4 @@
-import { type Bank, type DemandModel, type FunctionContext, FunctionError } from "@ssara/mir-ir";
+import { type Bank, type DemandModel, type FunctionContext, FunctionError, type Step } from "@ssara/mir-ir";
 import { countedLimit, registersUpTo, UnitPool } from "./units.js";
 
 /** A bank's pool, with the fewest registers that its demand allows. */
@@ -18,11 +18,30 @@ export function chooseAllowances(context: FunctionContext, model: DemandModel): 
   const used = [...least];
   return target.banks.map((bank) => {
     const tier = waves === undefined ? Infinity : (target.occupancy?.registersFor(bank, waves, used) ?? 0);
-    const registers = Math.max(tier, least[bank.index]);
+    let registers = Math.max(tier, least[bank.index]);
+    if (isTooBroken(context, model, bank, unitsWithin(context, bank, registers)))
+      registers = countedLimit(target, bank);
     // Banks may share one file, so what this one may take is no longer there for the next.
     if (least[bank.index] > 0) used[bank.index] = registers;
     return { pool: new UnitPool(target, bank, unitsWithin(context, bank, registers)), least: least[bank.index] };
   });
+}
+
+/** A reserved register among the units can waste nearly a tuple's width, which matters once one step takes half of them. */
+function isTooBroken(
+  { fn, target }: FunctionContext,
+  model: DemandModel,
+  bank: Bank,
+  units: readonly number[],
+): boolean {
+  const numbered = units.filter((unit) => registersUpTo(bank, unit) <= countedLimit(target, bank));
+  if (numbered.length === 0 || Math.max(...numbered) - Math.min(...numbered) < numbered.length) return false;
+  const takesHalf = ({ mostAdded, uses, defs }: Step): boolean => {
+    if (2 * mostAdded <= numbered.length) return false;
+    const tuples = [...uses, ...defs].filter(({ regClass }) => regClass.bank === bank && regClass.lanes > 2);
+    return 2 * tuples.reduce((sum, { regClass }) => sum + regClass.lanes, 0) > numbered.length;
+  };
+  return fn.blocks.some((block) => model.stepsOf(block).some(takesHalf));
 }
 
 function unitsWithin({ target }: FunctionContext, bank: Bank, registers: number): number[] {

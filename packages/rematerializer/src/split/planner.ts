@@ -17,6 +17,8 @@ import { type Site, sitesAfter } from "./sites.js";
 
 /** The most instructions that are cloned for one value. */
 const LARGEST_DAG = 12;
+/** In registers. */
+const WIDEST_CLONE = 4;
 
 /** A way to have one register dead at a point: to compute it again afterwards. */
 export interface Plan {
@@ -50,7 +52,7 @@ export class Planner {
 
   /**
    * Whether the pass may clone it. Loads stay where they are, a tied input would need a copy, and an early clobber
-   * needs room that pressure does not count.
+   * or a long tuple needs room that pressure does not count.
    */
   isCloneable(handle: RematRegister): boolean {
     let known = this.cloneable.get(handle);
@@ -59,9 +61,11 @@ export class Planner {
       const [instr] = handle.definitions;
       const isPlain = (operand: Operand, at: number): boolean =>
         tiedDefOf(target, instr, at) < 0 && !(operand.kind === "virtual" && operand.has(OperandFlag.EarlyClobber));
+      const regClass = target.regClass(handle.register.className);
+      const isShort = regClass !== undefined && regClass.lanes <= WIDEST_CLONE * regClass.bank.unitsPerRegister;
       known = isNaming(instr)
         ? this.values.isAlias(instr)
-        : !target.opcode(instr.opcode)?.mayLoad && instr.operands.every(isPlain);
+        : !target.opcode(instr.opcode)?.mayLoad && isShort && instr.operands.every(isPlain);
       this.cloneable.set(handle, known);
     }
     return known;
