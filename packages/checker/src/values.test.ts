@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { check, fill, reasons, wrong } from "./testing/fixtures.js";
+import { check, checkText, fill, mir, reasons, wrong } from "./testing/fixtures.js";
 
 const TWO = "def %0:vgpr_32\ndef %1:vgpr_32\nuse %0, %1";
 
@@ -165,4 +165,13 @@ describe("a lane that is undefined on every way into a join", () => {
   it("does not excuse its neighbour", () => {
     expect(reasons(before, program("def $v0", "$v0 = V_ADD_U32_e32 1, $v0", "$vgpr0_vgpr1"))).toHaveLength(1);
   });
+});
+
+it("lets copies that narrow a value change places, and still tells them apart", () => {
+  const before = "def %0:vgpr_32\ndef %1:vgpr_32\n%2:vgpr_16 = COPY %0\n%3:vgpr_16 = COPY %1\nuse %2, %3";
+  const faults = (first: string, second: string): number => {
+    const copies = `$vgpr2_hi16 = COPY ${first}\n$vgpr2_lo16 = COPY ${second}`;
+    return checkText(mir(before), mir(`def $v0\ndef $v1\n${copies}\nuse $vgpr2_lo16, $vgpr2_hi16`), "gfx1100").length;
+  };
+  expect([faults("$v1", "$v0"), faults("$v0", "$v1") > 0]).toEqual([0, true]);
 });

@@ -124,12 +124,20 @@ export class Decoder {
     if (!maskEffect) {
       const move = this.moves.decode(instr);
       if (move) return move;
-      if (vocabulary.isPure(instr, this.frame)) return this.decodeComputation(instr);
+      if (vocabulary.isPure(instr, this.frame) || this.changesWidth(instr)) return this.decodeComputation(instr);
     }
     const step = this.bind(new Step("effect", instr), this.operandsOf(instr));
     step.maskEffect = maskEffect;
     step.signature = this.signatureOf(instr);
     return step;
+  }
+
+  /** A copy into a vector register of another size is no move, but it has no effect either. */
+  private changesWidth(instr: Instruction): boolean {
+    const [destination, source] = instr.operands;
+    if (instr.opcode !== "COPY" || !source || !isRegister(destination) || !isRegister(source)) return false;
+    const [written, read] = [this.locations.of(destination, instr), this.locations.of(source, instr)];
+    return written.length !== read.length && this.locations.isMasked(written[0]);
   }
 
   private decodeComputation(instr: Instruction): Step {
