@@ -104,7 +104,7 @@ describe("remat", () => {
   it("recomputes in place of spills at any overhead, and no more than it must", () => {
     const { peaks, remarks } = run(invariants(30, 0), { maxOverhead: 0 }, 24);
     expect(peaks[1]).toBeLessThanOrEqual(24);
-    expect(peaks[1]).toBeGreaterThanOrEqual(21);
+    expect(peaks[1]).toBeGreaterThanOrEqual(22);
     expect(remarks[0].reason).toBe("to stay within 24 vgprs");
   });
 
