@@ -101,7 +101,7 @@ export function faultInReading(text: string, allocates = false): string | undefi
     printed = printMir(parseMir(text));
     if (printMir(parseMir(printed)) !== printed) return "what was printed reads as something else";
     printed = undefined;
-    if (allocates) allocate(text);
+    if (allocates) allocate(text, { verify: true });
     return undefined;
   } catch (error) {
     if (!(error instanceof MirError)) return describeError(error);
