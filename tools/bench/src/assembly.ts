@@ -25,7 +25,7 @@ export function measureAssembly(assembly: string): Figures {
   const figures = { vgprs: 0, waves: 0, instrs: 0, scratch: 0, spills: 0 };
   let depth = 0;
   for (const line of assembly.split("\n")) {
-    depth = Number(OWN_LOOP.exec(line)?.[1] ?? (BLOCK_START.test(line) ? 0 : depth));
+    depth = ownLoopDepth(line) ?? (BLOCK_START.test(line) ? 0 : depth);
     const mnemonic = INSTRUCTION.exec(line)?.[1];
     if (mnemonic) {
       const traffic = weightAt(depth) * scratchDwords(mnemonic);
@@ -38,6 +38,12 @@ export function measureAssembly(assembly: string): Figures {
     }
   }
   return figures;
+}
+
+/** The depth of its own block, if the line is the comment in which llc gives it. */
+export function ownLoopDepth(line: string): number | undefined {
+  const match = OWN_LOOP.exec(line);
+  return match ? Number(match[1]) : undefined;
 }
 
 /** An access to less than a dword counts as one. */

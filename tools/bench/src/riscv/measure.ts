@@ -1,5 +1,5 @@
-/** How many times a loop is taken to run. */
-const LOOP_TRIPS = 8;
+import { ownLoopDepth } from "../assembly.js";
+import { geometricMean, weightAt } from "../numbers.js";
 
 /** Instructions in final assembly, each weighted by 8 to the power of its loop depth. */
 export interface Counts {
@@ -21,8 +21,8 @@ export function countAssembly(assembly: string): Map<string, Counts> {
       functions.set(name, counts);
     }
     if (name || /^(\.LBB|# %bb\.)/.test(line)) weight = 1;
-    const depth = /(?:in Loop: Header=\w+|Loop Header:) Depth=(\d+)/.exec(line)?.[1];
-    if (depth) weight = LOOP_TRIPS ** Number(depth);
+    const depth = ownLoopDepth(line);
+    if (depth) weight = weightAt(depth);
     if (!/^\t[a-z]/.test(line)) continue;
     counts.instructions += weight;
     if (/-byte (Folded )?(Spill|Reload)/.test(line)) counts.spills += weight;
@@ -41,6 +41,6 @@ export function totalOf(functions: ReadonlyMap<string, Counts>): Counts {
 
 /** The geometric mean of ratios. One is added to both sides, and a pair of zeros is left out. */
 export function meanRatio(pairs: readonly (readonly [ours: number, theirs: number])[]): number {
-  const logs = pairs.filter(([a, b]) => a + b > 0).map(([ours, theirs]) => Math.log((ours + 1) / (theirs + 1)));
-  return Math.exp(logs.reduce((sum, each) => sum + each, 0) / Math.max(1, logs.length));
+  const ratios = pairs.filter(([a, b]) => a + b > 0).map(([ours, theirs]) => (ours + 1) / (theirs + 1));
+  return ratios.length === 0 ? 1 : geometricMean(ratios);
 }

@@ -22,15 +22,19 @@ describeWithTools(["clang-22", "llc-22", "qemu-riscv64"], "RISC-V programs under
   it.each([
     ["sprintf", ["-O2"]],
     ["features", ["-O2", "-g"]],
-  ])("%s %j prints what clang's build prints, with all registers and with 8", { timeout: 300_000 }, (name, flags) => {
-    const expected = referenceOutput(name, flags);
-    const mir = mirOf(name, flags);
-    expect(expected).not.toBe("");
-    for (const limits of [{}, { gpr: 8 }] as Record<string, number>[]) {
-      const allocated = allocate(mir, { target: { limits } }).mir;
-      const options = { target: { limits }, requirePhysical: true };
-      expect(checkModule(parseMir(mir), parseMir(allocated), options)).toEqual([]);
-      expect(outputOf(assemblyOf(allocated))).toBe(expected);
-    }
-  });
+  ])(
+    "%s %j prints what clang's build prints, with all registers and with 8",
+    { timeout: 300_000 },
+    async (name, flags) => {
+      const expected = await referenceOutput(name, flags);
+      const mir = await mirOf(name, flags);
+      expect(expected).not.toBe("");
+      for (const limits of [{}, { gpr: 8 }] as Record<string, number>[]) {
+        const allocated = allocate(mir, { target: { limits } }).mir;
+        const options = { target: { limits }, requirePhysical: true };
+        expect(checkModule(parseMir(mir), parseMir(allocated), options)).toEqual([]);
+        expect(await outputOf(await assemblyOf(allocated))).toBe(expected);
+      }
+    },
+  );
 });

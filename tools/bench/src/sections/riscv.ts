@@ -8,14 +8,9 @@ export const RISCV_CPU = "rv64gc";
 
 /** The drivers in `examples/riscv` of the libraries in Debian's `libstb-dev` and `libxxhash-dev`. */
 const PROGRAMS = ["png", "jpeg", "resize", "sprintf", "xxh3"];
-const FEW_REGISTERS = 8;
-/** The first is the one that is compared with Greedy's. */
-const BUILDS: readonly { flags: readonly string[]; limits: Record<string, number> }[] = [
-  { flags: ["-O2"], limits: {} },
-  { flags: ["-O2"], limits: { gpr: FEW_REGISTERS } },
-  { flags: ["-O2", "-g"], limits: {} },
-  { flags: ["-O2", "-g"], limits: { gpr: FEW_REGISTERS } },
-];
+/** Each program is built with each set of flags and each limit. The first build is compared with Greedy's. */
+const FLAGS = [["-O2"], ["-O2", "-g"]];
+const LIMITS: readonly Record<string, number>[] = [{}, { gpr: 8 }];
 
 export interface Contest {
   readonly ours: Counts;
@@ -33,28 +28,38 @@ export function measureRiscv({ only }: Settings): Promise<Outcome<RiscvRow>> {
   const programs = PROGRAMS.filter((name) => only?.test(name) ?? true).map((name) => ({ name }));
   const describe = ({ ours, greedy }: RiscvRow): string =>
     `spills ${ours.spills}/${greedy.spills}, instrs ${ours.instructions}/${greedy.instructions}`;
-  return measureEach(programs, 1, async ({ name }) => measureProgram(name), describe);
+  return measureEach(programs, 1, ({ name }) => measureProgram(name), describe);
 }
 
-function measureProgram(name: string): RiscvRow {
-  const [assembly] = BUILDS.map(({ flags, limits }) => buildAndRun(name, flags, limits));
-  const ours = countAssembly(assembly);
-  const greedy = countAssembly(assemblyOf(mirOf(name, BUILDS[0].flags)));
+async function measureProgram(name: string): Promise<RiscvRow> {
+  const builds: { mir: string; assembly: string }[] = [];
+  for (const flags of FLAGS) {
+    const source = { flags, mir: await mirOf(name, flags), expected: await referenceOutput(name, flags) };
+    for (const limits of LIMITS) builds.push({ mir: source.mir, assembly: await buildAndRun(source, limits) });
+  }
+  const ours = countAssembly(builds[0].assembly);
+  const greedy = countAssembly(await assemblyOf(builds[0].mir));
   const functions = [...ours].flatMap(([fn, own]) => {
     const theirs = greedy.get(fn);
     return theirs ? [{ ours: own, greedy: theirs }] : [];
   });
-  return { name, builds: BUILDS.length, ours: totalOf(ours), greedy: totalOf(greedy), functions };
+  return { name, builds: builds.length, ours: totalOf(ours), greedy: totalOf(greedy), functions };
+}
+
+/** A program as clang builds it with some flags: its MIR, and what it prints. */
+interface Source {
+  readonly flags: readonly string[];
+  readonly mir: string;
+  readonly expected: string;
 }
 
 /** Returns the assembly, once it is proved and has printed what it should. */
-function buildAndRun(name: string, flags: readonly string[], limits: Record<string, number>): string {
+async function buildAndRun({ flags, mir, expected }: Source, limits: Record<string, number>): Promise<string> {
   const build = `${flags.join(" ")}${limits.gpr ? ` with ${limits.gpr} registers` : ""}`;
-  const mir = mirOf(name, flags);
   const allocated = allocate(mir, { target: { limits } }).mir;
   const [fault] = checkModule(parseMir(mir), parseMir(allocated), { target: { limits }, requirePhysical: true });
   if (fault) throw new Error(`at ${build} the checker says: ${fault.message}`);
-  const assembly = assemblyOf(allocated);
-  if (outputOf(assembly) !== referenceOutput(name, flags)) throw new Error(`at ${build} it prints something else`);
+  const assembly = await assemblyOf(allocated);
+  if ((await outputOf(assembly)) !== expected) throw new Error(`at ${build} it prints something else`);
   return assembly;
 }
