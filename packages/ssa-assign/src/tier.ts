@@ -1,4 +1,11 @@
-import { type Bank, type DemandModel, type FunctionContext, FunctionError, type Step } from "@ssara/mir-ir";
+import {
+  type Bank,
+  type DemandModel,
+  type FunctionContext,
+  FunctionError,
+  type Step,
+  type Target,
+} from "@ssara/mir-ir";
 import { countedLimit, registersUpTo, UnitPool } from "./units.js";
 
 /** A bank's pool, with the fewest registers that its demand allows. */
@@ -34,7 +41,7 @@ function isTooBroken(
   bank: Bank,
   units: readonly number[],
 ): boolean {
-  const numbered = units.filter((unit) => registersUpTo(bank, unit) <= countedLimit(target, bank));
+  const numbered = countedUnits(target, bank, units);
   if (numbered.length === 0 || Math.max(...numbered) - Math.min(...numbered) < numbered.length) return false;
   const takesHalf = ({ mostAdded, uses, defs }: Step): boolean => {
     if (2 * mostAdded <= numbered.length) return false;
@@ -42,6 +49,11 @@ function isTooBroken(
     return 2 * tuples.reduce((sum, { regClass }) => sum + regClass.lanes, 0) > numbered.length;
   };
   return fn.blocks.some((block) => model.stepsOf(block).some(takesHalf));
+}
+
+function countedUnits(target: Target, bank: Bank, units: readonly number[]): number[] {
+  const limit = countedLimit(target, bank);
+  return units.filter((unit) => registersUpTo(bank, unit) <= limit);
 }
 
 function unitsWithin({ target }: FunctionContext, bank: Bank, registers: number): number[] {
@@ -64,7 +76,7 @@ function leastRegisters(context: FunctionContext, model: DemandModel, bank: Bank
     );
   }
   const calls = fn.blocks.some((block) => model.stepsOf(block).some(({ clobbered }) => clobbered.length > 0));
-  const counted = units.filter((unit) => registersUpTo(bank, unit) <= countedLimit(target, bank)).sort((a, b) => a - b);
+  const counted = countedUnits(target, bank, units).sort((a, b) => a - b);
   const needed = counted.length - spare;
   let low = needed > 0 ? registersUpTo(bank, counted[needed - 1]) : 0;
   if (!calls) return low;

@@ -126,7 +126,7 @@ export class OperandWriter {
         Object.assign(new Instruction("IMPLICIT_DEF", [destination]), { annotations, line, bundled }),
         instr,
       );
-      // The replacement heads the bundle now, if this did.
+      // Removing a bundle's head makes the next instruction the head. The replacement has that place now.
       instr.bundled = true;
       instr.remove();
     } else if (destination.name === source.name) instr.remove();
