@@ -1,7 +1,6 @@
 import { readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { buffer } from "node:stream/consumers";
 import { getSystemErrorMap } from "node:util";
-import { displayName, Failure } from "./failure.js";
+import { displayName, Exit, Failure } from "./failure.js";
 
 export function causeOf(error: unknown): string {
   const { errno, message } = error as NodeJS.ErrnoException;
@@ -11,7 +10,8 @@ export function causeOf(error: unknown): string {
 /** A file's content, or standard input's for `-`. */
 export async function readBytes(path: string): Promise<Buffer> {
   try {
-    return path === "-" ? await buffer(process.stdin) : readFileSync(path);
+    if (path !== "-") return readFileSync(path);
+    return await (await import("node:stream/consumers")).buffer(process.stdin);
   } catch (error) {
     throw new Failure(`cannot read ${displayName(path)}: ${causeOf(error)}`);
   }
@@ -22,10 +22,21 @@ export async function readInput(path: string): Promise<string> {
   return (await readBytes(path)).toString();
 }
 
+/** Node takes some milliseconds to set this stream up, so a run that prints nothing must not touch it. */
+export function standardOutput(): NodeJS.WriteStream {
+  return process.stdout.off("error", stopWriting).on("error", stopWriting);
+}
+
+/** A reader such as `head` may stop early, which is no failure. */
+function stopWriting(error: NodeJS.ErrnoException): never {
+  if (error.code !== "EPIPE") process.stderr.write(`cannot write to standard output: ${error.message}\n`);
+  process.exit(error.code === "EPIPE" ? Exit.Done : Exit.Failed);
+}
+
 /** Writes a file whole or not at all, or standard output for `-`. */
 export function writeOutput(path: string, content: string | Uint8Array): void {
   if (path === "-") {
-    process.stdout.write(content);
+    standardOutput().write(content);
     return;
   }
   let partial: string | undefined;

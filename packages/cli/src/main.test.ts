@@ -1,8 +1,10 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describeWithLlvm, llc } from "@ssara/test-support";
 import { describe, expect, it } from "vitest";
-import { EXAMPLES, emptyFolder, SAXPY, ssara } from "./testing/command.js";
+import { BIN, EXAMPLES, emptyFolder, SAXPY, ssara } from "./testing/command.js";
 
 const INPUT = join(EXAMPLES, "saxpy.mir");
 const bodyOf = (mir: string) => mir.slice(mir.indexOf("\nbody:"));
@@ -55,6 +57,13 @@ describe("alloc", () => {
     expect(bodyOf(piped.stdout)).not.toMatch(/%\d/);
     expect(JSON.parse(toFile.stdout)).toMatchObject({ version: 1, functions: [{ name: "saxpy", waves: 10 }] });
     expect(piped.stderr).toContain("saxpy (gfx900): 10 waves");
+  });
+
+  it("does not fail when the reader of its output has gone", async () => {
+    const child = spawn(process.execPath, [BIN, "alloc", "-", "-o", "-"]);
+    await once(child.stdout.destroy(), "close");
+    child.stdin.end(SAXPY);
+    expect(await once(child, "exit")).toEqual([0, null]);
   });
 
   it("keeps to --vgprs", () => {

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { Exit, Failure, usageError } from "./failure.js";
+import { standardOutput } from "./files.js";
 import { HELP } from "./help.js";
 
 interface Command {
@@ -18,11 +19,6 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
 
 /** Runs the command line, and returns the exit status. */
 export async function main(args: readonly string[]): Promise<number> {
-  // A reader such as `head` may stop early, which is no failure.
-  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") process.stderr.write(`cannot write to standard output: ${error.message}\n`);
-    process.exit(error.code === "EPIPE" ? Exit.Done : Exit.Failed);
-  });
   try {
     await dispatch(args);
     return Exit.Done;
@@ -39,12 +35,12 @@ export async function main(args: readonly string[]): Promise<number> {
 async function dispatch(args: readonly string[]): Promise<void> {
   const [name, ...rest] = args;
   const own = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
-  if (name === "help" || own.includes("-h") || own.includes("--help")) process.stdout.write(HELP);
+  if (name === "help" || own.includes("-h") || own.includes("--help")) standardOutput().write(HELP);
   else if (name === "--version") {
     const manifest = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8")) as {
       version: string;
     };
-    process.stdout.write(`${manifest.version}\n`);
+    standardOutput().write(`${manifest.version}\n`);
   } else {
     const load = COMMANDS.get(name);
     if (!load) throw usageError(name === undefined ? "a command is missing" : `there is no command '${name}'`);

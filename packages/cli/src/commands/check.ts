@@ -1,6 +1,6 @@
 import { parseArguments, TARGET_OPTIONS, targetOptionsOf } from "../arguments.js";
 import { usageError } from "../failure.js";
-import { readInput } from "../files.js";
+import { readInput, standardOutput } from "../files.js";
 import { prove } from "../prove.js";
 
 export async function run(args: readonly string[]): Promise<void> {
@@ -9,5 +9,5 @@ export async function run(args: readonly string[]): Promise<void> {
   const target = targetOptionsOf(values);
   const [before, after] = await Promise.all(positionals.map(async (path) => ({ path, text: await readInput(path) })));
   const count = prove(before, after, target, false);
-  process.stdout.write(`${count} ${count === 1 ? "function" : "functions"} proved right\n`);
+  standardOutput().write(`${count} ${count === 1 ? "function" : "functions"} proved right\n`);
 }
