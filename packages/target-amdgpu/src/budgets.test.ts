@@ -117,5 +117,7 @@ describeWithLlvm("the VGPRs left for SGPR spills", () => {
 
   test("are not needed by a leaf that only changes callee-saved SGPRs", () => {
     expect(countVgprs("gfx900", "ccc", 0)).toBe(24);
+    // llc does not know of a requested limit, and so finds a VGPR above it to save them in.
+    expect(countVgprs("gfx900", "ccc", 0, { isRequested: true })).toBe(25);
   });
 });
