@@ -48,9 +48,14 @@ export function llcCommand(cpu: string, ...args: string[]): string[] {
   return ["llc-22", `-mcpu=${cpu}`, ...args];
 }
 
+/** What a program prints, if it ends before the deadline. */
+export async function printed(command: readonly string[], input?: string): Promise<string> {
+  return (await run(withDeadline(command), { input })).stdout.toString();
+}
+
 /** What llc prints. */
-export async function llc(cpu: string, args: readonly string[], input?: string): Promise<string> {
-  return (await run(withDeadline(llcCommand(cpu, ...args, "-o", "-")), { input })).stdout.toString();
+export function llc(cpu: string, args: readonly string[], input?: string): Promise<string> {
+  return printed(llcCommand(cpu, ...args, "-o", "-"), input);
 }
 
 export function withDeadline(command: readonly string[]): string[] {

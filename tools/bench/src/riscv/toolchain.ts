@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { ROOT, run, withDeadline, withScratchFolder } from "../tools.js";
+import { printed, ROOT, withScratchFolder } from "../tools.js";
 
 /** The libraries' headers are the host's. They come last, so that the C library's are those of the target. */
 const CLANG = ["--target=riscv64-linux-gnu", "-march=rv64gc", "-idirafter", "/usr/include", "-w"];
@@ -7,18 +7,13 @@ const LINK = ["-static", "-fuse-ld=lld", "-lm"];
 /** llc takes the features of the object file, and so its ABI, from its flags alone. */
 const LLC = ["-O2", "-mattr=+m,+a,+f,+d,+c", "-o", "-"];
 
-/** What a program prints. It has a deadline, since a wrong allocation may well loop for ever. */
-async function printed(command: readonly string[], input?: string): Promise<string> {
-  return (await run(withDeadline(command), { input })).stdout.toString();
-}
-
 function sourceOf(program: string): string {
   return join(ROOT, "examples/riscv", `${program}.c`);
 }
 
 function linkAndRun(args: readonly string[], input?: string): Promise<string> {
   return withScratchFolder(async (folder) => {
-    await run(["clang-22", ...CLANG, ...args, ...LINK, "-o", join(folder, "program")], { input });
+    await printed(["clang-22", ...CLANG, ...args, ...LINK, "-o", join(folder, "program")], input);
     return printed(["qemu-riscv64", join(folder, "program")]);
   });
 }
