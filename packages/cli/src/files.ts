@@ -33,6 +33,11 @@ function stopWriting(error: NodeJS.ErrnoException): never {
   process.exit(error.code === "EPIPE" ? Exit.Done : Exit.Failed);
 }
 
+/** Prints on standard output, or on standard error if the command's `output` goes there. */
+export function writeSummary(output: string | undefined, text: string): void {
+  (output === "-" ? process.stderr : standardOutput()).write(text);
+}
+
 /** Writes a file whole or not at all, or standard output for `-`. */
 export function writeOutput(path: string, content: string | Uint8Array): void {
   if (path === "-") {

@@ -1,7 +1,7 @@
 import { allocate, type PipelineOptions, statisticsOf } from "@ssara/pipeline";
 import { OUTPUT_OPTION, parseArguments, required, TARGET_OPTIONS, targetOptionsOf } from "./arguments.js";
 import { inFile, usageError } from "./failure.js";
-import { readInput, standardOutput, writeOutput } from "./files.js";
+import { readInput, writeOutput, writeSummary } from "./files.js";
 import { statisticsAsJson, statisticsAsText } from "./statistics.js";
 
 const OPTIONS = {
@@ -41,5 +41,5 @@ export async function transform(
   writeOutput(output, mir);
   if (stats === undefined) return;
   const format = stats === "json" ? statisticsAsJson : statisticsAsText;
-  (output === "-" ? process.stderr : standardOutput()).write(format(functions.map(statisticsOf)));
+  writeSummary(output, format(functions.map(statisticsOf)));
 }

@@ -7,7 +7,7 @@ import { interruptible } from "../compile/interrupts.js";
 import { allocateAll } from "../compile/threads.js";
 import { TOOL_OPTIONS, Toolchain } from "../compile/toolchain.js";
 import { displayName, Failure, located, usageError } from "../failure.js";
-import { standardOutput, writeOutput } from "../files.js";
+import { writeOutput, writeSummary } from "../files.js";
 import { prove } from "../prove.js";
 
 const OPTIONS = {
@@ -58,8 +58,6 @@ export async function run(args: readonly string[]): Promise<void> {
     const caveat = isLimited
       ? "\nGreedy was not held to the limits on the command line, which llc does not have.\n"
       : "";
-    (output === "-" ? process.stderr : standardOutput()).write(
-      comparison(String(assembly || code), String(greedy)) + caveat,
-    );
+    writeSummary(output, comparison(String(assembly || code), String(greedy)) + caveat);
   });
 }

@@ -4,7 +4,7 @@ import { LANGUAGE_OPTION, languageOf, splitArguments, toIr, toMir } from "../com
 import { interruptible } from "../compile/interrupts.js";
 import { TOOL_OPTIONS, Toolchain } from "../compile/toolchain.js";
 import { displayName, inFile, usageError } from "../failure.js";
-import { readInput, standardOutput, writeOutput } from "../files.js";
+import { readInput, writeOutput, writeSummary } from "../files.js";
 
 const OPTIONS = {
   ...TARGET_OPTIONS,
@@ -35,5 +35,5 @@ export async function run(args: readonly string[]): Promise<void> {
       });
   const functions = inFile(language ? `${displayName(path)} (as MIR)` : path, () => explainAllocation(mir, { target }));
   if (output !== undefined) writeOutput(output, reportAsHtml(functions));
-  (output === "-" ? process.stderr : standardOutput()).write((json ? reportAsJson : reportAsText)(functions));
+  writeSummary(output, (json ? reportAsJson : reportAsText)(functions));
 }
