@@ -31,16 +31,14 @@ export class UnitPool {
 
   /** The first units of the class's registers that lie wholly in the pool, the cheapest first. */
   startsOf(regClass: RegClass): readonly number[] {
-    return this.survey(regClass).list;
+    return (this.starts.get(regClass) ?? this.survey(regClass)).list;
   }
 
   allows(regClass: RegClass, start: number): boolean {
-    return this.survey(regClass).has[start] === 1;
+    return (this.starts.get(regClass) ?? this.survey(regClass)).has[start] === 1;
   }
 
   private survey(regClass: RegClass): Starts {
-    const known = this.starts.get(regClass);
-    if (known) return known;
     const { ranks } = this;
     const list = regClass.firstUnits.filter((start) => {
       for (let unit = start; unit < start + regClass.lanes; unit++) if (!(ranks[unit] >= 0)) return false;
