@@ -44,3 +44,8 @@ export function inFile<Result>(path: string, work: () => Result): Result {
     throw error;
   }
 }
+
+/** Prints a pass's warning about a function of this file on standard error. */
+export function printWarning(path: string, { line, message }: Pick<FunctionError, "line" | "message">): void {
+  process.stderr.write(`${located(path, line, `warning: ${message}`)}\n`);
+}

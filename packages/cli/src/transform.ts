@@ -1,6 +1,6 @@
 import { allocate, type PipelineOptions, statisticsOf } from "@ssara/pipeline";
 import { OUTPUT_OPTION, parseArguments, required, TARGET_OPTIONS, targetOptionsOf } from "./arguments.js";
-import { inFile, usageError } from "./failure.js";
+import { inFile, printWarning, usageError } from "./failure.js";
 import { readInput, writeOutput, writeSummary } from "./files.js";
 import { statisticsAsJson, statisticsAsText } from "./statistics.js";
 
@@ -30,7 +30,8 @@ export async function transform(
   const passes = choosePasses(values.passes);
   const target = targetOptionsOf(values);
   const text = await readInput(input);
-  const { mir, functions } = inFile(input, () => allocate(text, { passes, target, verify }));
+  const options: PipelineOptions = { passes, target, verify, onWarning: (warning) => printWarning(input, warning) };
+  const { mir, functions } = inFile(input, () => allocate(text, options));
   if (verify)
     (await import("./prove.js")).prove(
       { path: input, text },

@@ -1,4 +1,5 @@
 import type { MachineFunction } from "../ir/function.js";
+import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
 import { resolveSuccessors } from "../target/queries.js";
 import type { Target } from "../target/target.js";
@@ -39,6 +40,8 @@ export interface ContextOptions {
   readonly analyses?: readonly Analysis<unknown>[];
   /** Hears of each instruction that a pass adds. */
   readonly onRemark?: (remark: Remark) => void;
+  /** Hears of what the user should know of a function that is allocated all the same. The error is not thrown. */
+  readonly onWarning?: (warning: FunctionError) => void;
 }
 
 /** A function with its target, cached analyses and statistics: all that a pass is given. */
@@ -47,6 +50,7 @@ export class FunctionContext {
   readonly counts: Map<string, number> = new Map();
   /** Where passes explain the instructions that they add, if anyone listens. */
   readonly remark: ((remark: Remark) => void) | undefined;
+  private readonly onWarning: ((warning: FunctionError) => void) | undefined;
   private readonly replacements: readonly Analysis<unknown>[];
   private readonly results = new Map<Analysis<unknown>, unknown>();
   private graphVersion = -1;
@@ -60,6 +64,7 @@ export class FunctionContext {
     options: ContextOptions = {},
   ) {
     this.remark = options.onRemark;
+    this.onWarning = options.onWarning;
     this.replacements = options.analyses ?? [];
     resolveSuccessors(fn, target);
   }
@@ -83,6 +88,11 @@ export class FunctionContext {
   /** Runs a pass, then drops the results that it may have outdated. */
   run(pass: Pass): void {
     if (pass.run(this) !== "unchanged") this.invalidate();
+  }
+
+  /** Tells the user of a doubt about the result, if anyone listens. */
+  warn(reason: string, instr?: Instruction): void {
+    this.onWarning?.(new FunctionError(this.fn, reason, instr));
   }
 
   /** Adds to a statistic. */
