@@ -1,6 +1,6 @@
 // The packages are bundled from source and compiled ahead of time, since finding, loading and parsing hundreds of
 // modules would take longer than allocating a small kernel. Libraries that only `compile` loads stay dependencies.
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { build } from "esbuild";
 import { BUNDLE, BYTECODE, compile } from "./bin/load.js";
@@ -16,6 +16,7 @@ const common = {
 };
 
 rmSync("dist", { recursive: true, force: true });
+cpSync("node_modules/@ssara/llvm-plugin/src", "dist/plugin", { recursive: true });
 await build({ ...common, entryPoints: ["src/compile/worker.ts"], outfile: "dist/worker.js", format: "esm" });
 await build({
   ...common,

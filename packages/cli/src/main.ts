@@ -15,6 +15,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["check", () => import("./commands/check.js")],
   ["report", () => import("./commands/report.js")],
   ["compile", () => import("./commands/compile.js")],
+  ["plugin", () => import("./commands/plugin.js")],
 ]);
 
 /** Runs the command line, and returns the exit status. */

@@ -1,4 +1,16 @@
-export { FunctionError, MirError, MirSyntaxError, parseMir, type TargetOptions } from "@ssara/mir-ir";
+export {
+  FunctionError,
+  type Instruction,
+  type MachineFunction,
+  MirError,
+  type MirModule,
+  MirSyntaxError,
+  OperandFlag,
+  Operands,
+  parseMir,
+  printMir,
+  type TargetOptions,
+} from "@ssara/mir-ir";
 export { type FunctionReport, reportAsHtml, reportAsJson, reportAsText } from "@ssara/report";
 export { checkModule } from "./check.js";
 export { describeNextUses } from "./distances.js";

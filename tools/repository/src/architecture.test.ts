@@ -4,8 +4,8 @@ import { describe, expect, it } from "vitest";
 import { filesIn, LIBRARIES, PACKAGES, read, sourcesOf } from "./workspace.js";
 
 function allowedFor(name: string): string[] {
-  if (name === "mir-ir") return [];
-  if (name === "cli") return ["pipeline"];
+  if (name === "mir-ir" || name === "llvm-plugin") return [];
+  if (name === "cli") return ["llvm-plugin", "pipeline"];
   return name === "pipeline" ? LIBRARIES.filter((other) => other !== name) : ["mir-ir"];
 }
 
@@ -53,7 +53,8 @@ describe.each(PACKAGES)("%s", (name) => {
 it("the root's manifest suits an install from git", () => {
   const root = JSON.parse(read("package.json"));
   expect(read("package.json")).not.toContain("workspace:");
-  expect({ ...root.dependencies, "@ssara/pipeline": "workspace:^" }).toEqual(manifestOf("cli").dependencies);
+  const bundled = { "@ssara/llvm-plugin": "workspace:^", "@ssara/pipeline": "workspace:^" };
+  expect({ ...root.dependencies, ...bundled }).toEqual(manifestOf("cli").dependencies);
   expect(root.packageManager).toBe(`pnpm@${root.devDependencies.pnpm}`);
   expect(root.scripts.setup).toContain(root.packageManager);
 });

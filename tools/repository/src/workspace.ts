@@ -8,7 +8,7 @@ export const ROOT = fileURLToPath(new URL("../../../", import.meta.url));
 export const PACKAGES: readonly string[] = readdirSync(join(ROOT, "packages"));
 
 /** Those that have exports. */
-export const LIBRARIES: readonly string[] = PACKAGES.filter((name) => name !== "cli");
+export const LIBRARIES: readonly string[] = PACKAGES.filter((name) => name !== "cli" && name !== "llvm-plugin");
 
 export function read(path: string): string {
   return readFileSync(join(ROOT, path), "utf8");

@@ -1,0 +1,76 @@
+import { allocateFunction, checkModule, FunctionError, MirError, type MirModule, statisticsOf } from "@ssara/pipeline";
+import { Failure } from "../failure.js";
+import { Encoder } from "./encoder.js";
+import type { PluginOptions } from "./options.js";
+import type { Message, Reply, Request } from "./protocol.js";
+import { readReceived } from "./received.js";
+import { remarkOn } from "./remark.js";
+
+/** One fault in an allocation often shows at many instructions. */
+const MOST_FINDINGS = 5;
+
+/** Allocates the function of a request or, in an audit, proves LLVM's allocation of it. Never throws. */
+export async function answer(request: Request, options: PluginOptions): Promise<Reply> {
+  const keep = async (stage: "before" | "after", module: MirModule): Promise<void> => {
+    if (options.tempsFolder) (await import("./temps.js")).saveTemp(options.tempsFolder, request.before, stage, module);
+  };
+  let name = "a function";
+  let encoder: Encoder | undefined;
+  try {
+    const module = readReceived(request.after ?? request.before, request.masks);
+    name = module.functions[0].name;
+    if (options.tempsFolder) await keep("before", readReceived(request.before, request.masks));
+    if (request.after !== undefined) {
+      await keep("after", module);
+      return audit(request, module, options);
+    }
+    encoder = new Encoder(module.functions[0], request.masks);
+    const reply = allocate(module, encoder, options);
+    await keep("after", module);
+    const [finding] = options.proves ? check(request, module, options) : [];
+    if (finding) throw new MirError(`its allocation failed the proof, please report it: ${finding.message}`);
+    return reply;
+  } catch (error) {
+    const outcome = request.after === undefined ? "is left to LLVM's allocator" : "is not audited";
+    const origin = error instanceof FunctionError ? encoder?.originAt(error.line) : undefined;
+    return { messages: [{ text: `${name} ${outcome}: ${causeOf(error, name)}`, isError: options.isStrict, origin }] };
+  }
+}
+
+function allocate(module: MirModule, encoder: Encoder, { target }: PluginOptions): Reply {
+  const messages: Message[] = [];
+  const context = allocateFunction(module.functions[0], {
+    target,
+    onWarning: ({ message, line }) => messages.push({ text: message, isError: false, origin: encoder.originAt(line) }),
+  });
+  return { messages, remark: remarkOn(statisticsOf(context)), function: encoder.encode() };
+}
+
+function audit(request: Request, allocated: MirModule, options: PluginOptions): Reply {
+  const [fn] = allocated.functions;
+  const encoder = new Encoder(fn, {});
+  const messages = check(request, allocated, options).map(({ message, line }) => ({
+    text: `LLVM's allocation may be wrong ${message}`,
+    isError: options.isStrict,
+    origin: encoder.originAt(line),
+  }));
+  const proved: Reply["remark"] = [
+    ["Function", fn.name],
+    ["String", ": LLVM's allocation is proved right"],
+  ];
+  return { messages, remark: messages.length === 0 ? proved : undefined };
+}
+
+function check(request: Request, allocated: MirModule, { target }: PluginOptions): ReturnType<typeof checkModule> {
+  const before = readReceived(request.before, request.masks);
+  return checkModule(before, allocated, { target, requirePhysical: true, maxErrors: MOST_FINDINGS });
+}
+
+function causeOf(error: unknown, name: string): string {
+  if (error instanceof MirError || error instanceof Failure) {
+    const place = `in ${name}`;
+    const { message } = error;
+    return message.startsWith(place) ? message.slice(place.length).replace(/^: /, "").replace(/^,/, "in") : message;
+  }
+  return `internal error, please report it: ${process.env.SSARA_TRACE && error instanceof Error ? error.stack : error}`;
+}

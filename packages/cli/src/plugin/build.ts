@@ -1,0 +1,80 @@
+// The plugin is two files. The library is slow to build, and depends only on its sources and on LLVM. The loader, which
+// users name, holds the path of this ssara and the user's options.
+import { execFile } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { Failure } from "../failure.js";
+import { cached } from "./cache.js";
+import { findCompiler, findLlvm, type Llvm, type LlvmChoice } from "./llvm.js";
+
+const LOADER = "loader.cpp";
+
+/** For each architecture that ssara describes, the passes just before and just after LLVM's allocators. */
+const ANCHORS = [
+  ["amdgcn", "amdgpu-pre-ra-long-branch-reg", "amdgpu-mark-last-scratch-load"],
+  ["riscv64", "machine-scheduler", "regallocscoringpass"],
+];
+
+export interface PluginRequest extends LlvmChoice {
+  /** The plugin's options, to build in. */
+  readonly words?: readonly string[];
+  /** Ends the compiler. */
+  readonly signal?: AbortSignal;
+}
+
+/** A path beside the bundle. */
+function installed(path: string): string {
+  return fileURLToPath(new URL(path, import.meta.url));
+}
+
+/** The path of the plugin, which is built if it has not been. Fails with what to install if it cannot be. */
+export async function pluginPath(request: PluginRequest = {}): Promise<string> {
+  if (process.platform !== "linux") throw new Failure("the plugin runs only on Linux");
+  const { words = [], signal } = request;
+  const llvm = await findLlvm(request);
+  const names = readdirSync(installed("plugin")).sort();
+  const sources = names.map((name) => readFileSync(installed(`plugin/${name}`), "utf8"));
+  const { version } = JSON.parse(readFileSync(installed("../package.json"), "utf8")) as { version: string };
+
+  const library = await cached("libssara.so", [version, sources, llvm], async (path, scratch) => {
+    if (process.stderr.isTTY) process.stderr.write(`building the plugin for LLVM ${llvm.version}, once\n`);
+    // As one unit, since nearly all the time goes to LLVM's headers.
+    const units = names.filter((name) => name.endsWith(".cpp") && name !== LOADER);
+    await writeFile(join(scratch, "all.cpp"), units.map((name) => `#include "${name}"\n`).join(""));
+    await compile(llvm, ["-O1", "-pthread", join(scratch, "all.cpp"), "-o", path], signal);
+  });
+
+  const command = [process.execPath, installed("../bin/ssara.js"), "plugin", "--serve", ...words];
+  const settings = [
+    `const char *const Library = ${literal(library)};`,
+    `const char *const Command[] = {${command.map(literal)}, nullptr};`,
+    `const ssara::Anchor Anchors[] = {${ANCHORS.map((anchor) => `{${anchor.map(literal)}}`)}, {}};\n`,
+  ].join("\n");
+  return cached("ssara.so", settings, async (path, scratch) => {
+    await writeFile(join(scratch, "settings.inc"), settings);
+    await compile(llvm, ["-I", scratch, installed(`plugin/${LOADER}`), "-ldl", "-o", path], signal);
+  });
+}
+
+/** A C string in which nothing but plain characters stands for itself. */
+function literal(text: string): string {
+  const spell = (byte: number): string =>
+    /[\w/.=-]/.test(String.fromCharCode(byte)) ? String.fromCharCode(byte) : `\\${byte.toString(8).padStart(3, "0")}`;
+  return `"${Array.from(Buffer.from(text), spell).join("")}"`;
+}
+
+async function compile(llvm: Llvm, args: readonly string[], signal: AbortSignal | undefined): Promise<void> {
+  const compiler = findCompiler(llvm);
+  const common = [...llvm.compilerFlags, "-isystem", llvm.includeFolder, "-I", installed("plugin")];
+  try {
+    await promisify(execFile)(compiler, [...common, "-DNDEBUG", "-w", "-shared", "-fPIC", ...args], { signal });
+  } catch (error) {
+    const { stderr, message } = error as { stderr?: string; message: string };
+    const lacksLibrary = /fatal error: '?\w+'?(:| file not found)/.test(stderr ?? "");
+    const advice = lacksLibrary ? "\nInstall the package g++ (Debian, Ubuntu), for the C++ library's headers." : "";
+    throw new Failure(`${stderr || `${message}\n`}${compiler} could not build the plugin${advice}`);
+  }
+}

@@ -1,0 +1,153 @@
+// The passes, and their places in LLVM's pipeline.
+#include "rewriter.h"
+#include "session.h"
+
+#include "llvm/CodeGen/MachineDominators.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/IR/Module.h"
+#include "llvm/PassRegistry.h"
+#include "llvm/Target/RegisterTargetPassConfigCallback.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace llvm;
+
+namespace ssara {
+namespace {
+
+std::optional<Session> TheSession;
+
+class SsaraPass : public MachineFunctionPass {
+protected:
+  using MachineFunctionPass::MachineFunctionPass;
+
+  /// Node starts while LLVM selects the first function's instructions.
+  bool doInitialization(Module &M) override {
+    if (any_of(M, [](const Function &F) { return !F.isDeclarationForLinker(); }))
+      TheSession->start();
+    return MachineFunctionPass::doInitialization(M);
+  }
+
+  Gaps gapsOf(const MachineFunction &MF) { return {MF, getAnalysis<LiveIntervalsWrapperPass>().getLIS()}; }
+};
+
+/// Gives every virtual register its place, so that LLVM's allocators find nothing to do.
+class Allocate final : public SsaraPass {
+public:
+  static inline char ID;
+  Allocate() : SsaraPass(ID) {}
+
+private:
+  /// The intervals are kept, since a function that is left to LLVM needs their gaps.
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.addRequired<LiveIntervalsWrapperPass>().addPreserved<LiveIntervalsWrapperPass>();
+    Usage.addRequired<SlotIndexesWrapperPass>().addPreserved<SlotIndexesWrapperPass>();
+    Usage.addRequired<MachineDominatorTreeWrapperPass>().addPreserved<MachineDominatorTreeWrapperPass>();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    if (!Names)
+      Names.emplace(MF.getSubtarget());
+    FunctionWriter Writer(MF);
+    bool IsRewritten = false;
+    TheSession->ask(MF, Writer, json::Object{{"before", Writer.write(gapsOf(MF))}}, [&](const NewFunction &Answer) {
+      Error Failure = rewrite(MF, Answer, Writer, *Names);
+      IsRewritten = !Failure;
+      return Failure;
+    });
+    if (IsRewritten) {
+      getAnalysis<MachineDominatorTreeWrapperPass>().getDomTree().recalculate(MF);
+      getAnalysis<SlotIndexesWrapperPass>().getSI().reanalyze(MF);
+      getAnalysis<LiveIntervalsWrapperPass>().getLIS().reanalyze(MF);
+    }
+    return IsRewritten;
+  }
+
+  /// Opcodes and registers have the same numbers on all of a target's processors.
+  std::optional<PerTargetMIParsingState> Names;
+};
+
+/// Notes the function as LLVM's allocators get it.
+class BeginAudit final : public SsaraPass {
+public:
+  static inline char ID;
+  BeginAudit() : SsaraPass(ID) {}
+
+  std::optional<FunctionWriter> Writer;
+  std::string Before;
+
+private:
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.addRequired<LiveIntervalsWrapperPass>().setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    Before = Writer.emplace(MF).write(gapsOf(MF));
+    return false;
+  }
+};
+
+/// Has ssara prove what they made of it.
+class EndAudit final : public MachineFunctionPass {
+public:
+  static inline char ID;
+  explicit EndAudit(BeginAudit &First) : MachineFunctionPass(ID), Begin(First) {}
+  StringRef getPassName() const override { return "ssara: prove LLVM's allocation"; }
+
+private:
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    // LLVM has already reported a failure of its own, and left placeholders in the code.
+    if (Begin.Writer && !MF.getProperties().hasFailedRegAlloc())
+      TheSession->ask(MF, *Begin.Writer, json::Object{{"before", Begin.Before}, {"after", Begin.Writer->write({})}},
+                      [](const NewFunction &) { return Error::success(); });
+    Begin.Writer.reset();
+    return false;
+  }
+
+  BeginAudit &Begin;
+};
+
+RegisterPass<Allocate> AllocateName("ssara", "ssara: allocate registers");
+RegisterPass<BeginAudit> BeginAuditName("ssara-audit", "ssara: note the function for an audit");
+
+AnalysisID passNamed(StringRef Name) {
+  const PassInfo *Info = PassRegistry::getPassRegistry()->getPassInfo(Name);
+  if (!Info)
+    reportFatalUsageError("ssara: this LLVM has no pass " + Name);
+  return Info->getTypeInfo();
+}
+
+void addPasses(const Anchor &Place, TargetPassConfig &Config) {
+  if (!TheSession->isAudit()) {
+    Config.insertPass(passNamed(Place.Before), &Allocate::ID);
+    return;
+  }
+  auto *Begin = new BeginAudit;
+  Config.insertPass(passNamed(Place.Before), Begin);
+  Config.insertPass(passNamed(Place.After), new EndAudit(*Begin));
+}
+
+} // namespace
+} // namespace ssara
+
+void ssaraStart(const ssara::Settings &Settings) {
+  // Several loaders may share this library. The first one's options hold.
+  if (ssara::TheSession)
+    return;
+  ssara::TheSession.emplace(Settings);
+  static RegisterTargetPassConfigCallback Callback(
+      [Anchors = Settings.Anchors](TargetMachine &Machine, PassManagerBase &, TargetPassConfig *Config) {
+        if (Machine.getOptLevel() == CodeGenOptLevel::None || !Config->getOptimizeRegAlloc())
+          return;
+        for (const ssara::Anchor *Place = Anchors; Place->Architecture; ++Place)
+          if (Triple::getArchTypeName(Machine.getTargetTriple().getArch()) == Place->Architecture)
+            ssara::addPasses(*Place, *Config);
+      });
+}
