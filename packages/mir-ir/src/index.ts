@@ -1,6 +1,7 @@
 export { type BlockOrder, blockOrder } from "./analysis/block-order.js";
 export { Divergence, divergence } from "./analysis/divergence.js";
 export { DominatorTree, dominators } from "./analysis/dominators.js";
+export { type Flights, flights, type Landing } from "./analysis/flights.js";
 export { blockFrequencies } from "./analysis/frequency.js";
 export { LaneTable, laneTable, UNDEFINED_VALUE } from "./analysis/lanes.js";
 export { Liveness, liveness } from "./analysis/liveness.js";
@@ -40,7 +41,8 @@ export { type StackObject, type StackObjectType, VirtualRegister } from "./ir/re
 export { type Analysis, type ContextOptions, FunctionContext, type Pass, type Remark } from "./pass/context.js";
 export type { NextUseDistances, Recomputation, SsaRepair } from "./pass/contracts.js";
 export { splitDebugValue } from "./pass/debug-values.js";
-export { canSplitEdge, firstTerminator, splitEdge, tiedDefOf } from "./target/queries.js";
+export type { LateLoads, LoadEvent } from "./target/late-loads.js";
+export { canSplitEdge, firstTerminator, isLandingPad, splitEdge, tiedDefOf, unwindingCall } from "./target/queries.js";
 export type { Bank, Budget, LaneRange, RegClass } from "./target/registers.js";
 export type {
   BitwiseResult,
@@ -53,6 +55,7 @@ export type {
   SlotAccess,
   ThreadAccess,
 } from "./target/semantics.js";
+export type { SlotOperands, UnfoldedInstruction } from "./target/slot-operands.js";
 export type { Target, TargetOptions } from "./target/target.js";
 export type { IrFunction } from "./text/embedded-ir.js";
 export { type FieldMap, Fields, type FieldValue } from "./text/fields.js";

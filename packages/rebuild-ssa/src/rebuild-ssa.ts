@@ -20,7 +20,10 @@ import {
   type SsaRepair,
   type VirtualRegister,
 } from "@ssara/mir-ir";
+import { markArrivals } from "./arrivals.js";
+import { agreeOnUndef, reviveResults } from "./flags.js";
 import { copyForeignPhiInputs, lowerSubregisterPseudos } from "./hidden-moves.js";
+import { passValuesToPads } from "./landing-pads.js";
 
 /** What {@link rebuildSsaPass} needs. */
 export interface RebuildSsaOptions {
@@ -38,9 +41,12 @@ export function rebuildSsaPass({ repairSsa }: RebuildSsaOptions): Pass {
       copyForeignPhiInputs(context);
       keepWaterfallInputs(context);
       context.invalidate();
+      passValuesToPads(context);
+      markArrivals(context);
       const registers = new Set(clean(context));
       for (const register of nonSsaRegisters(fn)) registers.add(register);
       repairSsa(context, registers);
+      reviveResults(fn);
       fn.fields.set("isSSA", "true");
       fn.fields.set("noPhis", "false");
       return undefined;
@@ -59,6 +65,7 @@ function clean(context: FunctionContext): VirtualRegister[] {
   for (const block of context.fn.blocks) {
     for (let instr = block.first; instr; instr = instr.next) {
       if (instr.opcode === "BUNDLE") instr.operands = instr.operands.filter(({ kind }) => kind !== "virtual");
+      agreeOnUndef(context.target, lanes, instr);
       const { operands } = instr;
       for (let at = 0; at < operands.length; at++) {
         const operand = operands[at];

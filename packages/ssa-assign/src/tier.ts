@@ -34,6 +34,14 @@ export function chooseAllowances(context: FunctionContext, model: DemandModel): 
   });
 }
 
+/** The same allowances, but each with all of its bank's budget. */
+export function wholeBudgets({ target }: FunctionContext, allowances: readonly Allowance[]): Allowance[] {
+  return allowances.map(({ pool: { bank }, least }) => ({
+    pool: new UnitPool(target, bank, target.budget(bank).units),
+    least,
+  }));
+}
+
 /** A reserved register among the units can waste nearly a tuple's width, which matters once one step takes half of them. */
 function isTooBroken(
   { fn, target }: FunctionContext,

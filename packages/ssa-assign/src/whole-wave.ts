@@ -7,6 +7,7 @@ import {
   OperandFlag,
   type Pass,
   PhysicalOperand,
+  VirtualOperand,
   type VirtualRegister,
 } from "@ssara/mir-ir";
 
@@ -26,6 +27,7 @@ export function wholeWavePass(): Pass {
     name: "whole-wave",
     run(context) {
       const registers = findWholeWaveRegisters(context);
+      if (copyInputsPastCalls(context, registers)) context.invalidate();
       if (registers.size === 0) return "unchanged";
       rewrite(context, place(context, registers));
       return undefined;
@@ -49,6 +51,46 @@ function findWholeWaveRegisters({ fn, target }: FunctionContext): Map<VirtualReg
     }
   }
   return registers;
+}
+
+/**
+ * A masked value that whole-wave code reads after a call could be neither moved nor reloaded in between. So the region
+ * starts by copying it to a whole-wave register, which is added to `registers`. Returns whether there was one.
+ */
+function copyInputsPastCalls({ fn, target }: FunctionContext, registers: Map<VirtualRegister, Instruction>): boolean {
+  const { size } = registers;
+  const { mask } = target;
+  for (const block of mask ? fn.blocks : []) {
+    const copies = new Map<VirtualRegister, VirtualRegister>();
+    let enter: Instruction | undefined;
+    let hasCalled = false;
+    for (let instr = block.first; instr; instr = instr.next) {
+      const effect = mask?.effectOf(instr);
+      if (effect === "enter-whole-wave" || effect === "leave-whole-wave") {
+        enter = effect === "enter-whole-wave" ? instr : undefined;
+        hasCalled = false;
+        copies.clear();
+      }
+      if (!enter || instr.isDebug) continue;
+      hasCalled ||= target.clobberedUnits(instr).length > 0;
+      for (const operand of hasCalled ? instr.operands : []) {
+        if (operand.kind !== "virtual" || registers.has(operand.register)) continue;
+        const { register } = operand;
+        if (!target.regClass(register.className)?.bank.masked) continue;
+        const copy = copies.get(register) ?? fn.createRegister(register.className);
+        if (operand.isRead && !copies.has(register)) {
+          block.insert(
+            target.copy(new VirtualOperand(copy, OperandFlag.Def), new VirtualOperand(register)),
+            enter.next,
+          );
+          copies.set(register, copy);
+        }
+        registers.set(copy, instr);
+        operand.register = copy;
+      }
+    }
+  }
+  return registers.size > size;
 }
 
 /** First fit, among the units that no physical operand names. Returns each register's first unit. */

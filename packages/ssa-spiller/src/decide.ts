@@ -1,6 +1,15 @@
-import { type Block, blockOrder, divergence, FunctionError, type Instruction, type Step } from "@ssara/mir-ir";
+import {
+  type Block,
+  blockOrder,
+  divergence,
+  FunctionError,
+  type Instruction,
+  type Step,
+  type StepOperand,
+} from "@ssara/mir-ir";
 import { EntrySets, ORIGINAL, type Residents } from "./entry-sets.js";
 import { Evictor } from "./evictor.js";
+import { type Foldable, foldableIn } from "./folds.js";
 import { Decisions, type Job, type Reload } from "./job.js";
 
 /** Walks the function once, and decides which values of the job's bank are in registers at each step. */
@@ -70,9 +79,11 @@ class Walk {
     return value >= 0 && this.job.model.lanes.banks[value] === this.job.capacity.bank.index;
   }
 
-  private step(step: Step): void {
+  private step(whole: Step): void {
     const { residents, block } = this;
-    this.stepNumber = step.number;
+    this.stepNumber = whole.number;
+    const foldable = foldableIn(this.job.context.target, whole, this.job.capacity.bank);
+    const step = foldable ? this.withoutFolds(whole, foldable) : whole;
     const expected = step.leavesBlock ? this.entries.expectedAtEnd(block) : undefined;
     const reloads = this.reloadsFor(step, expected);
     const leaving: number[] = [];
@@ -91,6 +102,41 @@ class Walk {
       this.liveIn[value] = -1;
       residents.delete(value);
     }
+  }
+
+  /**
+   * The step without the uses that read their slots. Those are the ones whose values are in memory, and as many
+   * more as the other operands need room for.
+   */
+  private withoutFolds(step: Step, { uses, most }: Foldable): Step {
+    const { residents, block } = this;
+    const { capacity, model } = this.job;
+    const { values } = model.lanes;
+    const untied = new Set(uses.filter(({ tied }) => !tied));
+    const needed = new Set<number>();
+    for (const use of step.uses)
+      if (!untied.has(use))
+        for (const value of values.subarray(use.lane, use.lane + use.regClass.lanes)) needed.add(value);
+    const groups = new Map<number, StepOperand[]>();
+    for (const use of untied) {
+      const value = values[use.lane];
+      if (value >= 0 && !needed.has(value)) groups.set(value, [...(groups.get(value) ?? []), use]);
+    }
+    const folded = new Set<StepOperand>();
+    const rest = (): Step => ({ ...step, uses: step.uses.filter((use) => !folded.has(use)) });
+    const fold = (value: number, group: readonly StepOperand[]): void => {
+      if (folded.size + group.length > most) return;
+      for (const use of group) {
+        folded.add(use);
+        this.decisions.folds.push({ block, use, value });
+      }
+      this.evictor.forget(value);
+      if (residents.delete(value)) this.evictor.record(value, block, step);
+    };
+    for (const [value, group] of groups) if (!residents.has(value)) fold(value, group);
+    for (const [value, group] of groups)
+      if (residents.has(value) && capacity.demand(rest(), 0, () => false) > capacity.size) fold(value, group);
+    return rest();
   }
 
   private reloadsFor(step: Step, expected: ReadonlyMap<number, Block> | undefined): Reload[] {
@@ -129,7 +175,8 @@ class Walk {
   private dropUnsafe(step: Step, expected: ReadonlyMap<number, Block> | undefined, leaving: number[]): void {
     const lastSafe = this.job.context.get(divergence).isStructured ? this.versionAtTop : ORIGINAL;
     for (const [value, version] of this.residents) {
-      if (version > lastSafe && this.survives(value) && !expected?.has(value)) this.evict(value, step, leaving);
+      if (version <= lastSafe || !this.survives(value) || expected?.has(value)) continue;
+      if (!this.job.inFlight.has(value) || this.decisions.evictedAt.has(value)) this.evict(value, step, leaving);
     }
   }
 
@@ -160,7 +207,7 @@ class Walk {
           fallback = value;
         else [best, bestRank] = [value, rank];
       }
-      if (best < 0 && current <= capacity.size) return;
+      if ((best < 0 || this.job.inFlight.has(best)) && current <= capacity.size) return;
       if (best < 0 && fallback < 0) this.refuse(step, current);
       const victim = best < 0 ? fallback : best;
       this.evict(victim, step, leaving);

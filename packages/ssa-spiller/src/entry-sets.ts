@@ -154,7 +154,7 @@ export class EntrySets {
     const partial = candidates.filter((candidate) => {
       const { lacking, inputs } = candidate;
       if (lacking.length === 0) return false;
-      if (this.comesFromTerminator(block, candidate)) return true;
+      if (this.comesFromTerminator(block, candidate) || this.job.inFlight.has(candidate.value)) return true;
       if (lacking.length === (inputs?.filter((input) => input >= 0).length ?? predecessors.length)) return false;
       // In memory, a PHI would cost a store on each edge that has it in a register, besides the reload.
       const cost = lacking.reduce((sum, edge) => sum + frequencies[predecessors[edge].index], 0);
@@ -168,7 +168,10 @@ export class EntrySets {
   /** What the loop reads comes first. What only passes through stays if the loop never needs its register. */
   private chooseForLoop(block: Block, candidates: Candidate[], { peak, reads }: LoopFacts): Candidate[] {
     const isUsed = (each: Candidate): boolean =>
-      each.inputs !== undefined || reads.has(each.value) || this.comesFromTerminator(block, each);
+      each.inputs !== undefined ||
+      reads.has(each.value) ||
+      this.job.inFlight.has(each.value) ||
+      this.comesFromTerminator(block, each);
     const passing = candidates.filter((candidate) => !isUsed(candidate));
     const room = this.job.aim - (peak - passing.length);
     const kept = this.sorted(

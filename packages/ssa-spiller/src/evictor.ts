@@ -11,6 +11,8 @@ import type { Decisions, Job } from "./job.js";
 
 /** What running a cheap instruction again costs, in memory accesses. */
 const RECOMPUTE_COST = 0.125;
+/** Below all ranks that a policy gives, and above that of what cannot be stored at all. */
+const IN_FLIGHT_RANK = -0.5;
 
 /** Ranks values for eviction, and records where they leave their registers. */
 export class Evictor {
@@ -60,6 +62,7 @@ export class Evictor {
 
   /** The higher, the better to evict. */
   rank(value: number, block: Block, position: Instruction | undefined, offset: number): number {
+    if (this.job.inFlight.has(value)) return IN_FLIGHT_RANK;
     const { lanes } = this.job.model;
     const { candidate } = this;
     const frequency = this.frequencies[block.index];

@@ -7,6 +7,7 @@ import type {
   NextUseDistances,
   Recomputation,
   Step,
+  StepOperand,
 } from "@ssara/mir-ir";
 import type { EvictionPolicy } from "./eviction.js";
 
@@ -19,6 +20,8 @@ export interface Job {
   readonly aim: number;
   /** By block index, the demand if nothing were spilled. */
   readonly peaks: Int32Array;
+  /** The values that a load may still be writing. They leave their registers only if nothing else can. */
+  readonly inFlight: ReadonlySet<number>;
   readonly distances: NextUseDistances;
   readonly recomputation: Recomputation | undefined;
   readonly policy: EvictionPolicy;
@@ -38,6 +41,8 @@ export interface Reload {
 /** Which values are in registers where. Stores follow from it. */
 export class Decisions {
   readonly reloads: Reload[] = [];
+  /** The uses that name their value's slot, and so need no reload. */
+  readonly folds: { readonly block: Block; readonly use: StepOperand; readonly value: number }[] = [];
   /** The PHI lanes that are merged in their slots. */
   readonly memoryMerges = new Set<number>();
   /** By value, a block that dominates every place where it leaves its register, and where it still has one. */

@@ -1,6 +1,7 @@
 import {
   type Block,
   blockFrequencies,
+  FunctionError,
   Instruction,
   type Merge,
   type Operand,
@@ -8,11 +9,13 @@ import {
   Operands,
   printInstruction,
   type Remark,
+  type StackObject,
   splitDebugValue,
   type VirtualOperand,
   type VirtualRegister,
 } from "@ssara/mir-ir";
 import { removeUnusedAliases } from "./aliases.js";
+import { fold } from "./folds.js";
 import { type Decisions, type Job, positionBefore } from "./job.js";
 import { part } from "./parts.js";
 import { type Access, formRuns, type Run } from "./slots.js";
@@ -51,6 +54,9 @@ class Rewriter {
     }
     for (const { value, block, step, definition } of decisions.reloads)
       if (!definition) accesses.push({ value, site: step.number, block });
+    // A site of its own keeps the value out of any longer run.
+    for (const [at, { value, block }] of decisions.folds.entries())
+      accesses.push({ value, site: model.stepCount + sites.size + at, block });
     this.webs = new Webs(context, model, capacity.bank);
     this.runs = formRuns(job, this.webs, accesses);
     const traffic = new Map<Run, number>();
@@ -58,7 +64,8 @@ class Rewriter {
       const run = this.runs.get(this.webs.of(value));
       if (run) traffic.set(run, (traffic.get(run) ?? 0) + frequencies[block.index]);
     }
-    this.storage = new Storage(job, traffic);
+    const folded = decisions.folds.flatMap(({ value }) => this.runs.get(this.webs.of(value)) ?? []);
+    this.storage = new Storage(job, traffic, folded);
   }
 
   run(): Set<VirtualRegister> {
@@ -83,6 +90,7 @@ class Rewriter {
       }
     }
     this.mendAbsences();
+    this.foldSlots();
     for (const block of context.fn.blocks) this.removeMemoryMerges(block);
     removeUnusedAliases(context, lanes);
     for (const register of this.storage.registers) this.redefined.add(register);
@@ -101,6 +109,19 @@ class Rewriter {
       reason = `no ${capacity.bank.name} was free for it in bb.${eviction.block.number}, ${place}`;
     }
     this.report("spill", store, value, run.webs.length, reason);
+  }
+
+  private foldSlots(): void {
+    const { context, capacity } = this.job;
+    const slots = new Map<Instruction, Map<number, StackObject>>();
+    for (const { use, value } of this.decisions.folds) {
+      const run = this.runs.get(this.webs.of(value));
+      const slot = run && this.storage.slotOf(run);
+      if (!slot) throw new FunctionError(context.fn, `operand ${use.index} has no slot`, use.instr);
+      slots.set(use.instr, (slots.get(use.instr) ?? new Map()).set(use.index, slot));
+      context.count(`${capacity.bank.name}-slot-operands`);
+    }
+    for (const [instr, own] of slots) fold(context, instr, own);
   }
 
   private report(kind: Remark["kind"], instr: Instruction, value: number, count: number, reason: string): void {

@@ -23,6 +23,7 @@ import {
   type DemandModel,
   demandModel,
   type FunctionContext,
+  flights,
   loopForest,
   type NextUseDistances,
   type Pass,
@@ -35,6 +36,7 @@ import { localizeAliases } from "./aliases.js";
 import { removeDeadCode } from "./dead-code.js";
 import { decide } from "./decide.js";
 import { type EvictionPolicy, furthestForCost } from "./eviction.js";
+import { foldSurplusTies } from "./folds.js";
 import type { Job } from "./job.js";
 import { rewrite } from "./rewrite.js";
 import { placeStores } from "./stores.js";
@@ -74,7 +76,7 @@ function spillBank(context: FunctionContext, bank: Bank, options: SpillOptions):
   let peaks = model.peaks(model.capacity(bank, units));
   if (peaks.every((peak) => peak <= units.length)) return;
 
-  for (const prepare of [separateBackEdges, isolateTangledWebs, localizeAliases]) {
+  for (const prepare of [separateBackEdges, foldSurplusTies, isolateTangledWebs, localizeAliases]) {
     if (!prepare(context, model, bank)) continue;
     context.invalidate();
     model = context.get(demandModel);
@@ -86,6 +88,7 @@ function spillBank(context: FunctionContext, bank: Bank, options: SpillOptions):
     capacity: model.capacity(bank, units),
     aim: units.length - slackFor(context, model, bank),
     peaks,
+    inFlight: context.get(flights).values,
     distances: context.get(options.nextUse),
     recomputation: options.recomputation && context.get(options.recomputation),
     policy: options.evictionPolicy ?? furthestForCost,

@@ -17,10 +17,14 @@ export class Storage {
   readonly registers: VirtualRegister[] = [];
   private readonly places = new Map<string, Place>();
 
-  /** @param traffic How often each run is stored and loaded. */
+  /**
+   * @param traffic How often each run is stored and loaded.
+   * @param folded The runs whose slots are operands, and so must be on the stack.
+   */
   constructor(
     private readonly job: Job,
     traffic: ReadonlyMap<Run, number>,
+    folded: readonly Run[],
   ) {
     const { context, model, capacity } = job;
     const { target } = context;
@@ -28,13 +32,16 @@ export class Storage {
     for (const [run, count] of traffic) {
       slots.set(keyOf(run), { regClass: run.regClass, traffic: (slots.get(keyOf(run))?.traffic ?? 0) + count });
     }
+    const onStack = new Set(folded.map(keyOf));
     const overflow = target.banks.find(({ name }) => name === capacity.bank.overflow);
     const room = overflow && model.capacity(overflow, target.budget(overflow).units);
     let spare = room?.size ? room.size - model.peaks(room).reduce((a, b) => Math.max(a, b), 0) : 0;
     for (const [key, { regClass }] of [...slots].sort(([, a], [, b]) => b.traffic - a.traffic)) {
       const lanes = (regClass.lanes * regClass.bank.unitBits) / (overflow?.unitBits ?? 1);
       const spareClass =
-        overflow && lanes <= spare && Number.isInteger(lanes) ? target.plainClass(overflow, lanes) : undefined;
+        overflow && !onStack.has(key) && lanes <= spare && Number.isInteger(lanes)
+          ? target.plainClass(overflow, lanes)
+          : undefined;
       if (spareClass) {
         spare -= lanes;
         this.registers.push(context.fn.createRegister(spareClass.name));

@@ -51,6 +51,7 @@ class StorePlacer {
 
   place(): Store[] {
     const needed = new Set(this.decisions.reloads.filter(({ definition }) => !definition).map(({ value }) => value));
+    for (const { value } of this.decisions.folds) needed.add(value);
     const throughInputs = new Set<number>();
     const useInputs = ({ value, inputs, phi }: Merge): void => {
       throughInputs.add(value);

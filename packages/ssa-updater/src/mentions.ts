@@ -23,6 +23,11 @@ export enum Role {
   Undefine = 5,
 }
 
+export interface Host {
+  readonly operand: VirtualOperand;
+  readonly offset: number;
+}
+
 export interface Mention {
   readonly role: Role;
   readonly block: Block;
@@ -30,8 +35,8 @@ export interface Mention {
   readonly operand: VirtualOperand;
   readonly regClass: RegClass;
   readonly range: LaneRange;
-  /** For an inner use, the operand that it must stay a part of. */
-  readonly host: VirtualOperand | undefined;
+  /** For an inner use, the operand that it must stay a part of, and its first lane within that. */
+  readonly host: Host | undefined;
   /** For a use, what reaches each lane of the range; for a definition, itself. */
   versions: (Version | undefined)[];
 }
@@ -89,13 +94,28 @@ class Collector {
   }
 
   private addUse(block: Block, instr: Instruction, operand: VirtualOperand): void {
-    let host: VirtualOperand | undefined;
-    for (let at = instr.operands.length - 1; operand.subreg && at >= 0; at--) {
-      const other = instr.operands[at];
-      if (other.kind !== "virtual" || other.register !== operand.register || other.subreg) continue;
-      if (other.has(OperandFlag.Implicit) && !other.isDef) host = other;
-    }
+    const host = operand.subreg ? this.hostOf(instr, operand, operand.subreg) : undefined;
     this.add(instr.isDebug ? Role.Debug : host ? Role.Inner : Role.Use, block, instr, operand, operand.subreg, host);
+  }
+
+  /** The widest implicit use around a part. */
+  private hostOf({ operands }: Instruction, part: VirtualOperand, index: string): Host | undefined {
+    const { target } = this.context;
+    let host: Host | undefined;
+    let widest = 0;
+    for (let at = 0; at < operands.length; at++) {
+      const other = operands[at];
+      if (other.kind !== "virtual" || other.register !== part.register || other.isDef) continue;
+      const regClass = other.has(OperandFlag.Implicit) ? target.regClass(part.register.className) : undefined;
+      if (!regClass) continue;
+      const inner = target.subregLanes(regClass, index);
+      const outer = other.subreg ? target.subregLanes(regClass, other.subreg) : { first: 0, count: regClass.lanes };
+      if (!inner || !outer || outer.count <= Math.max(widest, inner.count)) continue;
+      if (inner.first < outer.first || inner.first + inner.count > outer.first + outer.count) continue;
+      host = { operand: other, offset: inner.first - outer.first };
+      widest = outer.count;
+    }
+    return host;
   }
 
   /** `defs` is last to first, so that an explicit definition wins over an implicit one of the same lanes. */
@@ -123,7 +143,7 @@ class Collector {
     instr: Instruction,
     operand: VirtualOperand,
     subreg: string | undefined,
-    host?: VirtualOperand,
+    host?: Host,
   ): Mention {
     const { fn, target } = this.context;
     const { register } = operand;

@@ -26,7 +26,7 @@ import {
 } from "@ssara/mir-ir";
 import { Composer } from "./compose.js";
 import { redirectDebugUse } from "./debug-values.js";
-import { collectMentions, type Mention, Role } from "./mentions.js";
+import { collectMentions, type Host, type Mention, Role } from "./mentions.js";
 import { ReachingDefinitions, undefinedVersion, type Version } from "./reaching.js";
 
 /**
@@ -59,7 +59,25 @@ class Repair {
       else if (role === Role.Use) this.composer.redirect(operand, regClass, range, versions, block, instr);
       else if (role === Role.PhiInput) this.composer.redirect(operand, regClass, range, versions, block, undefined);
     }
-    for (const { role, operand, host } of mentions) if (role === Role.Inner && host) followHost(operand, host);
+    for (const mention of mentions)
+      if (mention.role === Role.Inner && mention.host) this.followHost(mention, mention.host);
+  }
+
+  /** Names the same lanes of the host in the register that it has now. */
+  private followHost({ instr, operand, range }: Mention, { operand: host, offset }: Host): void {
+    const { fn, target } = this.context;
+    const regClass = target.regClass(host.register.className);
+    const first = offset + ((regClass && host.subreg && target.subregLanes(regClass, host.subreg)?.first) || 0);
+    if (first !== range.first) operand.subreg = regClass && target.subregIndex(regClass, { first, count: range.count });
+    if (!operand.subreg)
+      throw new FunctionError(
+        fn,
+        `the class ${host.register.className} has no subregister at its lane ${first}`,
+        instr,
+      );
+    operand.register = host.register;
+    operand.set(OperandFlag.Kill, false);
+    operand.set(OperandFlag.Undef, !host.isRead);
   }
 
   /** Gives each definition a register, and each use the definitions in its own block. True if that was all. */
@@ -157,11 +175,4 @@ class Repair {
       this.context.count("phis");
     }
   }
-}
-
-/** The host named the whole register, so it now names a whole one of the same class. */
-function followHost(operand: VirtualOperand, host: VirtualOperand): void {
-  operand.register = host.register;
-  operand.set(OperandFlag.Kill, false);
-  if (!host.isRead) operand.set(OperandFlag.Undef, true);
 }

@@ -1,21 +1,22 @@
-import { type Instruction, isRegister, type Operand, OperandFlag, PhysicalOperand } from "@ssara/mir-ir";
+import { Instruction, isRegister, type Operand, OperandFlag, PhysicalOperand } from "@ssara/mir-ir";
+import { busLimit, INLINE_INTEGERS, type OperandFaults } from "./faults.js";
 import { bitsOf, fileOf, type Machine } from "./machine.js";
 import type { Opcode } from "./opcodes.js";
 import { AGPR, SGPR, VCC_UNIT, VGPR } from "./register-files.js";
 import { memoized } from "./table.js";
 
 const VCC_FIRST_UNITS = [VCC_UNIT];
-/** Integers in this range are part of the encoding. Any other constant may be a literal, which takes the bus. */
-const LEAST_INLINE_INTEGER = -16;
-const GREATEST_INLINE_INTEGER = 64;
-/** These read one scalar value even where other opcodes read two. */
-const WIDE_SHIFT = /^V_(LSHL|LSHR|ASHR)(REV)?_[BI]64/;
+/** From gfx12 on, these read only the low dword of a scalar pair, for both halves. */
+const PACKED_F32 = /^V_PK_\w+_F32/;
 
 /** What instructions demand of their registers, and what they would like. */
 export class OperandRules {
   private readonly vccOperandsOf = memoized((name: string) => this.findVccOperands(name));
 
-  constructor(private readonly machine: Machine) {}
+  constructor(
+    private readonly machine: Machine,
+    private readonly faults: OperandFaults,
+  ) {}
 
   preferredUnits(instr: Instruction, operandIndex: number): readonly number[] | undefined {
     return this.vccOperandsOf(instr.opcode).includes(operandIndex) ? VCC_FIRST_UNITS : undefined;
@@ -41,7 +42,12 @@ export class OperandRules {
       const isPlainValu = flags.has("VALU") && !["SDWA", "DPP", "IsMAI", "IsWMMA"].some((flag) => flags.has(flag));
       const isScalarAndVgpr = file + fileOf(machine, current) === SGPR + VGPR;
       if (!isPlainValu || !isScalarAndVgpr || current.isDef || opcode.isConvergent) return false;
+      if (machine.subtarget.generation >= 12 && PACKED_F32.test(instr.opcode)) return false;
     }
+    // On gfx1250 a 64-bit scalar instruction misreads this register.
+    if (name === "src_flat_scratch_base_hi" && flags.has("SALU") && /_[BIU]64/.test(instr.opcode)) return false;
+    if (flags.has("SMRD") && opcode.mayStore && current.kind === "physical" && current.name === "m0") return false;
+    if (this.faults.in(new Instruction(instr.opcode, instr.operands.with(operandIndex, replacement)))) return false;
     if (machine.subtarget.alignsTuples && (flags.has("GWS") || flags.has("MIMG")) && file !== SGPR) {
       // Some of their single-dword operands must be even too.
       if ((machine.files.placeOf(name)?.number ?? 0) % 2 !== 0) return false;
@@ -49,7 +55,7 @@ export class OperandRules {
     if (!flags.has("VALU") || file !== SGPR || current.isDef) return true;
     const before = this.busReads(instr.operands, opcode);
     const after = this.busReads(instr.operands.with(operandIndex, replacement), opcode);
-    const limit = machine.subtarget.generation >= 10 && !WIDE_SHIFT.test(instr.opcode) ? 2 : 1;
+    const limit = busLimit(machine, instr.opcode);
     return after <= limit || (after <= before && !changesFile && !opcode.isConvergent);
   }
 
@@ -75,7 +81,7 @@ export class OperandRules {
     operands.forEach((operand, index) => {
       if (!isRegister(operand)) {
         const value = operand.kind === "immediate" ? operand.value : Number.NaN;
-        const isInline = value >= LEAST_INLINE_INTEGER && value <= GREATEST_INLINE_INTEGER;
+        const isInline = value >= INLINE_INTEGERS.least && value <= INLINE_INTEGERS.greatest;
         if (!isInline) values.add(`literal ${index}`);
       } else if (!operand.isDef && fileOf(this.machine, operand) === SGPR) {
         if (operand.kind === "virtual") values.add(`%${operand.register.name}.${operand.subreg}`);

@@ -11,6 +11,8 @@ export interface Survey {
   readonly namedVgprs: ReadonlySet<number>;
   /** Whether it makes calls that return. */
   readonly hasCalls: boolean;
+  /** Whether it has inline assembly. */
+  readonly hasAssembly: boolean;
   /** Whether an instruction reads FLAT_SCRATCH. */
   readonly namesFlatScratch: boolean;
 }
@@ -23,11 +25,13 @@ export function survey(fn: MachineFunction): Survey {
   let splitsVgprs = fn.registers.some(({ className }) => vgprBitsOf(className) === 16);
   const names = new Set<string>();
   let hasCalls = false;
+  let hasAssembly = false;
   for (const block of fn.blocks) {
     for (const { name } of block.liveIns) names.add(name);
     for (let instr = block.first; instr; instr = instr.next) {
       if (instr.isDebug) continue;
       hasCalls ||= instr.opcode === "SI_CALL";
+      hasAssembly ||= instr.opcode === "INLINEASM";
       const { operands } = instr;
       for (let index = 0; index < operands.length; index++) {
         const operand = operands[index];
@@ -50,7 +54,7 @@ export function survey(fn: MachineFunction): Survey {
     splitsVgprs ||= place.bits === 16;
     for (let dword = 0; dword < place.bits / 32; dword++) namedVgprs.add(place.number + dword);
   }
-  return { splitsVgprs, namedVgprs, hasCalls, namesFlatScratch: names.has("flat_scr") };
+  return { splitsVgprs, namedVgprs, hasCalls, hasAssembly, namesFlatScratch: names.has("flat_scr") };
 }
 
 function isHalf(index: string): boolean {

@@ -10,9 +10,11 @@ import {
 import { bitwiseResults } from "./bitwise.js";
 import { Budgets } from "./budgets.js";
 import { ExecMask } from "./exec-mask.js";
+import { endOfIndexing, OperandFaults } from "./faults.js";
 import { FunctionInfo } from "./function-info.js";
 import { hazardsOf } from "./hazards.js";
 import { renameImplicitVcc } from "./implicit-vcc.js";
+import { lateLoadsOf } from "./late-loads.js";
 import { Limits } from "./limits.js";
 import type { Machine } from "./machine.js";
 import { Moves } from "./moves.js";
@@ -59,7 +61,7 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
   const subtarget = subtargetOf(fn, options);
   const opcode = opcodeTable(subtarget);
   if (subtarget.waveSize === 32) renameImplicitVcc(fn, opcode, "vcc", "vcc_lo");
-  const { splitsVgprs, namedVgprs, hasCalls, namesFlatScratch } = survey(fn);
+  const { splitsVgprs, namedVgprs, hasCalls, hasAssembly, namesFlatScratch } = survey(fn);
   const info = new FunctionInfo(fn);
   const limits = new Limits(fn, subtarget, info.preloadedSgprs);
   const files = new RegisterFiles(subtarget, splitsVgprs);
@@ -68,7 +70,8 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
   const budgets = new Budgets({ fn, subtarget, files, info, limits, requested, namedVgprs, hasCalls });
   const moves = new Moves(machine);
   const spills = new Spills(machine);
-  const rules = new OperandRules(machine);
+  const faults = new OperandFaults(machine);
+  const rules = new OperandRules(machine, faults);
   const mask = new ExecMask(
     files.unitsOf(subtarget.waveSize === 32 ? "exec_lo" : "exec") ?? NO_UNITS,
     opcode,
@@ -84,6 +87,7 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     unitCount: files.unitCount,
     mask,
     hazards: hazardsOf(machine),
+    lateLoads: hasAssembly ? lateLoadsOf(fn, subtarget.generation) : undefined,
     occupancy: occupancyOf(machine, limits, hasCalls || namesFlatScratch),
 
     regClass: classes.get,
@@ -103,6 +107,8 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     preferredUnits: (instr, operandIndex) => rules.preferredUnits(instr, operandIndex),
 
     opcode,
+    faultIn: (instr) => faults.in(instr),
+    endOfIndexing,
     fitsOperand(name, operandIndex, register) {
       const className = opcode(name)?.operandClasses[operandIndex];
       // The classes of 16-bit sources hold halves of VGPRs, but whole SGPRs.

@@ -16,8 +16,13 @@ export const GPR: Bank = {
 /** `fN` is one unit at every width, since no instruction writes a part of it and keeps the rest. */
 export const FPR: Bank = { ...GPR, name: "fpr", index: 1, firstUnit: BANK_SIZE };
 
+/** Scalar code names these only as the clobbers of inline assembly. */
+const VECTOR_STATE = [
+  ...["vl", "vlenb", "vtype", "vxrm", "vxsat", "sf_vcix_state"],
+  ...Array.from({ length: BANK_SIZE }, (_, number) => `v${number}`),
+];
 /** The registers in no bank, whose units follow those of the banks. All are reserved. */
-const SPECIAL = ["dummy_reg_pair_with_x0", "fcsr", "fflags", "frm", "ssp"];
+const SPECIAL = ["dummy_reg_pair_with_x0", "fcsr", "fflags", "frm", "ssp", ...VECTOR_STATE];
 export const FIRST_SPECIAL_UNIT: number = 2 * BANK_SIZE;
 export const UNIT_COUNT: number = FIRST_SPECIAL_UNIT + SPECIAL.length;
 

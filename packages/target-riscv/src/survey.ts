@@ -15,7 +15,7 @@ export interface Survey {
   readonly hasCalls: boolean;
 }
 
-/** @throws FunctionError if the function has vector code or landing pads. */
+/** @throws FunctionError if the function has vector code. */
 export function survey(
   fn: MachineFunction,
   registers: Registers,
@@ -25,15 +25,15 @@ export function survey(
     throw new FunctionError(fn, `the RISC-V vector extension is not supported, and ${cause} belongs to it`, instr);
   };
   const checkUnknown = (operand: Operand, instr: Instruction): void => {
-    if (operand.kind === "physical" && VECTOR_REGISTER.test(operand.name)) refuseVector(`$${operand.name}`, instr);
+    const isClobber = instr.opcode.startsWith("INLINEASM") && operand.kind === "physical" && operand.isDef;
+    if (operand.kind === "physical" && VECTOR_REGISTER.test(operand.name) && !isClobber)
+      refuseVector(`$${operand.name}`, instr);
     if (operand.kind === "virtual" && VECTOR_CLASS.test(operand.register.className))
       refuseVector(`the class ${operand.register.className}`, instr);
   };
   let floatBits = 0;
   let hasCalls = false;
   for (const block of fn.blocks) {
-    if (/[(,] ?landing-pad\b/.test(block.label))
-      throw new FunctionError(fn, `exception handling is not supported, and bb.${block.number} is a landing pad`);
     for (let instr = block.first; instr; instr = instr.next) {
       const info = opcode(instr.opcode);
       if (!info && VECTOR_OPCODE.test(instr.opcode)) refuseVector(instr.opcode, instr);

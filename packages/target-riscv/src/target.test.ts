@@ -20,7 +20,6 @@ describe("refusals", () => {
     ["%0:gpr = PseudoReadVLENB", {}, /vector extension.*PseudoReadVLENB/],
     ["$v8 = COPY $v9", {}, /vector extension.*\$v8/],
     ["$v8 = PseudoVADD_VV_M1 undef $v8, $v8, $v9, 4, 5, 0", {}, /vector extension.*PseudoVADD_VV_M1/],
-    ["bb.0:\nbb.1 (landing-pad):", {}, /bb.1 is a landing pad/],
   ])("%s with %j", (body, options, message) => {
     expect(() => riscvTarget(functionWith(body), options)).toThrow(message);
   });

@@ -15,6 +15,7 @@ import { isRecomputable } from "./recompute.js";
 import { FIRST_SPECIAL_UNIT, FPR, GPR, Registers, registerName, UNIT_COUNT, type View } from "./registers.js";
 import { reservedUnits } from "./reserved.js";
 import { accessSlot, slotAccessOf } from "./spills.js";
+import { StackMaps } from "./stack-maps.js";
 import { subtargetOf } from "./subtarget.js";
 import { survey } from "./survey.js";
 import { byName } from "./table.js";
@@ -26,7 +27,7 @@ const PAIR_HALVES = ["sub_gpr_even", "sub_gpr_odd"];
  * Describes the 64-bit RISC-V machine that a function is for, from its module's triple, its attributes, its frame and
  * `options`. The banks are `gpr` and `fpr`, and a limit on one counts the registers that may be allocated.
  *
- * @throws MirError for RV32, the vector extension, landing pads, or a processor that LLVM does not know.
+ * @throws MirError for RV32, vector code, or a processor that LLVM does not know.
  */
 export function riscvTarget(fn: MachineFunction, options: TargetOptions = {}): Target {
   const subtarget = subtargetOf(fn, options);
@@ -48,6 +49,7 @@ export function riscvTarget(fn: MachineFunction, options: TargetOptions = {}): T
     name: subtarget.cpu,
     banks: [GPR, FPR],
     unitCount: UNIT_COUNT,
+    slotOperands: new StackMaps(fn, registers),
 
     regClass: registers.classNamed,
     subregLanes: (regClass, index) => registers.subregLanes(regClass, index),

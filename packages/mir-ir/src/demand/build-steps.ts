@@ -8,9 +8,11 @@ import type { FunctionContext } from "../pass/context.js";
 import { firstTerminator } from "../target/queries.js";
 import type { RegClass } from "../target/registers.js";
 import type { OpcodeInfo } from "../target/semantics.js";
+import { findHosts } from "./hosts.js";
 import { NO_NUMBERS, type Step, type StepOperand } from "./step.js";
 
 const NO_OPERANDS: readonly StepOperand[] = [];
+const NEEDS_OWN_REGISTER = "a whole-wave value needs a register of its own; run whole-wave first";
 
 /** At worst each operand needs units of its own, and a gap after them for alignment. */
 function mostUnitsOf(operands: readonly StepOperand[]): number {
@@ -25,6 +27,8 @@ function mostUnitsOf(operands: readonly StepOperand[]): number {
 /** Cuts blocks into steps, and works out how each step's operands constrain one another. */
 export class StepBuilder {
   private nextNumber = 0;
+  /** Whether the last step ended inside a whole-wave region. */
+  private inWholeWave = false;
   /** Each step gets copies of these: an array that grew by `push` has room for many more. */
   private readonly uses: StepOperand[] = [];
   private readonly defs: StepOperand[] = [];
@@ -53,16 +57,17 @@ export class StepBuilder {
     return steps;
   }
 
-  /** Without `end`, the step runs to the end of its bundle or whole-wave region. */
+  /** Without `end`, the step runs to the end of its bundle or region. */
   private step(first: Instruction | undefined, end: Instruction | undefined, leavesBlock: boolean): Step {
-    const { fn, target } = this.context;
+    const { target } = this.context;
     const number = this.nextNumber++;
     const { uses, defs } = this;
     while (uses.length > 0) uses.pop();
     while (defs.length > 0) defs.pop();
     let changesMask = false;
     let wakes = false;
-    let inWholeWave = false;
+    let isWholeWave = this.inWholeWave;
+    let regionEnd: Instruction | undefined;
     let last = first;
     let count = 0;
     for (let instr = first; instr; instr = instr.next) {
@@ -71,21 +76,24 @@ export class StepBuilder {
       if (effect) {
         changesMask = true;
         wakes ||= effect === "restore" || effect === "replace";
-        if (effect === "enter-whole-wave" || effect === "leave-whole-wave") inWholeWave = effect === "enter-whole-wave";
+        if (effect === "enter-whole-wave" || effect === "leave-whole-wave")
+          this.inWholeWave = effect === "enter-whole-wave";
+        isWholeWave ||= this.inWholeWave;
       }
+      regionEnd ??= effect === "enter-whole-wave" ? this.endOfWholeWaveStep(instr) : target.endOfIndexing?.(instr);
       if (!instr.isDebug && !this.lanes.isAlias(instr)) {
         const known = defs.length;
         this.addOperands(instr, number, uses, defs);
-        if (defs.length > known && (inWholeWave || target.mask?.writesIdleThreads(instr)))
+        if (defs.length > known && (this.inWholeWave || target.mask?.writesIdleThreads(instr)))
           this.refuseMasked(defs.slice(known));
         count++;
       }
-      if (end ? instr === end : !inWholeWave && !instr.next?.bundled) break;
+      if (instr === regionEnd) regionEnd = undefined;
+      if (end ? instr === end : !regionEnd && !instr.next?.bundled) break;
     }
-    if (inWholeWave) throw new FunctionError(fn, "a whole-wave region must end in its own block", first);
     if (count > 1) for (const def of defs) def.isEarly = true;
     const isLoose = count === 1 && first?.opcode === "KILL" && defs.length === 0;
-    if (uses.length > 1 && this.mayShare(uses)) this.findHosts(uses);
+    if (uses.length > 1) findHosts(uses, this.lanes.values);
     return {
       number,
       first,
@@ -95,24 +103,42 @@ export class StepBuilder {
       isLoose,
       changesMask,
       wakes,
+      isWholeWave,
       leavesBlock,
       mostAdded: mostUnitsOf(uses) + mostUnitsOf(defs),
       ends: NO_NUMBERS,
       fixedBefore: NO_NUMBERS,
       fixedAfter: NO_NUMBERS,
+      fixedEarly: NO_NUMBERS,
       clobbered: NO_NUMBERS,
     };
+  }
+
+  /**
+   * A whole-wave region is one step, since a masked move in it would reach threads that are off. But a call needs
+   * room for scalar moves and spills, so there the step ends with the last masked operand. The rest of the region
+   * then needs no masked code, because no masked value has its home in what the region writes.
+   */
+  private endOfWholeWaveStep(enter: Instruction): Instruction {
+    const { fn, target } = this.context;
+    let lastMasked = enter;
+    let hasCall = false;
+    for (let instr = enter.next; instr; instr = instr.next) {
+      if (target.mask?.effectOf(instr) === "leave-whole-wave") return hasCall ? lastMasked : instr;
+      if (instr.isDebug || this.lanes.isAlias(instr)) continue;
+      hasCall ||= target.clobberedUnits(instr).length > 0;
+      if (!instr.operands.some((each) => each.kind === "virtual" && this.lanes.classOf(each.register).bank.masked))
+        continue;
+      if (hasCall) throw new FunctionError(fn, NEEDS_OWN_REGISTER, instr);
+      lastMasked = instr;
+    }
+    throw new FunctionError(fn, "a whole-wave region must end in its own block", enter);
   }
 
   /** A value that is written in idle threads too cannot share its register by liveness, nor be moved or spilled. */
   private refuseMasked(defs: readonly StepOperand[]): void {
     const def = defs.find(({ regClass }) => regClass.bank.masked);
-    if (def)
-      throw new FunctionError(
-        this.context.fn,
-        "a whole-wave value needs a register of its own; run whole-wave first",
-        def.instr,
-      );
+    if (def) throw new FunctionError(this.context.fn, NEEDS_OWN_REGISTER, def.instr);
   }
 
   private addOperands(instr: Instruction, number: number, uses: StepOperand[], defs: StepOperand[]): void {
@@ -185,60 +211,5 @@ export class StepBuilder {
     }
     def.tied = use;
     use.tied = def;
-  }
-
-  /** False for the usual step, whose uses are single lanes that all differ, none of them tied. */
-  private mayShare(uses: readonly StepOperand[]): boolean {
-    const { values } = this.lanes;
-    for (let at = 0, count = uses.length; at < count; at++) {
-      const { regClass, lane, tied } = uses[at];
-      if (regClass.lanes > 1 || tied) return true;
-      for (let earlier = 0; earlier < at; earlier++) if (values[uses[earlier].lane] === values[lane]) return true;
-    }
-    return false;
-  }
-
-  private findHosts(uses: StepOperand[]): void {
-    // An insertion sort, for a handful. Among equals a tied use comes first, since it can only be a host.
-    const rank = (use: StepOperand): number => 2 * use.regClass.lanes + (use.tied ? 1 : 0);
-    for (let at = 1; at < uses.length; at++) {
-      const use = uses[at];
-      let to = at;
-      for (; to > 0 && rank(uses[to - 1]) < rank(use); to--) uses[to] = uses[to - 1];
-      uses[to] = use;
-    }
-    for (let at = 1; at < uses.length; at++) {
-      const use = uses[at];
-      for (let earlier = 0; earlier < at && !use.tied; earlier++) {
-        const host = uses[earlier];
-        if (host.host || host.regClass.bank !== use.regClass.bank) continue;
-        // An indexed access names one part explicitly and reads the whole implicitly: the two must stay together.
-        const isPart =
-          host.operand.register === use.operand.register &&
-          host.instr === use.instr &&
-          host.operand.has(OperandFlag.Implicit) &&
-          !host.operand.subreg;
-        const offset = isPart ? use.lane - host.lane : use.host ? -1 : this.offsetIn(host, use);
-        if (offset < 0) continue;
-        use.host = host;
-        use.offset = offset;
-      }
-    }
-  }
-
-  private offsetIn(host: StepOperand, use: StepOperand): number {
-    const { values } = this.lanes;
-    if (!host.operand.isRead || !use.operand.isRead || host.tied?.isEarly) return -1;
-    const width = use.regClass.lanes;
-    for (let offset = 0; offset + width <= host.regClass.lanes; offset++) {
-      let same = 0;
-      while (same < width && values[host.lane + offset + same] === values[use.lane + same]) same++;
-      if (same < width) continue;
-      if (host.regClass === use.regClass) return offset;
-      // Only the host's first few registers are tried: alignments repeat, and a class that fails them all is apart.
-      const starts = host.regClass.firstUnits.slice(0, 4);
-      if (starts.every((start) => use.regClass.firstUnits.includes(start + offset))) return offset;
-    }
-    return -1;
   }
 }

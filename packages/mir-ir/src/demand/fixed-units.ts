@@ -2,6 +2,7 @@ import { physicalLiveness } from "../analysis/physical-liveness.js";
 import type { Block } from "../ir/block.js";
 import { OperandFlag } from "../ir/operand.js";
 import type { FunctionContext } from "../pass/context.js";
+import { isLandingPad } from "../target/queries.js";
 import { NO_NUMBERS, type Step } from "./step.js";
 
 function union(a: readonly number[], b: readonly number[]): readonly number[] {
@@ -13,7 +14,8 @@ function union(a: readonly number[], b: readonly number[]): readonly number[] {
  * Fills in which units physical registers take at each step.
  *
  * A value has one home at all the borders that it crosses: the ends of blocks and, in a masked bank, changes of the
- * mask. So a unit that is fixed at any border can be no home, and counts as fixed at all of them.
+ * mask. So a unit that is fixed at any border can be no home, and counts as fixed at all of them. The same goes for
+ * one that a call in whole-wave code destroys, since it does so in the threads that sleep too.
  *
  * @returns Those units.
  */
@@ -32,7 +34,11 @@ export function markFixedUnits(
   const atBorders = new Set<number>();
 
   for (const block of fn.blocks) {
-    let live: readonly number[] = physical.liveOut(block).filter(isInBank);
+    // The unwinder, not the block, sets the registers that a landing pad starts with.
+    const leaving = block.successors.some(isLandingPad)
+      ? [...new Set(block.successors.flatMap((next) => (isLandingPad(next) ? [] : physical.liveIn(next))))]
+      : physical.liveOut(block);
+    let live: readonly number[] = leaving.filter(isInBank);
     const steps = stepsOf(block);
     for (let at = steps.length - 1; at >= 0; at--) {
       const step = steps[at];
@@ -56,7 +62,8 @@ export function markFixedUnits(
           }
           if (operand.isRead) read = union(read, units);
           if (operand.isDef) written = union(written, units);
-          if (operand.isDef && (isCompound || operand.has(OperandFlag.EarlyClobber))) early = union(early, units);
+          if (operand.isDef && isCompound) early = union(early, units);
+          if (operand.has(OperandFlag.EarlyClobber)) step.fixedEarly = union(step.fixedEarly, units);
         }
         if (written.length + clobbered.length > 0) {
           step.fixedAfter = union(step.fixedAfter, written);
@@ -65,8 +72,10 @@ export function markFixedUnits(
         }
         live = union(live, read);
       }
-      step.fixedBefore = union(live, early);
+      step.fixedBefore = union(live, union(early, step.fixedEarly));
       step.mostAdded += step.fixedBefore.length + step.fixedAfter.length + step.clobbered.length;
+      if (step.isWholeWave)
+        for (const unit of [...step.fixedAfter, ...step.clobbered]) if (isMasked(unit)) atBorders.add(unit);
       if (!step.leavesBlock && !step.changesMask) continue;
       borders.push(step);
       for (const unit of union(step.fixedBefore, step.fixedAfter))

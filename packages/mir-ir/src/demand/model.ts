@@ -7,7 +7,7 @@ import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
 import { OperandFlag } from "../ir/operand.js";
 import type { Analysis, FunctionContext } from "../pass/context.js";
-import { canSplitEdge } from "../target/queries.js";
+import { canSplitEdge, isLandingPad } from "../target/queries.js";
 import type { Bank } from "../target/registers.js";
 import { StepBuilder } from "./build-steps.js";
 import { Capacity } from "./capacity.js";
@@ -58,6 +58,11 @@ export class DemandModel {
       this.stepCount = steps[steps.length - 1].number + 1;
       this.markEnds(block, liveIn);
       for (const phi of block.phis()) this.addMerges(block, phi, liveIn);
+      if (isLandingPad(block) && this.liveness.liveIn(block).length + this.mergesOf(block).length > 0)
+        throw new FunctionError(
+          fn,
+          `registers are live into the landing pad bb.${block.number}; run rebuild-ssa first`,
+        );
       for (const value of block.index === 0 ? this.liveness.liveIn(block) : []) {
         throw new FunctionError(
           fn,

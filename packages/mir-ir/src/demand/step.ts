@@ -25,8 +25,8 @@ export interface StepOperand {
 }
 
 /**
- * Instructions that no code may come between: one as a rule, or a bundle, a whole-wave region, or the terminators
- * of a block. PHIs, aliases and debug instructions make no step.
+ * Instructions that no code may come between: one as a rule, or a bundle, a whole-wave or indexed region, or the
+ * terminators of a block. PHIs, aliases and debug instructions make no step.
  */
 export interface Step {
   /** Its place in the function, counting the blocks in reverse postorder. Each block leaves one number free at its top. */
@@ -45,6 +45,8 @@ export interface Step {
   readonly changesMask: boolean;
   /** Whether it may switch threads on. */
   readonly wakes: boolean;
+  /** Whether it runs on threads that the program switched off. */
+  readonly isWholeWave: boolean;
   /** Whether it ends a block that has successors. */
   readonly leavesBlock: boolean;
   /** A bound on how far its demand can exceed the number of values in registers before it, in any bank. */
@@ -55,6 +57,8 @@ export interface Step {
   fixedBefore: readonly number[];
   /** The units that physical registers hold when the definitions are written. */
   fixedAfter: readonly number[];
+  /** The units of physical early clobbers. No input may lie on them, not even with an undefined lane. */
+  fixedEarly: readonly number[];
   /** The units that a call does not preserve. */
   clobbered: readonly number[];
 }

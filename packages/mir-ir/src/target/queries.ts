@@ -34,6 +34,18 @@ export function firstTerminator(target: Target, block: Block): Instruction | und
   return first;
 }
 
+/** Whether an unwinder enters the block, from a call in a predecessor. */
+export function isLandingPad({ label }: Block): boolean {
+  return /[(,] ?landing-pad\b/.test(label);
+}
+
+/** The call from which control leaves the block for a landing pad. The code after it is not run on that edge. */
+export function unwindingCall(target: Target, block: Block): Instruction | undefined {
+  let call = block.successors.some(isLandingPad) ? block.last : undefined;
+  while (call && !target.opcode(call.opcode)?.isCall && !call.opcode.startsWith("INLINEASM")) call = call.previous;
+  return call;
+}
+
 /** Whether control can run off the end of the block's instructions. */
 export function runsOffEnd(target: Target, block: Block): boolean {
   let last = block.last;

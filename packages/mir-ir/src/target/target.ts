@@ -2,8 +2,10 @@ import type { Block, LiveIn } from "../ir/block.js";
 import type { Instruction } from "../ir/instruction.js";
 import type { RegisterOperand } from "../ir/operand.js";
 import type { StackObject } from "../ir/register.js";
+import type { LateLoads } from "./late-loads.js";
 import type { Bank, Budget, LaneRange, RegClass } from "./registers.js";
 import type { BitwiseResult, Hazards, MaskModel, Move, Occupancy, OpcodeInfo, SlotAccess } from "./semantics.js";
+import type { SlotOperands } from "./slot-operands.js";
 
 /** Overrides for what a file says of its machine, as llc's flags of the same names. */
 export interface TargetOptions {
@@ -39,6 +41,10 @@ export interface Target {
   readonly occupancy?: Occupancy;
   /** What close dependences cost in instructions, on a machine where they do. */
   readonly hazards?: Hazards;
+  /** The loads that the program waits for by itself, in a function that has any. */
+  readonly lateLoads?: LateLoads;
+  /** The operands that may be spill slots, on a machine that has any. */
+  readonly slotOperands?: SlotOperands;
 
   /** The class of this name, unless it is unknown or has no register in a bank. */
   regClass(name: string): RegClass | undefined;
@@ -76,8 +82,10 @@ export interface Target {
 
   /** The facts about an opcode, unless it is unknown. */
   opcode(name: string): OpcodeInfo | undefined;
-  /** What is wrong with the instruction's operands, as a phrase for people, if anything. The verifier asks. */
+  /** What is wrong with the instruction's operands, as a phrase for people, if anything. The verifier and the checker ask. */
   faultIn?(instr: Instruction): string | undefined;
+  /** For an instruction after which register operands are offset by an index, the one in its block that ends that. */
+  endOfIndexing?(instr: Instruction): Instruction | undefined;
   /** Whether the physical register is in the class that the opcode demands of this operand, if it demands one. */
   fitsOperand?(opcode: string, operandIndex: number, name: string): boolean | undefined;
   /** Whether the operand may be changed to this physical register, as far as the instruction is concerned. */

@@ -5,6 +5,7 @@ import {
   type DemandModel,
   divergence,
   type FunctionContext,
+  flights,
   type Step,
   type StepOperand,
 } from "@ssara/mir-ir";
@@ -42,6 +43,7 @@ export class Coalescer {
   run(): number {
     const { context, frequencies, set } = this;
     for (const block of context.fn.blocks) this.addDefinitions(block);
+    this.joinFlights();
     // No move can reach the threads that sleep through a block, so its edges must need none.
     const sleep = context.get(divergence);
     for (const block of context.fn.blocks) if (sleep.isSealed(block)) this.joinEdges(block);
@@ -73,6 +75,24 @@ export class Coalescer {
       for (let at = 0; at < defs.length; at++) {
         const { lane, regClass } = defs[at];
         if (regClass.bank === bank) set.add(lane, regClass);
+      }
+    }
+  }
+
+  /** A value in flight must not move, so what passes it on comes before all else. */
+  private joinFlights(): void {
+    const { context, model, values, set } = this;
+    const inFlight = context.get(flights).values;
+    const join = (result: number, input: number, size: number): boolean =>
+      inFlight.has(input) && set.join(result, input, 0, size);
+    for (const block of inFlight.size > 0 ? context.fn.blocks : []) {
+      for (const { value, inputs } of model.mergesOf(block)) for (const input of inputs) join(value, input, 1);
+      for (const { first, last, uses, defs } of model.stepsOf(block)) {
+        for (const { tied, lane, regClass } of uses) {
+          const result = first === last && first?.opcode === "COPY" ? defs[0] : tied;
+          for (let at = 0; result && at < regClass.lanes; at++)
+            join(result.lane + at, values[lane + at], regClass.lanes);
+        }
       }
     }
   }
@@ -117,7 +137,9 @@ export class Coalescer {
     const size = this.model.lanes.sizeOf(operand.register);
     for (let at = 0; at < regClass.lanes; at++) {
       const value = values[lane + at];
-      if (at === anchor || value < 0 || (this.mayJoin(value) && set.join(base, value, at - anchor, size))) continue;
+      // An undefined lane needs its place only to keep an early clobber out of it.
+      if (value < 0 ? !step.defs.some(({ isEarly }) => isEarly) : at === anchor) continue;
+      if (value >= 0 && this.mayJoin(value) && set.join(base, value, at - anchor, size)) continue;
       this.copies.push({ value: base, distance: at - anchor, start: readTime(step), end: readTime(step) });
     }
   }

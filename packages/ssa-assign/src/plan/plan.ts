@@ -1,4 +1,4 @@
-import { blockFrequencies, blockOrder, type DemandModel, type FunctionContext } from "@ssara/mir-ir";
+import { blockFrequencies, blockOrder, type DemandModel, type FunctionContext, flights } from "@ssara/mir-ir";
 import type { Allowance } from "../tier.js";
 import { countedLimit } from "../units.js";
 import { Coalescer } from "./coalesce.js";
@@ -19,6 +19,8 @@ const STEPS_PER_GLOBAL_MOVE = 2;
 const TOLERATED_MOVES = 0.05;
 /** In ticks, of which a step has two. */
 const LONG_LIFE = 256;
+/** A value in flight can move only after a wait for its load, which takes about as long as this many moves. */
+const WAIT_COST = 100;
 
 /** Where each value would best be for all its life. It is only advice: the scan is right with any plan, or none. */
 export interface Plan {
@@ -56,6 +58,8 @@ export function makePlan(context: FunctionContext, model: DemandModel, allowance
         : 0;
       const webs = set.all.filter((web) => !web.isAbsorbed);
       for (const web of webs) measure(web, clock);
+      for (const web of new Set([...context.get(flights).values].map((value) => set.webOf[value])))
+        if (web) web.cost *= WAIT_COST;
       webs.sort((a, b) => a.start - b.start);
       const layout = colour(webs, () => new Layout(set, pool, fixed, limit, goal));
       for (const web of webs) if (web.origin === NOWHERE) moves += web.cost;

@@ -253,6 +253,7 @@ export class Borders {
     const best = (value: number, accepts: (unit: number, value: number) => boolean): number =>
       file.bestUnit(pool, value, time, (unit) => accepts(unit, value));
     const ladder: ((value: number) => number)[] = [
+      (value) => (file.inFlight.has(value) && isOpen(current(value)) ? current(value) : NONE),
       (value) =>
         isOpen(planned(value)) && (isClear(planned(value), value) || (inputOf?.get(value) ?? 0) === NONE)
           ? planned(value)

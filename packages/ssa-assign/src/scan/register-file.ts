@@ -25,6 +25,8 @@ export class RegisterFile {
   constructor(
     unitCount: number,
     readonly plan: Plan,
+    /** The values that should not move, because a load may still be writing them. */
+    readonly inFlight: ReadonlySet<number>,
   ) {
     this.holders = new Int32Array(unitCount).fill(NONE);
     this.contents = new Int32Array(unitCount).fill(NONE);

@@ -5,6 +5,7 @@ import {
   divergence,
   type FunctionContext,
   FunctionError,
+  flights,
   Instruction,
   OperandFlag,
   PhysicalOperand,
@@ -54,7 +55,7 @@ export class Scan {
     pools: readonly UnitPool[],
     plan: Plan,
   ) {
-    const file = new RegisterFile(context.target.unitCount, plan);
+    const file = new RegisterFile(context.target.unitCount, plan, context.get(flights).values);
     this.file = file;
     this.debug = new DebugValues(context, model.lanes, file);
     this.writer = new OperandWriter(context, model.lanes, pools, file);
@@ -189,6 +190,8 @@ export class Scan {
       isDefined = true;
     }
     if (!isDefined) return NONE;
+    for (let at = 0; at < step.fixedEarly.length; at++)
+      if (step.fixedEarly[at] >= start && step.fixedEarly[at] < start + regClass.lanes) return MISPLACED;
     for (let at = 0; at < step.uses.length; at++) {
       const other = step.uses[at];
       if (other.host === use && !pool.allows(other.regClass, start + other.offset)) return MISPLACED;
@@ -201,7 +204,6 @@ export class Scan {
     if (!pool.allows(def.regClass, start) || (def.tied && !pool.allows(def.tied.regClass, start))) return false;
     if (
       def.isEarly &&
-      def.tied &&
       step.uses.some((use, at) => use !== def.tied && !use.host && this.overlaps(use, at, start, def.regClass.lanes))
     )
       return false;
@@ -258,7 +260,7 @@ export class Scan {
     const written = defs.flatMap((def, index) =>
       Array.from({ length: def.regClass.lanes }, (_, lane) => this.starts[uses.length + index] + lane),
     );
-    return this.writer.anyStart(owner, written) + use.offset;
+    return this.writer.anyStart(owner, [...written, ...step.fixedEarly]) + use.offset;
   }
 
   private finishInstructions({ first, last }: Step): void {

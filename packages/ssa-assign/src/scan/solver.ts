@@ -15,6 +15,11 @@ export interface Solution {
 /** What is on a unit while the uses are read, besides a value. */
 const EMPTY = -1;
 const CLOSED = -2;
+/** An undefined lane of an input. Any value may be there, but no early clobber. */
+const VOID = -3;
+
+/** What moving a value counts for while its load is in flight: more than any number of other moves. */
+const IN_FLIGHT_MOVES = 500;
 
 /** The search first minimizes moves, then the room that operands take, and last packs them from the bottom. */
 const Aim = { FewestMoves: 0, LeastRoom: 1, Packed: 2 } as const;
@@ -133,6 +138,7 @@ export class Solver {
     this.valuesOf(item).forEach((value, at) => {
       if (item.operand.isDef || item.tied) this.writes[start + at] = isExclusive ? 2 : 1;
       if (value >= 0) this.reads[start + at] = value;
+      else if (item.operand.isRead && this.reads[start + at] === EMPTY) this.reads[start + at] = VOID;
     });
   }
 
@@ -148,7 +154,8 @@ export class Solver {
       for (let at = 0; fits && at < values.length; at++) {
         const unit = start + at;
         if (def) fits = writes[unit] === 0 && !this.pins.has(unit) && (!def.isEarly || reads[unit] === EMPTY);
-        if (values[at] >= 0) fits &&= writes[unit] !== 2 && (reads[unit] === EMPTY || reads[unit] === values[at]);
+        if (item.operand.isRead) fits &&= writes[unit] !== 2 && !this.step?.fixedEarly.includes(unit);
+        if (values[at] >= 0) fits &&= this.isUnread(unit) || reads[unit] === values[at];
       }
       if (!fits || !guests.every((guest) => pool.allows(guest.regClass, start + guest.offset))) continue;
       const room = aim === Aim.FewestMoves ? 0 : this.roomTakenBy(def !== undefined, values, start);
@@ -184,6 +191,12 @@ export class Solver {
         moves += file.costOf(pool, unit, def.lane + at, time + 1) * (file.plan.units[def.lane + at] === NONE ? 1 : 2);
       else if (value >= 0 && holder !== value) moves += 0.25 * file.costOf(pool, unit, value, time);
       const displaces = def ? this.survivors.has(holder) : value >= 0 && holder !== value && this.survivors.has(holder);
+      if (
+        file.inFlight.size > 0 &&
+        holder !== value &&
+        (file.inFlight.has(value) || (displaces && file.inFlight.has(holder)))
+      )
+        moves += IN_FLIGHT_MOVES;
       // A value that is where it should be must come back, and one that is not would have to move some time.
       if (displaces) moves += file.intendedFor(holder) === unit ? 2 : 0.9;
       else if (!def && value >= 0 && holder !== value && holder !== NONE) moves += 0.5;
@@ -197,7 +210,11 @@ export class Solver {
 
   /** Whether a survivor could be put there. */
   private isOpen(unit: number): boolean {
-    return this.reads[unit] === EMPTY && this.isSafe(unit);
+    return this.isUnread(unit) && this.isSafe(unit);
+  }
+
+  private isUnread(unit: number): boolean {
+    return this.reads[unit] === EMPTY || this.reads[unit] === VOID;
   }
 
   private openUnits(): number {
