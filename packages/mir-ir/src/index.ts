@@ -57,7 +57,8 @@ export type {
 } from "./target/semantics.js";
 export type { SlotOperands, UnfoldedInstruction } from "./target/slot-operands.js";
 export type { Target, TargetOptions } from "./target/target.js";
-export type { IrFunction } from "./text/embedded-ir.js";
+export { addressAsmLabels } from "./text/asm-goto.js";
+export type { IrFunction, IrSource } from "./text/embedded-ir.js";
 export { type FieldMap, Fields, type FieldValue } from "./text/fields.js";
 export { MIR_LIMITS } from "./text/limits.js";
 export { parseMir } from "./text/parse.js";

@@ -1,9 +1,9 @@
-import { type MirModule, parseMir, printFunction } from "@ssara/mir-ir";
+import { type MirModule, parseMir, printFunction, printMir } from "@ssara/mir-ir";
 import { makeLoadable } from "@ssara/target-amdgpu";
-import { allocateFunction, type PipelineOptions } from "./run.js";
+import { allocateFunction, handOffFor, type PipelineOptions } from "./run.js";
 
 /**
- * Allocates a part of a file, so that threads can share out its functions. The parts, after the IR module's document,
+ * Allocates a part of a file, so that threads can share out its functions. The parts, after {@link moduleDocument},
  * add up to what {@link allocate} prints.
  *
  * @param documents The YAML documents of one or more functions.
@@ -11,11 +11,24 @@ import { allocateFunction, type PipelineOptions } from "./run.js";
  * @throws {@link MirError} as {@link allocate} does. Lines are counted from the start of the part.
  */
 export function allocateDocuments(documents: string, module: MirModule, options: PipelineOptions = {}): string {
+  const handOff = handOffFor(module, options);
   const printed = parseMir(documents).functions.map((fn) => {
     fn.module = module;
+    handOff?.admit(fn);
     allocateFunction(fn, options);
     makeLoadable(fn);
+    handOff?.mend(fn);
     return printFunction(fn);
   });
   return printed.join("");
+}
+
+/**
+ * The first document of a file whose functions {@link allocateDocuments} allocates: the IR module, with what llc needs
+ * to be told of them.
+ *
+ * @param names The names of all the file's machine functions.
+ */
+export function moduleDocument(module: MirModule, names: readonly string[], options: PipelineOptions = {}): string {
+  return printMir(handOffFor(module, options)?.mendedModule(names) ?? module);
 }

@@ -2,6 +2,7 @@ export {
   FunctionError,
   type Instruction,
   type MachineFunction,
+  MIR_LIMITS,
   MirError,
   type MirModule,
   MirSyntaxError,
@@ -14,7 +15,7 @@ export {
 export { type FunctionReport, reportAsHtml, reportAsJson, reportAsText } from "@ssara/report";
 export { checkModule } from "./check.js";
 export { describeNextUses } from "./distances.js";
-export { allocateDocuments } from "./documents.js";
+export { allocateDocuments, moduleDocument } from "./documents.js";
 export { explainAllocation } from "./explain.js";
 export { PASS_NAMES, passesNamed } from "./named-passes.js";
 export { type PassParts, standardPasses } from "./passes.js";

@@ -3,14 +3,17 @@ import {
   FunctionContext,
   FunctionError,
   type MachineFunction,
+  type MirModule,
   type Pass,
   parseMir,
+  printFunction,
   printMir,
   type Target,
   type TargetOptions,
   verifyFunction,
 } from "@ssara/mir-ir";
 import { makeLoadable } from "@ssara/target-amdgpu";
+import { HandOff } from "./hand-off/hand-off.js";
 import { standardPasses } from "./passes.js";
 import { resolveTarget } from "./targets.js";
 
@@ -55,15 +58,30 @@ export function allocateFunction(fn: MachineFunction, options: PipelineOptions =
   return context;
 }
 
+/** What mends a file for llc to finish, if the passes assign registers. */
+export function handOffFor(module: MirModule, { passes, target = {} }: PipelineOptions): HandOff | undefined {
+  const assigns = passes?.some(({ name }) => name === "assign") ?? true;
+  return assigns ? new HandOff(module, typeof target === "function" ? {} : target) : undefined;
+}
+
 /**
  * Reads a `.mir` file, runs the passes on each of its functions, and prints it. With no passes it needs no target.
+ * If the passes assign registers, it also states again what llc lost in printing the file and needs to finish it.
  *
- * @throws {@link MirError} if the text is not MIR, or a function is malformed or cannot be allocated.
+ * @throws {@link MirError} if the text is not MIR, or a function is malformed, cannot be allocated, or has lost
+ * something that MIR cannot state.
  */
 export function allocate(mir: string, options: PipelineOptions = {}): PipelineResult {
   const module = parseMir(mir);
+  const handOff = handOffFor(module, options);
+  for (const fn of module.functions) handOff?.admit(fn);
   const functions = options.passes?.length === 0 ? [] : module.functions.map((fn) => allocateFunction(fn, options));
   const wave64 = new Set(functions.filter(({ target }) => target.mask?.units.length === 2).map(({ fn }) => fn));
   for (const fn of module.functions) if (!wave64.has(fn)) makeLoadable(fn);
-  return { mir: printMir(module), functions };
+  if (!handOff) return { mir: printMir(module), functions };
+
+  const mended = handOff.mendedModule(module.functions.map(({ name }) => name));
+  for (const fn of module.functions) handOff.mend(fn);
+  const header = mended.ir === undefined && module.functions.length > 0 ? "" : printMir(mended);
+  return { mir: module.functions.reduce((text, fn) => text + printFunction(fn), header), functions };
 }

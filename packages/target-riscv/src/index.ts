@@ -1,1 +1,2 @@
+export { riscvLossIn } from "./hand-off.js";
 export { riscvTarget } from "./target.js";

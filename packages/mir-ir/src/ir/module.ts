@@ -1,4 +1,4 @@
-import { EmbeddedIr, type IrFunction } from "../text/embedded-ir.js";
+import { EmbeddedIr, type IrFunction, type IrSource } from "../text/embedded-ir.js";
 import type { MachineFunction } from "./function.js";
 
 /** The contents of one `.mir` file. */
@@ -31,6 +31,11 @@ export class MirModule {
   /** What the IR says of the function with this name, defined or declared. */
   irFunction(name: string): IrFunction | undefined {
     return this.indexed().functionNamed(name);
+  }
+
+  /** The text of the IR's function with this name, defined or declared. */
+  irSource(name: string): IrSource | undefined {
+    return this.indexed().sourceOf(name);
   }
 
   private indexed(): EmbeddedIr {

@@ -8,6 +8,26 @@ export interface IrFunction {
   readonly parameters: string;
 }
 
+/** One function of the embedded LLVM IR, as it is written. */
+export interface IrSource {
+  /** The words between `define` or `declare` and the name: the linkage, the result's type and so on. */
+  readonly prefix: string;
+  /** How the IR refers to it, such as `@main` or `@"a b"`. */
+  readonly symbol: string;
+  /** The parameters and all that follows them, up to the closing brace of a definition. */
+  readonly rest: string;
+}
+
+/** Where a function is in the module's text. */
+interface Header {
+  readonly prefix: string;
+  readonly symbol: string;
+  /** Just past the opening parenthesis. */
+  readonly at: number;
+  /** Where the next function or attribute group starts. */
+  end: number;
+}
+
 const ENTITY =
   /^[ \t]*(?:(?:define|declare)\s([^@\n]*)@("[^"\n]*"|[\w$.-]+)\s*\(|attributes\s+(#\d+)\s*=\s*\{|target\s+triple\s*=\s*"([^"\n]*)")/gm;
 const CONVENTION = /(?:^|\s)((?:amdgpu|spir|ptx)_\w+|\w+(?:cc|_pcs)|ccc|cc ?\d+|riscv_vls_cc\(\d+\))(?=\s)/;
@@ -19,16 +39,18 @@ const CLAUSES = ["section", "partition", "gc", "align"];
 /** Finds the triple and the functions' headers in a module's text, in one pass, without parsing the rest. */
 export class EmbeddedIr {
   readonly triple: string | undefined;
-  /** By name, the words before it and the offset just past its opening parenthesis. */
-  private readonly headers = new Map<string, { prefix: string; at: number }>();
+  private readonly headers = new Map<string, Header>();
   /** By `#N`, the offset just past its opening brace. */
   private readonly groups = new Map<string, number>();
   private readonly functions = new Map<string, IrFunction>();
 
   constructor(private readonly text: string) {
+    let header: Header | undefined;
     for (const match of text.matchAll(ENTITY)) {
       const [whole, prefix, name, group, triple] = match;
-      if (name) this.headers.set(unquote(name), { prefix, at: match.index + whole.length });
+      if (header) header.end = match.index;
+      header = name ? { prefix, symbol: `@${name}`, at: match.index + whole.length, end: text.length } : undefined;
+      if (header) this.headers.set(unquote(name), header);
       else if (group) this.groups.set(group, match.index + whole.length);
       else this.triple = triple || undefined;
     }
@@ -40,6 +62,13 @@ export class EmbeddedIr {
     const fn = this.functions.get(name) ?? this.readFunction(header.prefix, header.at);
     this.functions.set(name, fn);
     return fn;
+  }
+
+  sourceOf(name: string): IrSource | undefined {
+    const header = this.headers.get(name);
+    if (!header) return undefined;
+    const rest = this.text.slice(header.at, header.end);
+    return { prefix: header.prefix, symbol: header.symbol, rest: rest.slice(0, /\n *\}/.exec(rest)?.index) };
   }
 
   private readFunction(prefix: string, start: number): IrFunction {

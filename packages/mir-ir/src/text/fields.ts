@@ -22,6 +22,8 @@ interface Field {
  */
 export class Fields {
   private readonly entries = new Map<string, Field>();
+  /** @internal Keys that are never printed, because the LLVM that is to read the file does not know them. */
+  unknownKeys: readonly string[] = [];
 
   /** The value of a field. */
   get(key: string): FieldValue | undefined {

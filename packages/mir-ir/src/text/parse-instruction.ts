@@ -50,8 +50,11 @@ const MOST_PLAIN_DIGITS = 9;
 /** After `%`, these words and a dot start something other than a register. */
 const NOT_REGISTERS = new Set(["fixed-stack", "subreg", "const", "jump-table", "ir", "ir-block"]);
 
-/** llc prints these in memory operands, but cannot read them. An unknown address is only more cautious. */
-const UNREADABLE_POINTER = /%ir\.<badref>|custom "[^"]*"/;
+/**
+ * llc prints these in memory operands, but cannot read them: pointers, and metadata that the back end made, which has no
+ * number. An access with an unknown address, or without metadata, is only treated more cautiously.
+ */
+const UNREADABLE = /%ir\.<badref>|custom "[^"]*"|, ![\w.]+ <(?:0x[\da-f]+|badref)>/;
 
 const endsOperands = (code: number, next: number): boolean =>
   code === Char.OpenBrace || code === Char.CloseBrace || (code === Char.Colon && next === Char.Colon);
@@ -104,8 +107,8 @@ export class InstructionParser {
       scanner.expect(":");
       scanner.skipBlanks();
       const memory = scanner.balanced(endsLine) || scanner.fail("expected a memory operand");
-      instr.memory = UNREADABLE_POINTER.test(memory)
-        ? memory.replace(new RegExp(UNREADABLE_POINTER, "g"), "unknown-address")
+      instr.memory = UNREADABLE.test(memory)
+        ? memory.replace(new RegExp(UNREADABLE, "g"), (part) => (part.startsWith(",") ? "" : "unknown-address"))
         : memory;
     }
     return instr;

@@ -1,6 +1,7 @@
 import { MirError } from "../ir/errors.js";
 import { MachineFunction } from "../ir/function.js";
 import { MirModule } from "../ir/module.js";
+import { readAsmLabels } from "./asm-goto.js";
 import { readCallSites } from "./call-sites.js";
 import { documentsOf, opensBlock, type Section } from "./documents.js";
 import { Fields } from "./fields.js";
@@ -14,6 +15,8 @@ const KEY = /^(["']?)([\w-]+)\1\s*:(?=\s|$)/;
 const LLVM_IR = /^(; ModuleID|source_filename|target (triple|datalayout)|define |declare )/;
 /** How much of a file's start is searched for signs that it is not text. */
 const SNIFFED_LENGTH = 1024;
+/** Later versions always print these, and work them out from the code if they are absent. LLVM 19 refuses them. */
+const KEYS_SINCE_LLVM_20 = ["noPhis", "isSSA", "noVRegs"];
 
 /**
  * Reads a `.mir` file of any target.
@@ -55,7 +58,7 @@ class FileReader {
       } else {
         module ??= new MirModule();
         if (module.functions.length === MIR_LIMITS.functions) this.fail(document.fields[0], overLimit("functions"));
-        module.add(this.readFunction(document.fields));
+        readAsmLabels(module.add(this.readFunction(document.fields)));
       }
     }
     return module ?? new MirModule();
@@ -82,6 +85,7 @@ class FileReader {
     for (const [key, section] of fields) {
       if (key !== "name" && key !== "body") fn.fields.setText(key, this.textOf(section), section.line);
     }
+    if (!KEYS_SINCE_LLVM_20.some((key) => fields.has(key))) fn.fields.unknownKeys = KEYS_SINCE_LLVM_20;
     readStack(fn);
     const body = fields.get("body");
     if (body) this.readBody(fn, body);

@@ -25,7 +25,7 @@ export function printFunction(fn: MachineFunction): string {
   writeJumpTables(fn);
   const header = new Fields();
   header.set("name", fn.name);
-  const fields = fn.fields.keys().map((key) => fn.fields.text(key));
+  const fields = fn.fields.keys().map((key) => (fn.fields.unknownKeys.includes(key) ? "" : fn.fields.text(key)));
   let text = `---\n${header.text("name")}${fields.join("")}body: |\n`;
   let lines: string[] = [];
   const printer = new InstructionPrinter(new Uint8Array(fn.registers.length));

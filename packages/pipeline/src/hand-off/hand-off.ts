@@ -1,0 +1,59 @@
+import { addressAsmLabels, FunctionError, type MachineFunction, MirModule, type TargetOptions } from "@ssara/mir-ir";
+import { type AmdgpuHandOff, amdgpuHandOff } from "@ssara/target-amdgpu";
+import { riscvLossIn } from "@ssara/target-riscv";
+import { fixLocalBlock, lossInFrame } from "./local-block.js";
+import { labelUnmergeable } from "./no-merge.js";
+import { withoutUnreached } from "./unreached.js";
+
+/**
+ * MIR text drops state that llc needs after allocation. This states it again in terms that llc reads, or refuses the
+ * function. Inside LLVM nothing is dropped, so the plugin has no use for it.
+ */
+export class HandOff {
+  private readonly amdgpu: AmdgpuHandOff | undefined;
+  private readonly isRiscv: boolean;
+
+  constructor(
+    private readonly module: MirModule,
+    options: TargetOptions,
+  ) {
+    const triple = options.triple ?? module.triple ?? "";
+    this.amdgpu = triple.startsWith("amdgcn") ? amdgpuHandOff(module, options) : undefined;
+    this.isRiscv = triple.startsWith("riscv");
+  }
+
+  /** @throws FunctionError if the function has lost something that cannot be stated again. */
+  admit(fn: MachineFunction): void {
+    const loss = this.lossOnAnyTarget(fn) ?? this.amdgpu?.lossIn(fn) ?? (this.isRiscv ? riscvLossIn(fn) : undefined);
+    if (loss)
+      throw new FunctionError(
+        fn,
+        `MIR text cannot carry ${loss}; compile it with the LLVM plugin, whose path 'ssara plugin' prints`,
+      );
+  }
+
+  /** Call it last, just before printing. */
+  mend(fn: MachineFunction): void {
+    fixLocalBlock(fn);
+    addressAsmLabels(fn);
+    labelUnmergeable(fn);
+    this.amdgpu?.mend(fn);
+  }
+
+  /** The IR module to print before the machine functions of these names. It holds no function itself. */
+  mendedModule(names: readonly string[]): MirModule {
+    const { module, amdgpu } = this;
+    if (!amdgpu || module.ir === undefined) return new MirModule(module.ir);
+    const indent = /^ +(?=\S)/m.exec(module.ir)?.[0] ?? "  ";
+    const globals = amdgpu.globalsFor(names).map((line) => `${indent}${line}\n`);
+    return new MirModule(withoutUnreached(module, names) + globals.join(""));
+  }
+
+  private lossOnAnyTarget(fn: MachineFunction): string | undefined {
+    if (this.module.ir === undefined) return lossInFrame(fn);
+    if (fn.name === "") return "a function without a name";
+    if (fn.blocks.some(({ label }) => /[(,] ?landing-pad\b/.test(label)))
+      return "the exception tables of its landing pads";
+    return lossInFrame(fn);
+  }
+}
