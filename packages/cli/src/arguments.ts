@@ -51,5 +51,14 @@ export function targetOptionsOf(values: Parsed<typeof TARGET_OPTIONS>["values"])
     setLimit(bank, count, `--limit ${bank}=N`);
   if (values.vgprs !== undefined) setLimit("vgpr", values.vgprs, "--vgprs");
   if (values.sgprs !== undefined) setLimit("sgpr", values.sgprs, "--sgprs");
-  return { triple: values.mtriple, cpu: values.mcpu, features: values.mattr, limits };
+  const [cpu, ...settings] = values.mcpu?.split(":") ?? [];
+  const features = [...settings.map(featureOf), ...(values.mattr ? [values.mattr] : [])].join() || undefined;
+  return { triple: values.mtriple, cpu, features, limits };
+}
+
+/** A target ID, such as `gfx942:sramecc+:xnack-`, has each sign after its feature. */
+function featureOf(setting: string): string {
+  if (!/^(sramecc|xnack)[+-]$/.test(setting))
+    throw usageError(`a target ID takes sramecc and xnack, each followed by + or -, not '${setting}'`);
+  return setting.slice(-1) + setting.slice(0, -1);
 }

@@ -7,7 +7,9 @@ Usage:
   ssara next-use IN                   Next-use distances at every instruction
   ssara check BEFORE AFTER            Prove that AFTER is a right allocation of BEFORE
   ssara report IN [-o OUT.html]       Where pressure comes from, and what it costs
-  ssara compile IN -o OUT [-- ARGS]   .cl, .c, .ll or .bc to .s, .o or .hsaco; ARGS go to clang
+  ssara compile IN -o OUT [-- ARGS]   .cl, .hip, .c, .cpp, .ll or .bc to .s, .o or .hsaco;
+                                      ARGS go to clang, or for LLVM IR to llc
+  ssara plugin                        Print the path of the LLVM plugin, building it on first use
 
 IN is what 'llc -stop-before=greedy' prints, except for compile; report takes either.
 '-' is standard input or output.
@@ -20,17 +22,27 @@ Options of report:
   --json                              Print the figures as JSON, in place of the summary
 
 Options of compile:
-  --compare                           Print registers, spills and occupancy beside Greedy's
-  --verify                            Check the allocation before going on
-  -j, --jobs N                        Allocate on N threads
+  --via plugin|text                   Run inside LLVM, or between two runs of llc. By default,
+                                      the plugin if it can be built
+  --compare                           Print registers, spills and occupancy beside plain LLVM's
+  --verify                            Fail unless every function is allocated and proved
+  -j, --jobs N                        Through text, allocate on N threads
   --emit s|o|hsaco                    What to write, if OUT's name does not tell
 
 Options of report and compile:
-  -x cl|c|ll|bc                       The language, if IN's name does not tell
+  -x cl|hip|c|c++|ll|bc               The language, if IN's name does not tell
   --clang P, --llc P, --lld P         LLVM 22's programs, if they are not on PATH
 
-Options of all commands:
-  --mtriple T, --mcpu C, --mattr F    Supply or override the target, as for llc
+Options of plugin, which it builds into the file that it prints:
+  --strict                            Make it an error to leave a function to Greedy
+  --no-proof                          Apply results without proving them
+  --audit                             Keep Greedy's allocation, and prove that
+  --save-temps DIR                    Keep each function as MIR, before and after
+  --llvm-config P                     The LLVM to build against
+
+Options of all commands (plugin takes only the limits):
+  --mtriple T, --mcpu C, --mattr F    Supply or override the target, as for llc.
+                                      C may be a target ID, such as gfx942:xnack-
   --vgprs N, --sgprs N                Lower the budget
   --limit BANK=N                      The same for any bank, such as agpr or gpr
   -h, --help, --version

@@ -13,7 +13,7 @@ describe("usage", () => {
   it("prints help that names every command, and the version", () => {
     const { status, stdout } = ssara(["--help"]);
     expect(status).toBe(0);
-    for (const command of ["alloc", "run", "next-use", "check", "report", "compile"])
+    for (const command of ["alloc", "run", "next-use", "check", "report", "compile", "plugin"])
       expect(stdout).toContain(`ssara ${command} `);
     expect(ssara(["--version"]).stdout).toMatch(/^\d+\.\d+\.\d+\n$/);
   });
@@ -38,7 +38,9 @@ describe("usage", () => {
     ["compile k.cl -o k.exe", "cannot tell what to write"],
     ["compile k.cl -o k.s", "name the machine"],
     ["compile k.cl -o k.s --jobs 0", "--jobs takes"],
-    ["compile k.ll -o k.s -- -DX", "are for clang"],
+    ["compile k.cl -o k.s --via post", "--via takes plugin or text"],
+    ["compile k.hip -o k.s --mtriple amdgcn-amd-amdhsa", "name the machine"],
+    ["alloc i -o o --mcpu gfx942:xnack", "a target ID takes"],
   ])("exits with 2 on 'ssara %s'", (line, message) => {
     const { status, stderr, stdout } = ssara(line.split(" ").filter(Boolean));
     expect({ status, stdout }).toEqual({ status: 2, stdout: "" });
@@ -145,6 +147,12 @@ describeWithLlvm("with LLVM", () => {
   it("llc finishes the example", () => {
     const { stdout } = ssara(["alloc", INPUT, "-o", "-"]);
     expect(llc(stdout, "-mcpu=gfx900", "-start-before=greedy", "-verify-machineinstrs")).toContain("v_fma");
+  });
+
+  it("report takes HIP", () => {
+    const input = 'extern "C" __attribute__((global)) void fill(int *out) { *out = 1; }';
+    const args = ["report", "-", "-x", "hip", "--mcpu", "gfx942:xnack-", "--", "-nogpuinc", "-nogpulib"];
+    expect(ssara(args, { input }).stdout).toMatch(/^fill \(gfx942\)/);
   });
 
   it("report takes source, shows its lines, and agrees with llc on the occupancy", () => {

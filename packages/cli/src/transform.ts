@@ -39,7 +39,7 @@ export async function transform(
       target,
       passes === undefined,
     );
-  writeOutput(output, mir);
+  await writeOutput(output, mir);
   if (stats === undefined) return;
   const format = stats === "json" ? statisticsAsJson : statisticsAsText;
   writeSummary(output, format(functions.map(statisticsOf)));

@@ -50,19 +50,25 @@ describeWithLlvm("compile", () => {
     );
     writeFileSync(join(cwd, "many.ll"), ir);
     const compiled = (jobs: string) =>
-      ssara(["compile", "many.ll", "--mcpu", "gfx942", "-o", "-", "-j", jobs], { cwd });
+      ssara(["compile", "many.ll", "--mcpu", "gfx942", "-o", "-", "--via", "text", "-j", jobs], { cwd });
     const flags = ["-mcpu=gfx942", "-relocation-model=pic", "-o", "-"];
     const allocated = ssara(["alloc", "-", "-o", "-"], {
       input: runTool("llc-22", [...flags, "-stop-before=greedy"], ir),
     });
-    const stdout = runTool("llc-22", [...flags, "-x=mir", "-start-before=greedy"], allocated.stdout);
+    const stdout = runTool(
+      "llc-22",
+      [...flags, "-x=mir", "-start-before=greedy", "-enable-ipra=false"],
+      allocated.stdout,
+    );
     expect(compiled("1")).toMatchObject({ status: 0, stdout, stderr: "" });
     expect(compiled("3")).toMatchObject({ status: 0, stdout, stderr: "" });
   });
 
   it("makes the same complaint on any number of threads", () => {
     const [one, three] = ["1", "3"].map((jobs) =>
-      ssara(["compile", "-", "-x", "cl", "--mcpu", "gfx900", "--vgprs", "1", "-o", "-", "-j", jobs], { input: MANY }),
+      ssara(["compile", "-", "-x", "cl", "--mcpu", "gfx900", "--vgprs", "1", "-o", "-", "--via", "text", "-j", jobs], {
+        input: MANY,
+      }),
     );
     expect(one.stderr).toMatch(/^<stdin>: in \w*k0/);
     expect(three).toMatchObject({ status: 1, stdout: "", stderr: one.stderr });
@@ -112,7 +118,7 @@ describeWithTools(["clang-22", "llc-22", "script"], "compile on a terminal", () 
   it("draws a progress bar", () => {
     const cwd = emptyFolder();
     writeFileSync(join(cwd, "many.cl"), MANY);
-    const command = `cd '${cwd}' && '${process.execPath}' '${BIN}' compile many.cl --mcpu gfx900 -o many.s`;
+    const command = `cd '${cwd}' && '${process.execPath}' '${BIN}' compile many.cl --mcpu gfx900 --via text -o many.s`;
     expect(runTool("script", ["--quiet", "--return", "--command", command, "/dev/null"])).toMatch(
       /allocating .* \d+\/12 functions/,
     );

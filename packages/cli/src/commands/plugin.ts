@@ -14,7 +14,7 @@ export async function run(args: readonly string[]): Promise<void> {
   readPluginOptions(words);
   const [{ pluginPath }, { interruptible }] = await Promise.all([
     import("../plugin/build.js"),
-    import("../compile/interrupts.js"),
+    import("../interrupts.js"),
   ]);
   const path = await interruptible((signal) => pluginPath({ llvmConfig: values["llvm-config"], words, signal }));
   standardOutput().write(`${path}\n`);

@@ -1,9 +1,7 @@
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { extname, join } from "node:path";
-import type { TargetOptions } from "@ssara/pipeline";
 import { usageError } from "../failure.js";
-import { llcFlags } from "./llc-flags.js";
 import type { Toolchain } from "./toolchain.js";
 
 const FORMATS = ["s", "o", "hsaco"] as const;
@@ -12,7 +10,9 @@ export type Format = (typeof FORMATS)[number];
 
 /** The format that `--emit` or else the file's extension names. Standard output gets assembly. */
 export function formatOf(path: string, chosen: string | undefined): Format {
-  const format = FORMATS.find((name) => name === (chosen ?? (path === "-" ? "s" : extname(path).slice(1))));
+  const format = FORMATS.find(
+    (name) => name === (chosen ?? (path === "-" ? "s" : extname(path).slice(1).toLowerCase())),
+  );
   if (format) return format;
   throw usageError(
     chosen === undefined
@@ -21,19 +21,8 @@ export function formatOf(path: string, chosen: string | undefined): Format {
   );
 }
 
-/** Lets llc finish MIR. If its registers are physical, Greedy finds nothing to do. */
-export async function finish(tools: Toolchain, mir: string, target: TargetOptions, format: Format): Promise<Buffer> {
-  const filetype = `-filetype=${format === "s" ? "asm" : "obj"}`;
-  const code = await tools.run(
-    "llc",
-    [...llcFlags(target, mir), "-x=mir", "-start-before=greedy", filetype, "-o", "-"],
-    mir,
-  );
-  return format === "hsaco" ? link(tools, code) : code;
-}
-
 /** The one step that needs files, since lld does not read a pipe. */
-async function link(tools: Toolchain, object: Buffer): Promise<Buffer> {
+export async function link(tools: Toolchain, object: Buffer): Promise<Buffer> {
   const folder = await mkdtemp(join(tmpdir(), "ssara-"));
   const [input, output] = [join(folder, "kernel.o"), join(folder, "kernel.hsaco")];
   try {

@@ -24,3 +24,7 @@ export function llcFlags({ triple, cpu, features }: TargetOptions, module: strin
   };
   return Object.entries(flags).flatMap(([name, value]) => (value ? [`-${name}=${value}`] : []));
 }
+
+export function filetypeFlag(format: "s" | "o"): string {
+  return `-filetype=${format === "s" ? "asm" : "obj"}`;
+}

@@ -1,8 +1,9 @@
 import { availableParallelism } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import { setEnvironmentData } from "node:worker_threads";
-import { allocateDocuments, MirError, parseMir, type TargetOptions } from "@ssara/pipeline";
+import { allocateDocuments, MirError, moduleDocument, parseMir, type TargetOptions } from "@ssara/pipeline";
 import progress from "cli-progress";
+import { printWarning } from "../failure.js";
 import type { Reply, Shared } from "./worker.js";
 
 /** A thread must start and warm up, which takes about as long as allocating this many characters of MIR. */
@@ -12,19 +13,20 @@ interface Job extends Shared {
   readonly documents: readonly string[];
   readonly signal: AbortSignal;
   readonly onDone: () => void;
+  readonly warn: (message: string) => void;
 }
 
-/**
- * Allocates the functions of a file that llc printed. The result does not depend on the number of threads.
- *
- * @param jobs The most threads to use. By default, as many as the cores and the size of the file warrant.
- */
-export async function allocateAll(
-  mir: string,
-  target: TargetOptions,
-  jobs: number | undefined,
-  signal: AbortSignal,
-): Promise<string> {
+interface Request {
+  /** The file that the MIR was made from, for warnings. */
+  readonly path: string;
+  readonly target: TargetOptions;
+  /** The most threads to use. By default, as many as the cores and the size of the file warrant. */
+  readonly jobs: number | undefined;
+  readonly signal: AbortSignal;
+}
+
+/** Allocates the functions of a file that llc printed. The result does not depend on the number of threads. */
+export async function allocateAll(mir: string, { path, target, jobs, signal }: Request): Promise<string> {
   const [header, ...documents] = mir.split(/^(?=---\r?$)/m);
   const wanted = jobs ?? Math.min(availableParallelism(), Math.ceil(mir.length / CHARACTERS_PER_THREAD));
   const threads = Math.min(wanted, documents.length);
@@ -35,19 +37,26 @@ export async function allocateAll(
     progress.Presets.shades_classic,
   );
   if (documents.length > 1) bar.start(documents.length, 0);
-  const job: Job = { header, target, documents, signal, onDone: () => bar.increment() };
+  const warn = (message: string): void => printWarning(path, { line: 0, message });
+  const job: Job = { header, target, documents, signal, onDone: () => bar.increment(), warn };
   try {
-    return header + (await (threads > 1 ? onThreads(job, threads) : onThisThread(job))).join("");
+    const allocated = await (threads > 1 ? onThreads(job, threads) : onThisThread(job));
+    return moduleDocument(parseMir(header), documents.map(nameIn), { target }) + allocated.join("");
   } finally {
     bar.stop();
   }
 }
 
-async function onThisThread({ header, target, documents, signal, onDone }: Job): Promise<string[]> {
+/** llc prints the name on the line after the marker. */
+function nameIn(document: string): string {
+  return parseMir(document.split("\n", 2)[1]).functions[0].name;
+}
+
+async function onThisThread({ header, target, documents, signal, onDone, warn }: Job): Promise<string[]> {
   const module = parseMir(header);
   const results: string[] = [];
   for (const document of documents) {
-    results.push(allocateDocuments(document, module, { target }));
+    results.push(allocateDocuments(document, module, { target, onWarning: ({ message }) => warn(message) }));
     onDone();
     // Lets the bar be drawn and an interrupt be heard.
     await setImmediate(undefined, { signal });
@@ -55,7 +64,7 @@ async function onThisThread({ header, target, documents, signal, onDone }: Job):
   return results;
 }
 
-async function onThreads({ header, target, documents, signal, onDone }: Job, threads: number): Promise<string[]> {
+async function onThreads({ header, target, documents, signal, onDone, warn }: Job, threads: number): Promise<string[]> {
   const { Tinypool } = await import("tinypool");
   setEnvironmentData("ssara", { header, target } satisfies Shared);
   const filename = new URL("worker.js", import.meta.url).href;
@@ -77,6 +86,7 @@ async function onThreads({ header, target, documents, signal, onDone }: Job, thr
   // Of several complaints the first in the file is made, as one thread would.
   return replies.map((reply) => {
     if ("complaint" in reply) throw new MirError(reply.complaint);
+    reply.warnings.forEach(warn);
     return reply.mir;
   });
 }

@@ -16,6 +16,13 @@ const TOOLS: Record<Tool, { readonly program: string; readonly debianPackage: st
   lld: { program: "ld.lld", debianPackage: "lld", banner: /LLD (\d+)/ },
 };
 
+export interface RunOptions {
+  readonly input?: string | Uint8Array;
+  readonly env?: NodeJS.ProcessEnv;
+  /** Whether to keep its warnings back. */
+  readonly isQuiet?: boolean;
+}
+
 interface Outcome {
   readonly status: number | NodeJS.Signals | null;
   readonly output: Buffer;
@@ -25,7 +32,7 @@ interface Outcome {
 /** Finds LLVM's programs when they are first needed, and runs them without a shell. */
 export class Toolchain {
   private readonly found = new Map<Tool, Promise<string>>();
-  /** llc may run on the same code more than once, and repeat its warnings. */
+  /** A program may run on the same code more than once, and repeat its warnings. */
   private readonly said = new Set<string>();
 
   /** @param signal Ends the programs that are running. */
@@ -42,14 +49,29 @@ export class Toolchain {
   }
 
   /** Returns the program's standard output, and passes on its warnings. */
-  async run(tool: Tool, args: readonly string[], input: string | Uint8Array = ""): Promise<Buffer> {
-    const program = await this.find(tool);
-    const { status, output, messages } = await this.execute(program, args, input);
-    if (status !== 0)
-      throw new Failure(`${messages}${program} ${typeof status === "number" ? "failed" : `was ended by ${status}`}`);
+  async run(tool: Tool, args: readonly string[], options: RunOptions = {}): Promise<Buffer> {
+    const { output, messages } = await this.succeed(tool, args, options);
+    if (!options.isQuiet) this.say(messages);
+    return output;
+  }
+
+  /** Returns what the program prints on standard error. */
+  async messagesOf(tool: Tool, args: readonly string[]): Promise<string> {
+    return (await this.succeed(tool, args, {})).messages;
+  }
+
+  /** Prints on standard error, unless the same has been printed. */
+  say(messages: string): void {
     if (!this.said.has(messages)) process.stderr.write(messages);
     this.said.add(messages);
-    return output;
+  }
+
+  private async succeed(tool: Tool, args: readonly string[], options: RunOptions): Promise<Outcome> {
+    const program = await this.find(tool);
+    const outcome = await this.execute(program, args, options);
+    const { status, messages } = outcome;
+    if (status === 0) return outcome;
+    throw new Failure(`${messages}${program} ${typeof status === "number" ? "failed" : `was ended by ${status}`}`);
   }
 
   private async search(tool: Tool): Promise<string> {
@@ -58,7 +80,7 @@ export class Toolchain {
     const faults: string[] = [];
     for (const candidate of chosen ? [chosen] : [`${program}-${LLVM_VERSION}`, program]) {
       try {
-        const version = banner.exec((await this.execute(candidate, ["--version"], "")).output.toString())?.[1];
+        const version = banner.exec((await this.execute(candidate, ["--version"], {})).output.toString())?.[1];
         if (Number(version) === LLVM_VERSION) return candidate;
         faults.push(version ? `${candidate} is version ${version}` : `${candidate} is not ${program}`);
       } catch (error) {
@@ -72,8 +94,8 @@ export class Toolchain {
     );
   }
 
-  private async execute(program: string, args: readonly string[], input: string | Uint8Array): Promise<Outcome> {
-    const child = spawn(program, args, { signal: this.signal });
+  private async execute(program: string, args: readonly string[], { input = "", env }: RunOptions): Promise<Outcome> {
+    const child = spawn(program, args, { env, signal: this.signal });
     const ended = new Promise<Outcome["status"]>((resolve, reject) => {
       child.on("error", reject).on("close", (code, signal) => resolve(code ?? signal));
     });

@@ -9,14 +9,16 @@ export interface Shared {
 }
 
 /** An error loses its class between threads, so a complaint about the input comes back as a value. */
-export type Reply = { readonly mir: string } | { readonly complaint: string };
+export type Reply = { readonly mir: string; readonly warnings: readonly string[] } | { readonly complaint: string };
 
 const { header, target } = getEnvironmentData("ssara") as Shared;
 const module = parseMir(header);
 
 export default function allocateDocument(document: string): Reply {
   try {
-    return { mir: allocateDocuments(document, module, { target }) };
+    const warnings: string[] = [];
+    const mir = allocateDocuments(document, module, { target, onWarning: ({ message }) => warnings.push(message) });
+    return { mir, warnings };
   } catch (error) {
     if (error instanceof MirError) return { complaint: error.message };
     throw error;

@@ -12,7 +12,8 @@ const MOST_FINDINGS = 5;
 /** Allocates the function of a request or, in an audit, proves LLVM's allocation of it. Never throws. */
 export async function answer(request: Request, options: PluginOptions): Promise<Reply> {
   const keep = async (stage: "before" | "after", module: MirModule): Promise<void> => {
-    if (options.tempsFolder) (await import("./temps.js")).saveTemp(options.tempsFolder, request.before, stage, module);
+    if (options.tempsFolder)
+      await (await import("./temps.js")).saveTemp(options.tempsFolder, request.before, stage, module);
   };
   let name = "a function";
   let encoder: Encoder | undefined;

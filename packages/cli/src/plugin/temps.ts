@@ -9,9 +9,14 @@ const LONGEST_NAME = 120;
 const HASH_DIGITS = 8;
 
 /** Keeps a function as MIR. A hash of what the plugin sent tells apart the namesakes in a build's many files. */
-export function saveTemp(folder: string, received: string, stage: "before" | "after", module: MirModule): void {
+export function saveTemp(
+  folder: string,
+  received: string,
+  stage: "before" | "after",
+  module: MirModule,
+): Promise<void> {
   const name = module.functions[0].name.replace(/[^\w]/g, "_").slice(0, LONGEST_NAME);
   const hash = createHash("sha256").update(received).digest("hex").slice(0, HASH_DIGITS);
   mkdirSync(folder, { recursive: true });
-  writeOutput(join(folder, `${name}-${hash}.${stage}.mir`), printMir(module));
+  return writeOutput(join(folder, `${name}-${hash}.${stage}.mir`), printMir(module));
 }

@@ -1,0 +1,81 @@
+import { existsSync } from "node:fs";
+import { Failure, usageError } from "../failure.js";
+import { readBytes, textOf } from "../files.js";
+import { backEndFlags } from "./back-end-flags.js";
+import { llcFlags } from "./llc-flags.js";
+import { GPU_TRIPLE, impliedTriple, type Source, type Unit } from "./source.js";
+import { LLVM_VERSION, type RunOptions, type Toolchain } from "./toolchain.js";
+
+/** Where Debian and Ubuntu put libclc, which defines `get_global_id` and OpenCL's other built-in functions. */
+const LIBCLC = `/usr/lib/clc/${GPU_TRIPLE}.bc`;
+/** clang's arguments with which users take charge of the device library themselves. */
+const LIBRARY_ARGUMENT = /^(--rocm-path|--rocm-device-lib-path|--libclc-lib|-nogpulib|--no-offloadlib)/;
+const MANGLED_NAME = /\b_Z\d/;
+const QUOTED_WORD = /"((?:[^"\\]|\\.)*)"/gs;
+
+/** Source code, which clang compiles. Of HIP, only the device's code is compiled. */
+export async function clangUnit(tools: Toolchain, source: Source): Promise<Unit> {
+  const { path, language, target, processor, flags } = source;
+  const triple = target.triple ?? impliedTriple(target);
+  const isHip = language === "hip";
+  if (isHip ? !processor : !triple || (triple.startsWith("amdgcn") && !processor))
+    throw usageError("name the machine: --mcpu for a GPU, such as gfx942, or --mtriple for any other");
+
+  const choosesLibrary = !isHip && triple?.startsWith("amdgcn") && !flags.some((flag) => LIBRARY_ARGUMENT.test(flag));
+  const wantsLibclc = choosesLibrary && language === "cl" && triple === GPU_TRIPLE;
+  const hasLibclc = wantsLibclc && existsSync(LIBCLC);
+  const machine = isHip
+    ? ["--cuda-device-only", "--no-gpu-bundle-output", `--offload-arch=${processor}`]
+    : [`--target=${triple}`, ...(processor ? [`-mcpu=${processor}`] : [])];
+  const command = (action: readonly string[]): string[] => [
+    ...["-x", language, ...machine, "-O3"],
+    ...(target.features?.split(",") ?? []).flatMap((feature) => ["-Xclang", "-target-feature", "-Xclang", feature]),
+    ...(choosesLibrary ? ["-nogpulib"] : []),
+    ...(hasLibclc ? [`--libclc-lib=:${LIBCLC}`] : []),
+    ...(process.stderr.isTTY ? ["-fcolor-diagnostics"] : []),
+    ...flags,
+    // clang would read a name that starts with one of these as an option, or as a file of options.
+    ...[...action, "-o", "-", /^[-@]./.test(path) ? `./${path}` : path],
+  ];
+  const job = compilerJob(await tools.messagesOf("clang", command(["-S", "-###"])));
+  const input = path === "-" ? await readBytes(path) : "";
+  const run = async (action: readonly string[], options: RunOptions = {}): Promise<Buffer> => {
+    const output = await tools.run("clang", command(action), { input, ...options });
+    if (wantsLibclc && !hasLibclc && MANGLED_NAME.test(output.toString("latin1")))
+      tools.say(`warning: OpenCL's built-in functions stay undefined; install the package libclc-${LLVM_VERSION}\n`);
+    return output;
+  };
+  // The user's flags may have named another machine than ours did.
+  const argumentOf = (flag: string): string | undefined => job.find((_, at) => job[at - 1] === flag);
+  const { forLlc, refused } = backEndFlags(job);
+
+  return {
+    compiler: "clang",
+    triple: argumentOf("-triple") ?? "",
+    optimizes: !job.includes("-O0"),
+    needsOneRun: refused,
+    compile(format, plugin) {
+      const action = format === "s" ? ["-S"] : ["-c", ...(isHip ? ["-fhip-emit-relocatable"] : [])];
+      if (!plugin) return run(action, { isQuiet: true });
+      return run([...action, `-fpass-plugin=${plugin.path}`], { env: plugin.env });
+    },
+    async lower() {
+      const ir = await run(["-S", "-emit-llvm"]);
+      const chosen = { cpu: argumentOf("-target-cpu"), features: target.features };
+      return { ir, flags: [...llcFlags(chosen, textOf(ir, `${path} (as IR)`)), ...forLlc] };
+    },
+  };
+}
+
+/** The arguments of the run of clang's compiler proper that makes machine code, from what `-###` prints. */
+function compilerJob(listing: string): string[] {
+  const jobs = listing
+    .split(/^(?= ")/m)
+    .map((line) => Array.from(line.matchAll(QUOTED_WORD), ([, word]) => word.replace(/\\(.)/gs, "$1")));
+  const job = jobs.find((words) => words[1] === "-cc1" && words.includes("-S"));
+  if (job) return job;
+  throw new Failure(
+    "these flags make clang stop short of machine code, as -flto and -fgpu-rdc do\n" +
+      "For such a build, give clang and its linker the plugin, whose path 'ssara plugin' prints.",
+  );
+}

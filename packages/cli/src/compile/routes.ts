@@ -1,0 +1,89 @@
+import { MirError, type TargetOptions } from "@ssara/pipeline";
+import { Failure, located, usageError } from "../failure.js";
+import { pluginPath } from "../plugin/build.js";
+import { prove } from "../prove.js";
+import { toMir } from "./front-end.js";
+import { filetypeFlag } from "./llc-flags.js";
+import type { Unit } from "./source.js";
+import { allocateAll } from "./threads.js";
+import type { Toolchain } from "./toolchain.js";
+
+const ROUTES = ["plugin", "text"] as const;
+
+export interface Request {
+  readonly path: string;
+  readonly target: TargetOptions;
+  readonly via: (typeof ROUTES)[number] | undefined;
+  readonly verifies: boolean;
+  readonly jobs: number | undefined;
+  readonly signal: AbortSignal;
+}
+
+/** Makes assembly or an object whose registers ssara has allocated. */
+export type Route = (format: "s" | "o") => Promise<Buffer>;
+
+export function routeNamed(name: string | undefined): Request["via"] {
+  const route = ROUTES.find((each) => each === name);
+  if (name !== undefined && !route) throw usageError(`--via takes ${ROUTES.join(" or ")}, not '${name}'`);
+  return route;
+}
+
+export function isLimited({ limits = {} }: TargetOptions): boolean {
+  return Object.keys(limits).length > 0;
+}
+
+/** The route that the user chose. By default it is the plugin if that can do the job, and otherwise text. */
+export async function routeFor(tools: Toolchain, unit: Unit, request: Request): Promise<Route> {
+  const { via, signal } = request;
+  if (via === "text") return throughText(tools, unit, request);
+  const fallBack = (cause: string): Promise<Route> => {
+    tools.say(`note: compiling through MIR text, since ${cause}\n`);
+    return throughText(tools, unit, request);
+  };
+  if (!unit.optimizes) {
+    const cause = "the plugin leaves code at -O0 to LLVM's own allocator";
+    if (via === undefined) return fallBack(cause);
+    if (isStrict(request)) throw new Failure(`--verify and limits cannot be honoured, since ${cause}`);
+    tools.say(`note: ${cause}\n`);
+  }
+  const beside = await tools.find(unit.compiler);
+  try {
+    return throughPlugin(await pluginPath({ beside, signal }), unit, request);
+  } catch (error) {
+    if (via === "plugin" || signal.aborted || !(error instanceof Failure)) throw error;
+    return fallBack(`the plugin cannot be built:\n${error.message}`);
+  }
+}
+
+/** Greedy knows nothing of the limits, so with them no function may be left to it. */
+function isStrict({ verifies, target }: Request): boolean {
+  return verifies || isLimited(target);
+}
+
+function throughPlugin(path: string, unit: Unit, request: Request): Route {
+  const words = [
+    process.env.SSARA_OPTIONS ?? "",
+    isStrict(request) ? "--strict" : "",
+    ...Object.entries(request.target.limits ?? {}).map(([bank, count]) => `--limit ${bank}=${count}`),
+  ];
+  const env = { ...process.env, SSARA_OPTIONS: words.filter(Boolean).join(" ") };
+  return (format) => unit.compile(format, { path, env });
+}
+
+async function throughText(tools: Toolchain, unit: Unit, request: Request): Promise<Route> {
+  const { path, target, verifies, jobs, signal } = request;
+  if (unit.needsOneRun.length > 0)
+    throw new Failure(`${unit.needsOneRun.join(" and ")} cannot be honoured through MIR text; use --via plugin`);
+  const lowering = await unit.lower();
+  const mir = await toMir(tools, lowering, path);
+  // llc has written the machine that it was given into the module.
+  const limited = { limits: target.limits };
+  const allocated = await allocateAll(mir, { path, target: limited, jobs, signal }).catch((error) => {
+    throw error instanceof MirError ? new Failure(located(path, 0, error.message)) : error;
+  });
+  if (verifies)
+    prove({ path: `${path} (as MIR)`, text: mir }, { path: `${path} (allocated)`, text: allocated }, limited, true);
+  // The callers were allocated without knowing what their callees clobber, so no callee may skip its saves.
+  const finish = [...lowering.flags, "-x=mir", "-start-before=greedy", "-enable-ipra=false"];
+  return (format) => tools.run("llc", [...finish, filetypeFlag(format), "-o", "-"], { input: allocated });
+}

@@ -1,0 +1,78 @@
+import { extname } from "node:path";
+import type { TargetOptions } from "@ssara/pipeline";
+import { usageError } from "../failure.js";
+
+/** Each language, by clang's name for it, with its extensions. */
+const LANGUAGES = {
+  cl: ["cl"],
+  hip: ["hip"],
+  c: ["c"],
+  "c++": ["cpp", "cc", "cxx", "c++"],
+  ll: ["ll"],
+  bc: ["bc"],
+};
+
+export type Language = keyof typeof LANGUAGES;
+
+export const LANGUAGE_OPTION = { language: { type: "string", short: "x" } } as const;
+export const GPU_TRIPLE = "amdgcn-amd-amdhsa";
+
+/** A file to compile, as the command line describes it. */
+export interface Source {
+  readonly path: string;
+  readonly language: Language;
+  readonly target: TargetOptions;
+  /** `--mcpu` as it was written, which may be a target ID. */
+  readonly processor: string | undefined;
+  /** What follows `--`: for clang, or for llc if the file is LLVM IR. */
+  readonly flags: readonly string[];
+}
+
+/** A plugin for LLVM to load, and the environment that holds its options. */
+export interface Plugin {
+  readonly path: string;
+  readonly env: NodeJS.ProcessEnv;
+}
+
+/** What llc needs to compile a source in two runs. */
+export interface Lowering {
+  /** LLVM IR, as text or bitcode. */
+  readonly ir: Buffer;
+  readonly flags: readonly string[];
+}
+
+/** A source, with the program that compiles it. */
+export interface Unit {
+  readonly compiler: "clang" | "llc";
+  readonly triple: string;
+  /** If not, LLVM takes its fast allocator, which the plugin leaves alone. */
+  readonly optimizes: boolean;
+  /** The user's flags that cannot be honoured when the compiler is stopped and started again. */
+  readonly needsOneRun: readonly string[];
+  /** Assembly or an object, from one uninterrupted run. Without a plugin it is for comparison, and says nothing. */
+  compile(format: "s" | "o", plugin?: Plugin): Promise<Buffer>;
+  lower(): Promise<Lowering>;
+}
+
+/** Splits a command line at `--`. */
+export function splitArguments(args: readonly string[]): [own: readonly string[], passed: readonly string[]] {
+  const at = args.indexOf("--");
+  return at < 0 ? [args, []] : [args.slice(0, at), args.slice(at + 1)];
+}
+
+/** The language that `-x` or else the file's extension names, in either case, if it is one that LLVM takes in. */
+export function languageOf(path: string, chosen: string | undefined): Language | undefined {
+  const names = Object.keys(LANGUAGES) as Language[];
+  const language = names.find((name) => LANGUAGES[name].includes((chosen ?? extname(path).slice(1)).toLowerCase()));
+  if (chosen !== undefined && !language) throw usageError(`-x takes one of ${names.join(", ")}, not '${chosen}'`);
+  return language;
+}
+
+export function isIr(language: Language): boolean {
+  return language === "ll" || language === "bc";
+}
+
+/** The triple that the name of a GPU implies. */
+export function impliedTriple({ cpu }: TargetOptions): string | undefined {
+  return cpu?.startsWith("gfx") ? GPU_TRIPLE : undefined;
+}
