@@ -75,13 +75,12 @@ export function checkAllocation(
   };
   const constraints = new Constraints(sides, target, errors);
   if (options.requirePhysical) constraints.checkNoVirtuals();
-  const originals = pairBlocks(sides, target, errors);
-  if (!originals) return errors.errors;
-  sides.after.forgetThreadsOnWrites(target);
-  const segments = buildSegments(sides, originals, target);
+  const pairing = pairBlocks(sides, target, errors);
+  const segments = buildSegments(sides, pairing, target);
   for (const { starts, blocks } of segments) {
-    if (starts.after) constraints.checkBlock(blocks.after, originals[blocks.after.index]);
+    if (starts.after) constraints.checkBlock(blocks.after, pairing.originals[blocks.after.index]);
   }
+  sides.after.followSpillsToThreads(target);
   proveValues(sides, segments, target, errors);
   return errors.errors;
 }
@@ -116,9 +115,10 @@ function proveValues(sides: Both<Side>, segments: readonly Segment[], target: Ta
   const prover = new Prover(
     segments,
     new Rewinder(segments, interpreters),
+    sides.after,
     LEAST_REWRITES + REWRITES_PER_STEP * stepCount,
   );
-  const explainer = new Explainer(sides, segments, target, errors);
+  const explainer = new Explainer(sides, interpreters.after, segments, target, errors);
   for (const claim of claims) {
     if (errors.isFull) return;
     const refuted = prover.refute(claim);

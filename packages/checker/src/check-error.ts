@@ -25,9 +25,11 @@ export interface CheckError {
   readonly found?: string;
   /** How the value that was found got there: the copies, spills, reloads and edges that it took, latest first. */
   readonly origin?: readonly string[];
+  /** The instruction that stands in the wrong place and why that is wrong, where the checker can tell. */
+  readonly cause?: string;
 }
 
-export type Details = Pick<CheckError, "expected" | "found" | "origin">;
+export type Details = Pick<CheckError, "expected" | "found" | "origin" | "cause">;
 
 /** Leaves out the middle of the names of long tuples. */
 export function shorten(text: string): string {
@@ -64,6 +66,7 @@ export class ErrorList {
     const block = "opcode" in place ? place.block : place;
     const lines = [`in ${this.fn.name}, bb.${block?.number}: ${reason}`];
     if (instruction) lines.push(`    ${printInstruction(instruction).split(" :: ")[0]}`);
+    if (details.cause) lines.push(`  cause:    ${details.cause}`);
     if (details.expected) lines.push(`  expected: ${details.expected}`);
     if (details.found) lines.push(`  found:    ${details.found}`);
     details.origin?.forEach((step, at) => {

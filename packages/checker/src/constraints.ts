@@ -11,7 +11,7 @@ import {
 } from "@ssara/mir-ir";
 import type { ErrorList } from "./check-error.js";
 import type { Both, Side } from "./code/side.js";
-import { isExplicit, type Step } from "./code/step.js";
+import { isExplicit, type Step, UNMATCHED } from "./code/step.js";
 
 const BITS_PER_BYTE = 8;
 
@@ -47,7 +47,7 @@ export class Constraints {
     let matched = 0;
     for (const step of after.blocks[block.index].steps) {
       const model = step.kind === "effect" ? effects[matched++] : undefined;
-      if (step.restores) continue;
+      if (step.restores || step.signature === UNMATCHED) continue;
       this.checkReserved(step, model, models);
       this.checkOperands(step, model?.instr ?? step.instr);
       if (step.kind === "move") this.checkSlot(step.instr);
@@ -92,11 +92,12 @@ export class Constraints {
   private checkOperands(step: Step, model: Instruction): void {
     const { target } = this;
     const { instr } = step;
+    const isTwin = model !== instr && model.opcode === instr.opcode;
     for (let index = 0; index < instr.operands.length; index++) {
       const operand = instr.operands[index];
       if (operand.kind !== "physical" || !isReal(step, operand)) continue;
       const original = model.operands[index] ?? operand;
-      if (isExplicit(operand) && !(model !== instr && original.kind === "physical" && original.name === operand.name)) {
+      if (isExplicit(operand) && !(isTwin && original.kind === "physical" && original.name === operand.name)) {
         const fits =
           target.fitsOperand?.(instr.opcode, index, operand.name) ?? this.fitsOtherwise(instr, index, operand, model);
         if (!fits) this.fail(instr, `$${operand.name} is not in the register class that operand ${index} needs`);

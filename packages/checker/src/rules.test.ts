@@ -1,20 +1,51 @@
-import { FunctionError, parseMir } from "@ssara/mir-ir";
-import { riscvTarget } from "@ssara/target-riscv";
+import { FunctionError } from "@ssara/mir-ir";
 import { describe, expect, it } from "vitest";
-import { checkAllocation } from "./index.js";
-import { check, checkText, mir, reasons, wrong } from "./testing/fixtures.js";
+import { check, checkText, fill, mir, reasons, riscvErrors, wrong } from "./testing/fixtures.js";
 
 describe("structure", () => {
   const store = (offset: number): string => `GLOBAL_STORE_DWORD $vgpr0_vgpr1, $v2, ${offset}, 0`;
   const load = (result: string): string => `${result} = GLOBAL_LOAD_DWORD $vgpr0_vgpr1, 0, 0`;
 
+  const MOVED = "this instruction has moved, but only copies, spills, reloads and pure computations may";
+  const stores = (...offsets: number[]): string => offsets.map(store).join("\n");
+
   it("wants the same effects in the same order", () => {
-    const both = `${store(0)}\n${store(4)}`;
-    expect(reasons(both, `${store(4)}\n${store(0)}`)).toEqual(["the original does something else here"]);
-    expect(check(both, store(0))).toMatchObject([{ kind: "structure" }]);
-    expect(check(store(0), both)).toMatchObject([{ kind: "structure" }]);
+    expect(reasons(stores(0, 4), stores(4, 0))).toEqual([MOVED]);
+    expect(reasons(stores(0, 4), stores(0))).toEqual(["an instruction of the original is missing"]);
+    expect(reasons(stores(0), stores(0, 4))).toEqual([
+      expect.stringMatching(/^this instruction is not in the original/),
+    ]);
+    expect(reasons(stores(0, 0, 0), stores(4, 0, 0))).toEqual([expect.stringMatching(/differs from the original's/)]);
     const loadFirst = `${load("%0:vgpr_32")}\n${store(0)}\nuse %0`;
     expect(check(loadFirst, `${store(0)}\n${load("$v3")}\nuse $v3`)).toMatchObject([{ kind: "structure" }]);
+  });
+
+  it("names the effect that moved, up, down or into another block, and none that stayed", () => {
+    const blamed = (before: string, after: string) =>
+      check(before, after).map(({ instruction }) => instruction?.operands[2]);
+    expect(blamed(stores(0, 4, 8, 12), stores(4, 8, 12, 0))).toMatchObject([{ value: 0 }]);
+    expect(blamed(stores(0, 4, 8, 12), stores(12, 0, 4, 8))).toMatchObject([{ value: 12 }]);
+    const blocks = "bb.0 -> 1\n<first>\nS_NOP 2\nbb.1:\n<second>\nS_ENDPGM 0";
+    const before = fill(blocks, { first: load("%0:vgpr_32"), second: "use %0" });
+    const errors = check(before, fill(blocks, { second: `${load("$v3")}\nuse $v3` }));
+    expect(errors).toMatchObject([{ instruction: { opcode: "GLOBAL_LOAD_DWORD" } }]);
+    expect(errors[0].expected).toMatch(/in bb.0, before `S_NOP 2`/);
+  });
+
+  it.each([
+    ["a changed effect", "def %1:vgpr_32\nuse %1", "S_NOP 2, implicit-def $v1\nuse $v1"],
+    ["an added effect", "", "S_NOP 2"],
+    ["a missing effect", "def %1:vgpr_32\n%2:vgpr_32 = V_NOT_B32_e32 %1\nuse %2", "$v1 = V_NOT_B32_e32 $v1\nuse $v1"],
+    ["a missing change of the mask", "$exec = S_OR_B64 $exec, $vcc", ""],
+    ["an added change of the mask", "", "$exec = S_OR_B64 $exec, $vcc"],
+    ["a missing branch", "S_CBRANCH_SCC1 %bb.2", ""],
+  ])("reports %s once, and still finds a wrong value", (_, original, own) => {
+    const shape = "bb.0 -> 1, 2\n<start>\n<odd>\nbb.1 -> 2\nbb.2:\n<end>\nS_ENDPGM 0";
+    const before = fill(shape, { start: "def %0:vgpr_32\nS_NOP 3", odd: original, end: "use %0" });
+    const kinds = (end: string) =>
+      check(before, fill(shape, { start: "def $v0\nS_NOP 3", odd: own, end })).map(({ kind }) => kind);
+    expect(kinds("use $v0")).toEqual(["structure"]);
+    expect(kinds("use $v5")).toEqual(["structure", "value"]);
   });
 
   it("lets a load go only if nothing needs it", () => {
@@ -100,26 +131,16 @@ describe("constraints", () => {
 });
 
 describe("on RISC-V", () => {
-  const errorsOf = (before: string[], after: string[]): string[] => {
-    const [original, allocated] = [before, after].map((lines) => {
-      const body = lines.map((line) => `    ${line}\n`).join("");
-      return parseMir(`name: f\nstack:\n  - { id: 0, type: spill-slot, size: 8 }\nbody: |\n  bb.0:\n${body}`)
-        .functions[0];
-    });
-    const target = riscvTarget(original, { triple: "riscv64", features: "+d" });
-    return checkAllocation(original, allocated, target).map(({ message }) => message);
-  };
-
   it("recomputes from physical registers", () => {
     const before = ["%0:gpr = COPY $x10", "%1:gpr = SLLI %0, 3", "$x10 = COPY %1", "PseudoRET implicit $x10"];
-    expect(errorsOf(before, ["$x10 = SLLI $x10, 3", "PseudoRET implicit $x10"])).toEqual([]);
-    expect(errorsOf(before, ["$x10 = SLLI $x11, 3", "PseudoRET implicit $x10"])).toHaveLength(1);
+    expect(riscvErrors(before, ["$x10 = SLLI $x10, 3", "PseudoRET implicit $x10"])).toEqual([]);
+    expect(riscvErrors(before, ["$x10 = SLLI $x11, 3", "PseudoRET implicit $x10"])).toHaveLength(1);
   });
 
   it("loses the upper half of a double that is spilled as a float", () => {
     const before = ["%0:fpr64 = COPY $f10_d", "$f11_d = COPY %0", "PseudoRET implicit $f11_d"];
     const through = (store: string, load: string, view: string): string[] =>
-      errorsOf(before, [`${store} $f10_${view}, %stack.0, 0`, `$f11_${view} = ${load} %stack.0, 0`, before[2]]);
+      riscvErrors(before, [`${store} $f10_${view}, %stack.0, 0`, `$f11_${view} = ${load} %stack.0, 0`, before[2]]);
     expect(through("FSD", "FLD", "d")).toEqual([]);
     expect(through("FSW", "FLW", "f")[0]).toMatch(/\$f11_d \(bits 32-63\) may hold the wrong value/);
   });

@@ -25,6 +25,12 @@ describe("an if", () => {
     expect(error.origin?.join()).toMatch(
       /threads that `\$exec = S_MOV_B64_term.*switches off.*until `\$exec = S_OR_B64/,
     );
+    expect(error.cause).toMatch(
+      /^`\$vgpr1 = COPY \$vgpr0` .* runs while some threads that need its result are switched off/,
+    );
+    expect(check(before, after({ above: "spill $v0, 0", below: "$v1 = reload 0\nuse $v1" }))[0].cause).toMatch(
+      /^`SI_SPILL_V32_SAVE/,
+    );
     expect(reasons(before, after({ above: "spill $v0, 0", below: "$v1 = reload 0\nuse $v1" }))).toEqual(
       wrong("$vgpr1"),
     );
@@ -90,6 +96,20 @@ it("follows the helper threads of whole-quad code through the part that they sle
   const before = fill(shape, { start: "def %0:vgpr_32", end: "use %0" });
   expect(reasons(before, fill(shape, { start: "def $v0", end: `${MOVE}\nuse $v1` }))).toEqual([]);
   expect(reasons(before, fill(shape, { start: "def $v0", exact: MOVE, end: "use $v1" }))).toEqual(wrong("$vgpr1"));
+});
+
+it("lets helper threads give a value up while they pause, but not the threads that wait in a waterfall loop", () => {
+  const pause = `$exec = S_WQM_B64 $exec\n<start>\ndef $vcc\n${SAVED} = S_AND_SAVEEXEC_B64 $vcc\n<exact>\n$exec = COPY ${SAVED}\n<end>`;
+  const holes = { start: "def %0:vgpr_32", exact: "use %0", end: "use %0" };
+  const after = fill(pause, { start: "def $v0", exact: "use $v0", end: "$v1 = IMPLICIT_DEF\nuse $v1" });
+  expect(reasons(fill(pause, { ...holes, exact: "use %0\n%0:vgpr_32 = IMPLICIT_DEF" }), after)).toEqual([]);
+  expect(reasons(fill(pause, holes), after)).toEqual(wrong("$vgpr1"));
+
+  const loop = `bb.0 -> 1\n<start>\nbb.1 -> 1, 2\n<top>\ndef $vcc\n${INNER} = S_AND_SAVEEXEC_B64 $vcc\n<round>
+    $exec = S_XOR_B64_term $exec, ${INNER}\nSI_WATERFALL_LOOP %bb.1\nbb.2:\nS_ENDPGM 0`;
+  const before = fill(loop, { start: "def %0:vgpr_32", round: "use %0\n%0:vgpr_32 = IMPLICIT_DEF" });
+  const reused = { start: "def $v0", top: `${MOVE}\n$v0 = V_MOV_B32_e32 0`, round: "use $v1" };
+  expect(reasons(before, fill(loop, reused))).toEqual(wrong("$vgpr1"));
 });
 
 describe.each([
@@ -158,6 +178,14 @@ describe("a divergent loop", () => {
     expect(reasons(before, fill(shape, { body: "def $s0", end: sunk }))).toEqual(wrong("$sgpr0"));
     const copied = fill(shape, { body: "def %0:sreg_32\n%1:vgpr_32 = COPY %0", end: "use %1" });
     expect(reasons(copied, fill(shape, { body: "def $s0", end: "$v1 = COPY $s0\nuse $v1" }))).toEqual(wrong("$vgpr1"));
+  });
+
+  it("blames the instruction that left it, and not the one that changes the scalar", () => {
+    const count = (register: string): string => `${register} = S_ADD_I32 ${register}, 1`;
+    const before = fill(shape, { start: "def %0:sreg_32", body: `${count("%0")}\n${compute}`, end: "use %1" });
+    const errors = check(before, fill(shape, { start: "def $s0", body: count("$s0"), end: sunk }));
+    expect(errors).toMatchObject([{ instruction: { opcode: "V_NOT_B32_e32" } }]);
+    expect(errors[0].cause).toMatch(/^this instruction has moved: the original has .* in bb\.1/);
   });
 
   it("allows recomputing from a vector, or from a scalar that it only moves about", () => {

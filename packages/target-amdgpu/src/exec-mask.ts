@@ -93,6 +93,10 @@ export class ExecMask implements MaskModel {
     return this.isIdleWriter(instr.opcode);
   }
 
+  movesAllThreads({ opcode }: Instruction): boolean {
+    return opcode === "WWM_COPY" || opcode.startsWith("SI_SPILL_WWM_");
+  }
+
   /** LLVM lowers `SI_ELSE` to a restore at the top of its block and a narrowing in its place. */
   restoredAtBlockStart({ opcode, operands: [, saved] }: Instruction): RegisterOperand | undefined {
     return opcode === "SI_ELSE" && saved && isRegister(saved) ? saved : undefined;

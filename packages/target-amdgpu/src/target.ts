@@ -27,6 +27,7 @@ import { RegisterFiles } from "./register-files.js";
 import { Spills } from "./spills.js";
 import { subtargetOf } from "./subtarget.js";
 import { survey } from "./survey.js";
+import { variantsOf } from "./variants.js";
 
 const NO_UNITS: readonly number[] = [];
 
@@ -119,6 +120,7 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     isRecomputable: recomputability(machine),
     isReorderable: recomputability(machine, true),
     loadWindowOf,
+    variantsOf: (instr) => variantsOf(opcode, instr),
     movesOf: (instr) => moves.of(instr),
     bitwiseResultsOf: bitwiseResults(machine),
     slotAccessOf: (instr) => spills.accessOf(instr),

@@ -19,6 +19,7 @@ import { StackMaps } from "./stack-maps.js";
 import { subtargetOf } from "./subtarget.js";
 import { survey } from "./survey.js";
 import { byName } from "./table.js";
+import { unfoldReload, variantsOf } from "./variants.js";
 
 const NO_UNITS: readonly number[] = [];
 const PAIR_HALVES = ["sub_gpr_even", "sub_gpr_odd"];
@@ -88,6 +89,8 @@ export function riscvTarget(fn: MachineFunction, options: TargetOptions = {}): T
     },
     isRecomputable: (instr) => isRecomputable(fn, instr, opcode(instr.opcode)),
     movesOf: (instr) => movesOf(registers, instr),
+    variantsOf,
+    unfoldReload,
     bitwiseResultsOf,
     slotAccessOf: (instr) => slotAccessOf(fn, instr),
 

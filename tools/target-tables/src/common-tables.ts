@@ -50,6 +50,21 @@ export function opcodeTables(
   ];
 }
 
+/**
+ * For each wanted opcode that LLVM commutes, `OPCODE;SOURCES`: the opcode that it gets if that is another, and where
+ * each operand comes from. Commuting twice gives the instruction back, so each entry also goes the other way.
+ */
+export function commuteEntries({ commutes }: Dump, isWanted: (opcode: string) => boolean): [string, string][] {
+  const entries = new Map<string, string>();
+  for (const { name, commuted, sources } of commutes) {
+    if (!isWanted(name) || sources.some((source, at) => sources[source] !== at)) continue;
+    const order = sources.slice(0, sources.findLastIndex((source, at) => source !== at) + 1);
+    entries.set(name, `${commuted === name ? "" : commuted};${order}`);
+    if (commuted !== name) entries.set(commuted, `${name};${order}`);
+  }
+  return [...entries];
+}
+
 /** The wanted ones among some features and all that they imply. */
 export function featureClosure(dump: Dump, roots: readonly string[], isWanted: (feature: string) => boolean): string[] {
   const all = new Set(roots);

@@ -4,7 +4,10 @@
 //
 // Each CPU:FEATURES names a subtarget whose hardware mode is wanted. Sizes that depend on the mode come from the first.
 
+#include "llvm/CodeGen/MachineInstrBuilder.h"
+#include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/MachineOperand.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
@@ -119,6 +122,57 @@ static json::Array dumpOpcodes(const Subtargets &Modes) {
   return All;
 }
 
+/// The largest allocatable class within an operand's, which is the one that the fewest rules restrict.
+static const TargetRegisterClass *roomiestClass(const TargetRegisterInfo &TRI, const TargetRegisterClass *Operand) {
+  const TargetRegisterClass *Best = nullptr;
+  for (const TargetRegisterClass *RC : TRI.regclasses())
+    if (RC->isAllocatable() && Operand->hasSubClassEq(RC) && (!Best || RC->getNumRegs() > Best->getNumRegs()))
+      Best = RC;
+  return Best;
+}
+
+/// Builds each commutable instruction from operands that all differ, and records where LLVM's commuting puts them.
+static json::Array dumpCommutes(TargetMachine &TM, Module &Functions) {
+  MachineModuleInfo MMI(&TM);
+  json::Array All;
+  for (Function &F : Functions) {
+    MachineFunction &MF = MMI.getOrCreateMachineFunction(F);
+    MachineBasicBlock *Block = MF.CreateMachineBasicBlock();
+    MF.push_back(Block);
+    MF.getRegInfo().freezeReservedRegs();
+    const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
+    const TargetRegisterInfo &TRI = *MF.getSubtarget().getRegisterInfo();
+    for (unsigned Opcode = TargetOpcode::GENERIC_OP_END + 1; Opcode < TII.getNumOpcodes(); ++Opcode) {
+      const MCInstrDesc &Desc = TII.get(Opcode);
+      // RISC-V's pseudo-instructions commute by rewriting an immediate, which must then be a valid one.
+      if (!Desc.isCommutable() || TII.getName(Opcode).starts_with("Pseudo"))
+        continue;
+      MachineInstrBuilder Built = BuildMI(Block, DebugLoc(), Desc);
+      for (auto [Index, Info] : enumerate(Desc.operands())) {
+        int Id = TII.getOpRegClassID(Info);
+        const TargetRegisterClass *RC = Id < 0 ? nullptr : roomiestClass(TRI, TRI.getRegClass(Id));
+        if (RC)
+          Built.addReg(MF.getRegInfo().createVirtualRegister(RC), getDefRegState(Index < Desc.getNumDefs()));
+        else
+          Built.addImm(Index);
+      }
+      std::vector<MachineOperand> Old(Built->explicit_operands().begin(), Built->explicit_operands().end());
+      if (TII.commuteInstruction(*Built)) {
+        json::Array Sources;
+        for (const MachineOperand &Now : Built->explicit_operands()) {
+          auto Same = find_if(Old, [&](const MachineOperand &Was) { return Was.isIdenticalTo(Now); });
+          Sources.push_back(Same == Old.end() ? -1 : Same - Old.begin());
+        }
+        All.push_back(json::Object{{"name", TII.getName(Opcode)},
+                                   {"commuted", TII.getName(Built->getOpcode())},
+                                   {"sources", std::move(Sources)}});
+      }
+      Built->eraseFromParent();
+    }
+  }
+  return All;
+}
+
 template <typename Entry> static json::Object dumpImplications(ArrayRef<Entry> Entries, const MCSubtargetInfo &STI) {
   json::Object All;
   for (const Entry &Each : Entries) {
@@ -175,6 +229,7 @@ int main(int Count, char **Arguments) {
       {"subregIndices", dumpSubregIndices(TRI)},
       {"masks", dumpMasks(TRI)},
       {"opcodes", dumpOpcodes(Modes)},
+      {"commutes", dumpCommutes(*TM, Empty)},
       {"processors", dumpImplications(Modes[0]->getAllProcessorDescriptions(), *Modes[0])},
       {"features", dumpImplications(Modes[0]->getAllProcessorFeatures(), *Modes[0])}});
 }

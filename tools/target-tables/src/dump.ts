@@ -44,6 +44,14 @@ export interface DumpedOpcode {
   readonly implicitUses: readonly string[];
 }
 
+export interface DumpedCommute {
+  readonly name: string;
+  /** The opcode that it gets. */
+  readonly commuted: string;
+  /** For each explicit operand afterwards, its index before, or -1 if LLVM made it anew. */
+  readonly sources: readonly number[];
+}
+
 /** What `dump-target.cpp` prints. */
 export interface Dump {
   readonly llvmVersion: string;
@@ -54,6 +62,8 @@ export interface Dump {
   readonly subregIndices: readonly { readonly name: string; readonly offset: number; readonly bits: number }[];
   readonly masks: readonly { readonly name: string; readonly preserved: readonly string[] }[];
   readonly opcodes: readonly DumpedOpcode[];
+  /** How LLVM commutes each opcode, once for each subtarget on which it does. */
+  readonly commutes: readonly DumpedCommute[];
   /** The features that each processor implies directly. */
   readonly processors: Readonly<Record<string, readonly string[]>>;
   /** The features that each feature implies directly. */

@@ -48,7 +48,7 @@ export class Decoder {
       }
       const restored = this.target.mask?.restoredAtBlockStart?.(instr);
       if (restored && !hasEnded) steps.unshift(this.restoreAtStart(instr, restored, steps));
-      const step = this.decodeInstruction(instr);
+      const step = this.unfoldReload(instr, hasEnded ? [] : steps) ?? this.decodeInstruction(instr);
       // Whatever follows a jump never runs.
       if (step && !hasEnded) steps.push(step);
       if (info?.isBarrier && info.isTerminator && !hasEnded) next = undefined;
@@ -100,6 +100,23 @@ export class Decoder {
       (operand): operand is RegisterOperand =>
         operand.kind === "virtual" || (operand.kind === "physical" && !widensResult(this.target, instr, operand)),
     );
+  }
+
+  /** The other ways to write a step's instruction that have this signature. */
+  variantsOf(step: Step, signature: number): readonly Instruction[] {
+    if (step.restores || step.signature <= 0) return NONE;
+    return this.target.variantsOf?.(step.instr).filter((variant) => this.signatureOf(variant) === signature) ?? NONE;
+  }
+
+  /** Adds the step of the reload that is folded into an instruction, and gives the step of the rest. */
+  private unfoldReload(instr: Instruction, steps: Step[]): Step | undefined {
+    const parts = this.target.unfoldReload?.(instr);
+    const reload = parts && this.moves.decode(parts[0]);
+    const user = reload && this.decodeInstruction(parts[1]);
+    if (!user) return undefined;
+    reload.instr = user.instr = instr;
+    steps.push(reload);
+    return user;
   }
 
   private restoreAtStart(instr: Instruction, saved: RegisterOperand, earlier: readonly Step[]): Step {

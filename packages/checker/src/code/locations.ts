@@ -8,7 +8,6 @@ import {
   type RegisterOperand,
   type SlotAccess,
   type Target,
-  type ThreadAccess,
   type VirtualRegister,
 } from "@ssara/mir-ir";
 import { NONE } from "./step.js";
@@ -49,7 +48,7 @@ export class Locations {
   /** The locations of the execution mask. */
   readonly mask: readonly number[];
   /** By the location of a masked register and by thread, what {@link ofThread} has made. */
-  readonly threadsIn: Map<number, Map<number, number[]>> = new Map();
+  readonly threadsIn: Map<number, Map<number, number>> = new Map();
   private readonly masked: boolean[] = [];
   private readonly unitOfLocation: number[] = [];
   private readonly guarded: boolean[] = [];
@@ -172,14 +171,12 @@ export class Locations {
     return this.ofUnits(this.target.registerUnits(result.name) ?? []).slice(this.of(result, instr).length);
   }
 
-  /** The places for an unmasked register that is kept in one thread of a masked one. */
-  ofThread({ holder, register, thread }: ThreadAccess, instr: Instruction): readonly number[] {
-    const holderLocations = this.of(holder, instr);
-    const threads = this.threadsIn.get(holderLocations[0]) ?? new Map<number, number[]>();
-    for (const location of holderLocations) this.threadsIn.set(location, threads);
-    const locations = threads.get(thread) ?? this.of(register, instr).map(() => this.create(false));
-    threads.set(thread, locations);
-    return locations;
+  /** The place for an unmasked value that is kept in one thread of a masked location. */
+  ofThread(holder: number, thread: number): number {
+    const threads = this.threadsIn.get(holder) ?? new Map<number, number>();
+    const location = threads.get(thread) ?? this.create(false);
+    this.threadsIn.set(holder, threads.set(thread, location));
+    return location;
   }
 
   bankOf(operand: RegisterOperand): Bank | undefined {

@@ -8,63 +8,90 @@ import {
   type Target,
 } from "@ssara/mir-ir";
 import { type ErrorList, quote } from "../check-error.js";
+import type { Differences } from "./differences.js";
 import type { Both, Side } from "./side.js";
-import { isExplicit, Step } from "./step.js";
+import { isExplicit, Step, UNMATCHED } from "./step.js";
 
 const ORDERED_ACCESS = /\b(volatile|monotonic|acquire|release|acq_rel|seq_cst)\b/;
+/** After a difference, how many effects of each function are searched for the next pair. */
+const LOOKAHEAD = 32;
 
 /** Pairs the effects of the two functions, block by block and in order. */
 export class EffectMatcher {
-  private readonly isRead: Uint8Array;
+  private isRead: Set<number> | undefined;
 
   constructor(
     private readonly sides: Both<Side>,
     private readonly target: Target,
     private readonly errors: ErrorList,
-  ) {
-    const { locations, blocks } = sides.before;
-    this.isRead = new Uint8Array(locations.count);
-    for (const { phis, steps } of blocks) {
-      for (const { reads } of steps) for (const location of reads) if (location >= 0) this.isRead[location] = 1;
-      for (const { sources } of phis.values()) {
-        for (const location of sources.values()) if (location >= 0) this.isRead[location] = 1;
-      }
-    }
-  }
+    private readonly differences: Differences,
+  ) {}
 
   /**
-   * Leaves both blocks with the same effects, each pair with its reads and writes in one order. A harmless effect
-   * that the allocator removed becomes a computation like no other, so its results can never be matched.
+   * Leaves both blocks with the same effects, each pair with its reads and writes in one order. Any other effect
+   * becomes a computation: a harmless one that was removed equals nothing, and one that is reported equals anything.
+   * Returns whether there is none of the last kind.
    */
   match(before: Block, after: Block): boolean {
-    const { steps } = this.sides.before.blocks[before.index];
-    const candidates = this.sides.after.blocks[after.index].steps.filter(({ kind }) => kind === "effect");
-    let missing = steps.filter(({ kind }) => kind === "effect").length - candidates.length;
-    let matched = 0;
-    for (let at = 0; at < steps.length; at++) {
-      const step = steps[at];
-      if (step.kind !== "effect") continue;
-      const candidate: Step | undefined = candidates[matched];
-      const fits = candidate?.signature === step.signature;
-      if (missing > 0 && this.isHarmless(step) && (!fits || this.isUnused(step))) {
-        steps[at] = this.sides.before.decoder.bind(new Step("compute", step.instr), [...step.inputs, ...step.outputs]);
-        missing--;
-      } else if (candidate && fits) {
-        if (!step.restores && !this.bindLike(candidate, step)) return false;
-        matched++;
+    const code = this.sides.after.blocks[after.index];
+    const models = this.sides.before.blocks[before.index].steps.filter(({ kind }) => kind === "effect");
+    const candidates = code.steps.filter(({ kind }) => kind === "effect");
+    /** Changes of the mask that are missing, by the effect that they would precede. They keep the segments alike. */
+    const standIns = new Map<Step | undefined, Step[]>();
+    let isAlike = true;
+    for (let at = 0, own = 0; at < models.length || own < candidates.length; ) {
+      const [model, candidate]: (Step | undefined)[] = [models[at], candidates[own]];
+      const form = model && candidate && this.formLike(candidate, model);
+      const isShort = models.length - at > candidates.length - own;
+      if (model && isShort && this.isHarmless(model) && (!form || this.isUnused(model))) {
+        this.differences.noteRemoved(model, models[++at]);
+        model.becomeComputation(0);
+      } else if (form && (model.restores || this.bindLike(candidate, form, model))) {
+        at++;
+        own++;
       } else {
-        const reason = candidate
-          ? "the original does something else here"
-          : "an instruction of the original is missing";
-        const found = candidate ? quote(candidate.instr) : "the end of the block";
-        this.errors.add("structure", candidate?.instr ?? after, reason, { expected: quote(step.instr), found });
-        return false;
+        const [missing, added] = form ? [1, 1] : this.gapAt(models, at, candidates, own);
+        const gap = { before: models.slice(at, at + missing), after: candidates.slice(own, own + added) };
+        isAlike = false;
+        at += missing;
+        own += added;
+        const next = { before: models[at], after: candidates[own] };
+        if (!form) this.differences.noteGap(gap, next, after);
+        const waiting = gap.before.filter(({ maskEffect }) => maskEffect).map(standInFor);
+        if (waiting.length > 0 && !standIns.get(next.after)?.push(...waiting)) standIns.set(next.after, waiting);
+        for (const step of gap.after) step.maskEffect = undefined;
+        for (const step of [...gap.before, ...gap.after]) step.becomeComputation(UNMATCHED);
       }
     }
-    if (matched === candidates.length) return true;
-    const reason = "this instruction is not in the original, and is no copy, spill, reload or recomputation";
-    this.errors.add("structure", candidates[matched].instr, reason);
-    return false;
+    if (!isAlike)
+      code.steps = [...code.steps, undefined].flatMap((step) => (standIns.get(step) ?? []).concat(step ?? []));
+    return isAlike;
+  }
+
+  /** The way to write a step's instruction that has the model's signature, if there is one. */
+  private formLike(step: Step, { signature }: Step): Instruction | undefined {
+    return step.signature === signature ? step.instr : this.sides.after.decoder.variantsOf(step, signature)[0];
+  }
+
+  /** How many effects to pass over in each list to reach a pair again, with the fewest left over in all. */
+  private gapAt(models: Step[], at: number, candidates: Step[], own: number): [missing: number, added: number] {
+    const [left, ownLeft] = [models.length - at, candidates.length - own];
+    let best: [number, number] = [Number(left >= ownLeft), Number(left <= ownLeft)];
+    let least = Number.POSITIVE_INFINITY;
+    for (let missing = 0; missing <= Math.min(left, LOOKAHEAD); missing++) {
+      for (let added = 0; added <= Math.min(ownLeft, LOOKAHEAD); added++) {
+        const later = Math.abs(left - missing - (ownLeft - added));
+        // Of two ways that leave as many over, the one that is done with them here shifts nothing that follows.
+        const cost = missing + added + later + Number(later > 0) / 2;
+        if (cost >= least) continue;
+        const [model, candidate] = [models[at + missing], candidates[own + added]];
+        if (model && candidate ? this.formLike(candidate, model) : !model && !candidate) {
+          best = [missing, added];
+          least = cost;
+        }
+      }
+    }
+    return best;
   }
 
   private isHarmless({ instr, maskEffect, writes }: Step): boolean {
@@ -75,17 +102,24 @@ export class EffectMatcher {
   }
 
   private isUnused({ instr, outputs }: Step): boolean {
-    const { locations } = this.sides.before;
+    const { locations, blocks } = this.sides.before;
+    this.isRead ??= new Set(
+      blocks.flatMap(({ phis, steps }) => [
+        ...steps.flatMap(({ reads }) => reads),
+        ...[...phis.values()].flatMap(({ sources }) => [...sources.values()]),
+      ]),
+    );
+    const { isRead } = this;
     return outputs.every(
-      (output) => output.has(OperandFlag.Dead) || !locations.of(output, instr).some((lane) => this.isRead[lane]),
+      (output) => output.has(OperandFlag.Dead) || !locations.of(output, instr).some((lane) => isRead.has(lane)),
     );
   }
 
-  private bindLike(step: Step, model: Step): boolean {
+  private bindLike(step: Step, form: Instruction, model: Step): boolean {
     const { before, after } = this.sides;
     const operands: RegisterOperand[] = [];
     for (const operand of before.decoder.operandsOf(model.instr)) {
-      const own = this.counterpartOf(operand, model.instr, step.instr);
+      const own = this.counterpartOf(operand, model.instr, form);
       const isAlike =
         own?.isDef === operand.isDef &&
         after.locations.of(own, step.instr).length === before.locations.of(operand, model.instr).length;
@@ -97,6 +131,7 @@ export class EffectMatcher {
       }
       operands.push(own);
     }
+    step.signature = model.signature;
     after.decoder.bind(step, operands, model.instr);
     return true;
   }
@@ -116,4 +151,11 @@ export class EffectMatcher {
       return this.target.registerUnits(name)?.every((unit) => units.includes(unit));
     });
   }
+}
+
+function standInFor({ instr, maskEffect }: Step): Step {
+  const step = new Step("move", instr);
+  step.maskEffect = maskEffect;
+  step.signature = UNMATCHED;
+  return step;
 }

@@ -27,8 +27,17 @@ export class MoveDecoder {
 
   /** The step of a copy, a swap, a spill or a reload. */
   decode(instr: Instruction): Step | undefined {
-    const moves = this.target.movesOf(instr) ?? this.movesWithoutNotes(instr);
-    return moves ? this.decodeMoves(instr, moves) : (this.decodeSlotAccess(instr) ?? this.decodeThreadAccess(instr));
+    const movesAllThreads = this.target.mask?.movesAllThreads?.(instr) ?? false;
+    const [destination, source] = instr.operands;
+    const moves =
+      movesAllThreads && source && isRegister(destination) && isRegister(source)
+        ? [{ destination, source }]
+        : (this.target.movesOf(instr) ?? this.movesWithoutNotes(instr));
+    const step = moves
+      ? this.decodeMoves(instr, moves)
+      : (this.decodeSlotAccess(instr) ?? this.decodeThreadAccess(instr));
+    if (step) step.movesAllThreads = movesAllThreads;
+    return step;
   }
 
   decodeMoves(instr: Instruction, moves: readonly Move[]): Step | undefined {
@@ -123,9 +132,11 @@ export class MoveDecoder {
   private decodeThreadAccess(instr: Instruction): Step | undefined {
     const access = this.target.mask?.threadAccessOf?.(instr);
     if (!access || this.vocabulary.knows(instr.opcode)) return undefined;
-    const step = this.transfer(instr, access, this.locations.ofThread(access, instr));
+    const holder = this.locations.of(access.holder, instr);
+    if (holder.length !== this.locations.of(access.register, instr).length) return undefined;
+    const places = holder.map((location) => this.locations.ofThread(location, access.thread));
+    const step = this.transfer(instr, access, places);
     if (access.kind === "spill") {
-      const holder = this.locations.of(access.holder, instr);
       step.writes = [...step.writes, ...holder];
       step.reads = [...step.reads, ...holder.map(() => NOWHERE)];
     }

@@ -1,8 +1,19 @@
 import type { Block, Target } from "@ssara/mir-ir";
 import type { ErrorList } from "../check-error.js";
+import { Differences } from "./differences.js";
 import { EffectMatcher } from "./match-effects.js";
 import type { Both, Side } from "./side.js";
+import type { Step } from "./step.js";
 import { foldSwaps } from "./swaps.js";
+import { foldWholeWaveMoves } from "./whole-wave-moves.js";
+
+/** What the two flow graphs have in common, by the index of an allocated block. */
+export interface Pairing {
+  /** A block on a split edge has no original. */
+  readonly originals: readonly (Block | undefined)[];
+  /** The successors that the original has too. None is given for a block that only other edges reach. */
+  readonly successors: readonly (readonly Block[] | undefined)[];
+}
 
 /** The blocks that a block leads to: by its branches in order, by default, then in other ways such as a jump table. */
 function exitsOf({ blocks }: Side, block: Block): Block[] {
@@ -15,6 +26,12 @@ function exitsOf({ blocks }: Side, block: Block): Block[] {
   if (next && block.successors.includes(next)) exits.push(next);
   const named = new Set(exits);
   return exits.concat(block.successors.filter((successor) => !named.has(successor)));
+}
+
+/** Where the branches may differ, their numbers are the best guess at which successor is which. */
+function guessExits(block: Block, expected: readonly Block[], inOrder: readonly Block[]): (Block | undefined)[] {
+  const byNumber = new Map(block.successors.map((successor) => [successor.number, successor]));
+  return expected.map(({ number }, at) => byNumber.get(number) ?? inOrder[at]);
 }
 
 /** By block index, how many blocks with one way in and one way out start there. */
@@ -36,26 +53,33 @@ function chainLengths({ fn }: Side): Int32Array {
 /**
  * Walks both flow graphs from their entries, since block numbers need not agree, and matches the effects of each
  * pair of blocks.
- *
- * @returns By the index of an allocated block, its original. A block on a split edge has none.
  */
-export function pairBlocks(sides: Both<Side>, target: Target, errors: ErrorList): (Block | undefined)[] | undefined {
+export function pairBlocks(sides: Both<Side>, target: Target, errors: ErrorList): Pairing {
   const { before, after } = sides;
   const originals = new Array<Block | undefined>(after.fn.blocks.length).fill(undefined);
+  const successors = new Array<readonly Block[] | undefined>(after.fn.blocks.length).fill(undefined);
   const copies = new Map<Block, Block>();
   const chains = { before: chainLengths(before), after: chainLengths(after) };
-  const matcher = new EffectMatcher(sides, target, errors);
-  let isAlike = true;
+  const differences = new Differences();
+  const matcher = new EffectMatcher(sides, target, errors, differences);
 
-  const skipAddedBlocks = (start: Block, original: Block): Block => {
-    let block = start;
-    while (chains.after[block.index] > chains.before[original.index] && !originals[block.index]) {
+  const foldIdioms = (block: Block, original: readonly Step[]): Step[] => {
+    const steps = foldSwaps(target, after.decoder, after.blocks[block.index].steps, original);
+    return foldWholeWaveMoves(target, after.locations, steps, original);
+  };
+
+  /** The blocks that were added on an edge, and then the one that stands for `original`. */
+  const followEdge = (start: Block, original: Block): Block[] => {
+    const path = [start];
+    for (let block = start; chains.after[block.index] > chains.before[original.index] && !originals[block.index]; ) {
       const code = after.blocks[block.index];
-      if (code.steps.some(({ kind }) => kind === "effect") || code.next !== block.successors[0]) break;
-      code.steps = foldSwaps(target, after.decoder, code.steps, []);
+      const steps = foldIdioms(block, []);
+      if (steps.some(({ kind }) => kind === "effect") || code.next !== block.successors[0]) break;
+      code.steps = steps;
       block = code.next;
+      path.push(block);
     }
-    return block;
+    return path;
   };
 
   const reaches = (start: Block, end: Block | undefined): boolean => {
@@ -70,32 +94,40 @@ export function pairBlocks(sides: Both<Side>, target: Target, errors: ErrorList)
   copies.set(before.fn.blocks[0], after.fn.blocks[0]);
   originals[0] = before.fn.blocks[0];
   for (const [original, block] of copies) {
-    const code = after.blocks[block.index];
-    code.steps = foldSwaps(target, after.decoder, code.steps, before.blocks[original.index].steps);
+    after.blocks[block.index].steps = foldIdioms(block, before.blocks[original.index].steps);
     const expected = exitsOf(before, original);
-    const found = exitsOf(after, block);
+    const own = exitsOf(after, block);
+    const hasSameEffects = matcher.match(original, block);
     const [listed, listedBefore] = [new Set(block.successors), new Set(original.successors)];
-    const listsExits = found.every((exit, at) => listed.has(exit) || !listedBefore.has(expected[at]));
-    if (!matcher.match(original, block)) isAlike = false;
-    else if (expected.length !== found.length || !listsExits) {
+    const fits =
+      own.length === expected.length && own.every((exit, at) => listed.has(exit) || !listedBefore.has(expected[at]));
+    if (!fits && hasSameEffects) {
       const list = (blocks: Block[]): string => blocks.map(({ number }) => `bb.${number}`).join(", ") || "none";
-      const details = { expected: list(expected), found: list(found) };
+      const details = { expected: list(expected), found: list(own) };
       errors.add("structure", block, "the block's branches and successors are not those of the original", details);
-      isAlike = false;
     }
-    if (expected.length !== found.length) continue;
-    expected.forEach((wanted, at) => {
-      const reached = skipAddedBlocks(found[at], wanted);
+    const found = fits && hasSameEffects ? own : guessExits(block, expected, fits ? own : []);
+    const agreed = new Set<Block>();
+    found.forEach((start, at) => {
+      if (!start) return;
+      const wanted = expected[at];
+      const path = followEdge(start, wanted);
+      const reached = path[path.length - 1];
       if (!copies.has(wanted) && !originals[reached.index]) {
         copies.set(wanted, reached);
         originals[reached.index] = wanted;
       } else if (copies.get(wanted) !== reached) {
         const details = { expected: `the original's bb.${wanted.number}`, found: `bb.${reached.number}` };
         errors.add("structure", block, "a branch leads to another block than in the original", details);
-        isAlike = false;
+        return;
       }
+      agreed.add(start);
+      for (const added of path.slice(0, -1)) successors[added.index] = added.successors;
     });
+    successors[block.index] = block.successors.filter((successor) => agreed.has(successor));
   }
+  differences.report(errors);
+  const isAlike = errors.errors.every(({ kind }) => kind !== "structure");
   before.fn.jumpTables.forEach((table, id) => {
     const at = table.findIndex((wanted, entry) => {
       const found = after.fn.jumpTables[id]?.[entry];
@@ -104,7 +136,6 @@ export function pairBlocks(sides: Both<Side>, target: Target, errors: ErrorList)
     if (at < 0 || !isAlike) return;
     const reason = `entry ${at} of jump table ${id} does not lead where the original's does`;
     errors.add("structure", copies.get(table[at]) ?? after.fn.blocks[0], reason);
-    isAlike = false;
   });
-  return isAlike ? originals : undefined;
+  return { originals, successors };
 }

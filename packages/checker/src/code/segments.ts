@@ -1,5 +1,6 @@
 import { type Block, blockOrder, dominators, type Target } from "@ssara/mir-ir";
 import { NOWHERE } from "./locations.js";
+import type { Pairing } from "./pair-blocks.js";
 import type { Both, Side } from "./side.js";
 import type { Step } from "./step.js";
 
@@ -39,6 +40,8 @@ export interface Sleep {
   readonly region: Region;
   /** The edges that the wave takes meanwhile if no other thread is on. They choose the inputs of PHIs. */
   readonly route: readonly Edge[];
+  /** No branch lies between, and it wakes beside all threads that stayed on: it is on their path through the program. */
+  readonly isPause: boolean;
 }
 
 /** Matching runs of both functions, in which the same threads are on throughout. Only the last step may switch them. */
@@ -99,11 +102,11 @@ function numberDominatorTree(segments: readonly Segment[]): void {
 }
 
 /** The one flow graph of both functions, in reverse postorder. The first segment is empty, and stands for the caller. */
-export function buildSegments(sides: Both<Side>, originals: readonly (Block | undefined)[], target: Target): Segment[] {
+export function buildSegments(sides: Both<Side>, { originals, successors }: Pairing, target: Target): Segment[] {
   const { before, after } = sides;
   const order = after.context.get(blockOrder);
   const tree = after.context.get(dominators);
-  const blocks = order.blocks.slice(0, order.reachable);
+  const blocks = order.blocks.slice(0, order.reachable).filter(({ index }) => successors[index]);
   const inside = { before: false, after: false };
   const segments = [new Segment(0, { before: before.fn.blocks[0], after: blocks[0] }, inside)];
   const firsts = new Array<Segment>(after.fn.blocks.length);
@@ -138,7 +141,8 @@ export function buildSegments(sides: Both<Side>, originals: readonly (Block | un
   connect(segments[0], segments[1], false);
   for (const block of blocks) {
     const idle = target.mask?.idleSuccessor(block);
-    for (const successor of block.successors) connect(lasts[block.index], firsts[successor.index], successor === idle);
+    for (const successor of successors[block.index] ?? [])
+      connect(lasts[block.index], firsts[successor.index], successor === idle);
   }
   numberDominatorTree(segments);
   return segments;

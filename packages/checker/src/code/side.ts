@@ -1,7 +1,7 @@
 import { FunctionContext, type MachineFunction, type Target } from "@ssara/mir-ir";
 import { Decoder } from "./decoder.js";
-import type { Locations } from "./locations.js";
-import type { BlockCode } from "./step.js";
+import { type Locations, NOWHERE } from "./locations.js";
+import { type BlockCode, NONE } from "./step.js";
 import type { Vocabulary } from "./vocabulary.js";
 
 /** One of the two functions, decoded. */
@@ -24,14 +24,25 @@ export class Side {
     this.blocks = fn.blocks.map((block) => this.decoder.decode(block));
   }
 
-  /** Any other write to a masked register may hit the threads that hold spilled values. */
-  forgetThreadsOnWrites(target: Target): void {
-    if (this.locations.threadsIn.size === 0) return;
-    for (const step of this.blocks.flatMap(({ steps }) => steps)) {
-      const written =
-        target.mask?.threadAccessOf?.(step.instr)?.kind === "spill" ? [] : [...step.writes, ...step.forgets];
-      const lost = written.flatMap((location) => [...(this.locations.threadsIn.get(location)?.values() ?? [])].flat());
-      step.alsoForget(lost);
+  /** Values that are spilled to single threads go along with a move of all threads. Any other write may hit them. */
+  followSpillsToThreads(target: Target): void {
+    const { locations } = this;
+    if (locations.threadsIn.size === 0) return;
+    const used = [...new Set([...locations.threadsIn.values()].flatMap((threads) => [...threads.keys()]))];
+    const inThreads = (holder: number): number[] =>
+      used.map((thread) => (holder === NOWHERE ? NOWHERE : locations.ofThread(holder, thread)));
+    const steps = this.blocks.flatMap((code) => code.steps);
+    for (const step of steps) {
+      if (!step.movesAllThreads) continue;
+      step.reads = [...step.reads, ...step.reads.flatMap(inThreads)];
+      step.writes = [...step.writes, ...step.writes.flatMap(inThreads)];
+    }
+    for (const step of steps) {
+      const lost: number[] = [];
+      for (const list of [step.writes, step.forgets])
+        for (const location of list)
+          for (const own of locations.threadsIn.get(location)?.values() ?? NONE) lost.push(own);
+      if (lost.length > 0 && target.mask?.threadAccessOf?.(step.instr)?.kind !== "spill") step.alsoForget(lost);
     }
   }
 }

@@ -10,6 +10,9 @@ import {
 
 export const NONE: readonly never[] = [];
 
+/** The signature of an effect that has no partner. It is reported once, and its results then count as right. */
+export const UNMATCHED = -3;
+
 export function isExplicit(operand: Operand): boolean {
   return !isRegister(operand) || !operand.has(OperandFlag.Implicit);
 }
@@ -43,11 +46,19 @@ export class Step {
   restores: readonly number[] | undefined = undefined;
   /** Whether it runs thread by thread, so that its unmasked results depend on which threads are on. */
   isMasked = false;
+  /** Whether it is a move that also reaches the threads that are off. */
+  movesAllThreads = false;
 
   constructor(
-    readonly kind: StepKind,
-    readonly instr: Instruction,
+    public kind: StepKind,
+    public instr: Instruction,
   ) {}
+
+  /** Signature 0 is that of no other computation. */
+  becomeComputation(signature: number): void {
+    this.kind = "compute";
+    this.signature = signature;
+  }
 
   alsoForget(locations: readonly number[]): void {
     if (locations.length > 0) this.forgets = this.forgets.length === 0 ? locations : [...this.forgets, ...locations];

@@ -1,8 +1,8 @@
 import type { Edge, Segment, Sleep } from "../code/segments.js";
 import type { Both } from "../code/side.js";
-import type { Step } from "../code/step.js";
+import { NONE, type Step } from "../code/step.js";
 import type { Interpreter } from "./interpreter.js";
-import { type Result, resultTime, type Value } from "./values.js";
+import { compute, plain, type Result, resultOf, resultTime, undefinedBy, type Value } from "./values.js";
 
 /** In {@link Reader.lane}: the claim is about a reserved register, or about the execution mask. */
 export const RESERVED_STATE = -1;
@@ -11,8 +11,9 @@ export const MASK_STATE = -2;
 /** One lane that a pair of instructions reads. */
 export interface Reader {
   readonly steps: Both<Step>;
-  /** The position in {@link Step.reads}. */
+  /** The position in the original's {@link Step.reads}, and in those of the allocated step. */
   readonly lane: number;
+  readonly ownLane: number;
 }
 
 /** That the allocated function has the original's value, unless that is undefined. */
@@ -23,6 +24,8 @@ export interface Claim extends Both<Value> {
   readonly reader: Reader | undefined;
   /** The way along which the parent was carried back, if it was. */
   readonly way: Edge | Sleep | undefined;
+  /** The pair that the prover first took as equal for its sake. */
+  assumed: [member: { partner: object | undefined }, partner: object] | undefined;
 }
 
 /** Runs both functions in step, and collects what must hold for their effects to be the same. */
@@ -32,9 +35,8 @@ export function collectClaims(
   guarded: ReadonlySet<number>,
 ): Claim[] {
   const claims: Claim[] = [];
-  const claim = (expected: Value, found: Value, steps: Both<Step>, lane: number): void => {
-    if (expected === found || (found.kind === "moved" && expected === found.plain)) return;
-    claims.push({ before: expected, after: found, parent: undefined, reader: { steps, lane }, way: undefined });
+  const claim = (expected: Value, found: Value, reader: Reader | undefined): void => {
+    claims.push({ before: expected, after: found, parent: undefined, reader, way: undefined, assumed: undefined });
   };
 
   /** Reserved registers are read unseen, so they must agree at every effect. These were written since the last. */
@@ -44,7 +46,7 @@ export function collectClaims(
       const step = writers.after ?? writers.before;
       if (!step) continue;
       const steps = { before: writers.before ?? step, after: step };
-      claim(before.read(location), after.read(location), steps, RESERVED_STATE);
+      claim(before.read(location), after.read(location), { steps, lane: RESERVED_STATE, ownLane: RESERVED_STATE });
     }
     unsettled.clear();
   };
@@ -65,9 +67,14 @@ export function collectClaims(
   const runEffect = (segment: Segment, steps: Both<Step>): void => {
     const [expected, found] = [before.inputsOf(steps.before), after.inputsOf(steps.after)];
     steps.before.reads.forEach((location, lane) => {
-      if (!segment.hasThreads && before.side.locations.isMasked(location)) return;
-      claim(expected[lane], found[lane], steps, lane);
+      if (!segment.hasThreads && before.side.locations.isMasked(location)) expected[lane] = undefinedBy(undefined);
     });
+    if (expected.some((value, lane) => value !== plain(found[lane])))
+      claim(
+        resultOf(compute(steps.before, expected), 0, NONE),
+        resultOf(compute(steps.after, found), 0, NONE),
+        undefined,
+      );
     before.forget(steps.before);
     after.forget(steps.after);
     steps.before.writes.forEach((location, lane) => {

@@ -5,8 +5,8 @@ import type { Both, Side } from "../code/side.js";
 import type { Step } from "../code/step.js";
 import { BLEND } from "../waves/whole-wave.js";
 import { type Claim, MASK_STATE, RESERVED_STATE, type Reader } from "./claims.js";
-import { OVERWRITTEN } from "./interpreter.js";
-import { plain, type Value } from "./values.js";
+import { type Interpreter, OVERWRITTEN } from "./interpreter.js";
+import { lost, plain, type Value } from "./values.js";
 
 /** How many steps of a value's history a message shows, from each end. */
 const HISTORY_ENDS = 3;
@@ -38,9 +38,11 @@ function describeWay(way: Edge | Sleep): string | undefined {
 export class Explainer {
   private readonly reported = new Set<Instruction>();
   private twins: Map<Step, Step> | undefined;
+  private places: Map<Step, Segment> | undefined;
 
   constructor(
     private readonly sides: Both<Side>,
+    private readonly interpreter: Interpreter,
     private readonly segments: readonly Segment[],
     private readonly target: Target,
     private readonly errors: ErrorList,
@@ -62,7 +64,10 @@ export class Explainer {
     if (hidden > 1) history.splice(HISTORY_ENDS, hidden, `${hidden} more copies and edges`);
     const original = this.partAt("before", reader.steps.before, "inputs", reader.lane);
     const expected = `${original ? `${original.name}, which is ` : ""}${this.describe(last.before, "before")}`;
-    const details = { expected, found: this.describe(last.after, "after"), origin: history };
+    const cause = this.causeOf(chain, refuted);
+    const isLate = plain(refuted.after).kind === "lost" && plain(last.after).kind !== "lost";
+    const found = this.describe(isLate ? lost(last.after) : last.after, "after");
+    const details = { expected, found, origin: history, ...(cause && { cause }) };
     const ending = isGivenUp ? "; the proof grew without end here, so nothing further was checked" : "";
     this.errors.add("value", reader.steps.after.instr, this.reasonOf(reader) + ending, details);
   }
@@ -77,14 +82,61 @@ export class Explainer {
     chain.reverse();
     this.twins ??= this.findTwins();
     let start = 0;
-    for (let at = 1; at < chain.length; at++) {
+    let end = chain.length;
+    let mover: number | undefined;
+    for (let at = 1; at < end; at++) {
       const steps = chain[at].reader?.steps;
       if (!steps) continue;
       const twin = this.twins.get(steps.after);
-      if (steps.after.signature < 0 || (twin && twin !== steps.before)) return chain.slice(start, at);
-      start = at;
+      if (steps.after.signature < 0 || (twin && twin !== steps.before)) end = at;
+      else start = at;
+      if (start === at && this.hasMoved(steps)) mover = at;
     }
-    return chain.slice(start);
+    // A value of the wrong time is the fault of the instruction that left its time, not of those that made the value.
+    if (mover === undefined || plain(refuted.after).kind !== "lost") return chain.slice(start, end);
+    return chain.slice(mover, mover + 1);
+  }
+
+  private hasMoved({ before, after }: Both<Step>): boolean {
+    return this.segmentOf(before) !== this.segmentOf(after);
+  }
+
+  private segmentOf(step: Step): Segment | undefined {
+    this.places ??= new Map(
+      this.segments.flatMap((segment) =>
+        [...segment.steps.before, ...segment.steps.after].map((own) => [own, segment]),
+      ),
+    );
+    return this.places.get(step);
+  }
+
+  /** The instruction that stands in the wrong place, if one does, and why that is wrong. */
+  private causeOf(chain: readonly Claim[], refuted: Claim): string | undefined {
+    const steps = chain[0].reader?.steps;
+    const moved =
+      steps &&
+      this.hasMoved(steps) &&
+      `this instruction has moved: the original has ${quote(steps.before.instr)} in bb.${steps.before.instr.block?.number}`;
+    if (moved && plain(refuted.after).kind === "lost") {
+      return `${moved}. A thread that is switched off in between needs the input as it was then, but the wave goes on and changes it`;
+    }
+    for (const claim of chain.toReversed()) {
+      const missed = this.missedWrite(claim);
+      if (missed)
+        return `${quote(missed.instr)} runs while some threads that need its result are switched off, and does nothing for them`;
+    }
+    return moved || undefined;
+  }
+
+  /** A move or recomputation that the threads of a claim sleep through, though it makes their value or lies on their way. */
+  private missedWrite({ way, parent, before }: Claim): Step | undefined {
+    const merge = parent && plain(parent.after);
+    if (!way || !("region" in way) || merge?.kind !== "merge") return undefined;
+    const value = this.interpreter.inputOf(merge.location, way.to.entries[0]);
+    const step = value.kind === "moved" ? value.step : value.kind === "computed" ? value.computation.step : undefined;
+    const segment = step && this.segmentOf(step);
+    if (!segment || !way.region.has(segment) || this.twins?.has(step)) return undefined;
+    return plain(value) === plain(before) || way.route.some(({ from }) => from === segment) ? step : undefined;
   }
 
   /** Pairs the computations of a segment by rank, for each signature that both functions have equally often there. */
@@ -106,7 +158,7 @@ export class Explainer {
     return twins;
   }
 
-  private reasonOf({ steps, lane }: Reader): string {
+  private reasonOf({ steps, ownLane: lane }: Reader): string {
     if (lane === RESERVED_STATE) return "a reserved register does not get the value that the original gives it";
     if (lane === MASK_STATE) return "the result depends on the execution mask, which is not the original's here";
     const { name = "an input", isIdle = false } = this.partAt("after", steps.after, "inputs", lane) ?? {};
@@ -146,7 +198,7 @@ export class Explainer {
         if (!value.cause) return "nothing: no instruction has written it";
         return `nothing: ${quote(value.cause)} ${this.target.opcode(value.cause.opcode)?.isCall ? "clobbers it" : "leaves it undefined"}`;
       case "lost":
-        return `${this.describe(value.was, side)}, as of a later time`;
+        return `${this.describe(value.was, side)}, but from a later time`;
       case "argument":
         return `what ${this.sides[side].locations.nameOf(value.location)} held when the function was entered`;
       case "result":

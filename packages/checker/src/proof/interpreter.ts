@@ -5,7 +5,7 @@ import type { Side } from "../code/side.js";
 import { NONE, Step } from "../code/step.js";
 import { BLEND, type IdleThreads } from "../waves/whole-wave.js";
 import { Definitions, type Frontiers } from "./definitions.js";
-import { type Argument, compute, type Merge, plain, resultOf, TIMELESS, undefinedBy, type Value } from "./values.js";
+import { type Argument, compute, plain, resultOf, TIMELESS, undefinedBy, type Value } from "./values.js";
 
 /** The signature of what a thread wakes to in a register that whole-wave code may have written meanwhile. */
 export const OVERWRITTEN = -2;
@@ -118,10 +118,10 @@ export class Interpreter {
     }
   }
 
-  /** What a merge gets along a way into its segment. */
-  inputOf(merge: Merge, way: Edge | Sleep): Value {
-    if ("region" in way) return this.afterSleep(merge.location, way);
-    const source = sourceOn(this.side, way, merge.location);
+  /** What a location gets along a way into a segment. */
+  inputOf(location: number, way: Edge | Sleep): Value {
+    if ("region" in way) return this.afterSleep(location, way);
+    const source = sourceOn(this.side, way, location);
     return source === NOWHERE ? this.unset : this.definitions.atEnd(source, way.from);
   }
 
@@ -131,6 +131,13 @@ export class Interpreter {
 
   private afterSleep(location: number, sleep: Sleep): Value {
     const { from, route, region } = sleep;
+    // Helper threads pause like this. A value that their neighbours give up meanwhile is one that they give up too.
+    if (
+      sleep.isPause &&
+      this.side.name === "before" &&
+      this.inputOf(location, route[route.length - 1]).kind === "undefined"
+    )
+      return this.unset;
     let source = location;
     let isRedefined = false;
     for (let at = route.length - 1; at >= 0 && source !== NOWHERE; at--) {

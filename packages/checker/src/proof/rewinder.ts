@@ -29,7 +29,8 @@ export class Rewinder {
 
   rewind(value: Value, way: Edge | Sleep): Value {
     const root = plain(value);
-    if (root.kind === "merge" && root.segment === way.to) return this.interpreters[root.side].inputOf(root, way);
+    if (root.kind === "merge" && root.segment === way.to)
+      return this.interpreters[root.side].inputOf(root.location, way);
     const earliest = Math.min(mergeTime(way.to), "region" in way ? this.startOf(way.region) : Number.POSITIVE_INFINITY);
     if (root.time < earliest) return root;
 
@@ -56,7 +57,8 @@ export class Rewinder {
   }
 
   private rewindLeaf(leaf: Plain, way: Edge | Sleep): Value {
-    if (leaf.kind === "merge" && leaf.segment === way.to) return this.interpreters[leaf.side].inputOf(leaf, way);
+    if (leaf.kind === "merge" && leaf.segment === way.to)
+      return this.interpreters[leaf.side].inputOf(leaf.location, way);
     if (!("region" in way) || !this.changesIn(leaf, way.region)) return leaf;
     // The wave has gone on without the thread, so this is no longer the value that the thread saw.
     return (leaf.kind === "merge" && !leaf.isMasked ? this.soleInputOf(leaf, way.region) : undefined) ?? lost(leaf);
@@ -80,7 +82,7 @@ export class Rewinder {
     let sole: Plain | undefined;
     for (const member of web) {
       for (const edge of member.segment.entries) {
-        const input = plain(this.interpreters[member.side].inputOf(member, edge));
+        const input = plain(this.interpreters[member.side].inputOf(member.location, edge));
         if (input.kind === "merge" && region.has(input.segment)) web.add(input);
         else if (sole && !this.isAlike(sole, input)) return undefined;
         else sole = input;

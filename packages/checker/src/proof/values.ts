@@ -46,8 +46,10 @@ export interface Result extends Common {
 export interface Computation extends Common {
   readonly step: Step;
   readonly inputs: readonly Value[];
+  /** The length of the longest chain of computations that ends in it. */
+  readonly height: number;
   /** The computation of the original that it was first compared with. */
-  partner: Computation | undefined;
+  partner: object | undefined;
 }
 
 /** One lane of a computation's results. */
@@ -67,7 +69,7 @@ export interface Merge extends Common {
   readonly location: number;
   readonly isMasked: boolean;
   /** The value of the other function that it was first compared with. */
-  partner: Plain | undefined;
+  partner: object | undefined;
 }
 
 /** A value that was moved. Only messages look at the moves. */
@@ -100,7 +102,12 @@ export function latestTime(values: readonly Value[], least = TIMELESS): number {
 }
 
 export function compute(step: Step, inputs: readonly Value[]): Computation {
-  return { time: latestTime(inputs), step, inputs, partner: undefined };
+  let height = 1;
+  for (let at = 0; at < inputs.length; at++) {
+    const input = plain(inputs[at]);
+    if (input.kind === "computed" && input.computation.height >= height) height = input.computation.height + 1;
+  }
+  return { time: latestTime(inputs), step, inputs, height, partner: undefined };
 }
 
 export function resultOf(computation: Computation, lane: number, mask: readonly Value[]): Computed {

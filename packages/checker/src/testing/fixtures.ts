@@ -1,5 +1,6 @@
 import { parseMir } from "@ssara/mir-ir";
 import { amdgpuTarget } from "@ssara/target-amdgpu";
+import { riscvTarget } from "@ssara/target-riscv";
 import { type CheckError, type CheckOptions, checkAllocation } from "../index.js";
 
 /** Opcodes that get their implicit operands added, so that tests need not spell them out. */
@@ -50,6 +51,17 @@ export function checkText(before: string, after: string, cpu = "gfx900", options
 
 export function check(before: string, after: string, options: CheckOptions = {}): CheckError[] {
   return checkText(mir(before), mir(after), "gfx900", options);
+}
+
+/** The messages for two blocks of RISC-V code that have one 8-byte slot. */
+export function riscvErrors(before: readonly string[], after: readonly string[]): string[] {
+  const [original, allocated] = [before, after].map((lines) => {
+    const body = lines.map((line) => `    ${line}\n`).join("");
+    return parseMir(`name: f\nstack:\n  - { id: 0, type: spill-slot, size: 8 }\nbody: |\n  bb.0:\n${body}`)
+      .functions[0];
+  });
+  const target = riscvTarget(original, { triple: "riscv64", features: "+d" });
+  return checkAllocation(original, allocated, target).map(({ message }) => message);
 }
 
 /** The first line of each error, without the place. */

@@ -130,7 +130,9 @@ export function findSleeps(segments: readonly Segment[], bits: MaskBits): void {
     const region = new Region(new Set(group.entering.keys()), [...group.skipped]);
     for (const waker of group.wakers) {
       const { to } = waker.exits[0];
-      to.wakes.push({ from, to, region, route: routeOf(from, waker) });
+      const route = routeOf(from, waker);
+      const isPause = !sleepers.has(waker) && route.every((edge) => edge.from.exits.length === 1);
+      to.wakes.push({ from, to, region, route, isPause });
     }
   }
 }

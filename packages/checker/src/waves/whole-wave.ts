@@ -43,7 +43,7 @@ export class IdleThreads {
     const widened = new Set<Step>();
     for (const segment of segments) {
       for (const step of segment.steps[name]) {
-        if (!wholeWave.has(step) && !target.mask?.writesIdleThreads(step.instr)) continue;
+        if (!wholeWave.has(step) && !step.movesAllThreads && !target.mask?.writesIdleThreads(step.instr)) continue;
         widened.add(step);
         for (const location of [...step.reads, ...step.writes]) {
           if (locations.isMasked(location) && !this.twins.has(location))

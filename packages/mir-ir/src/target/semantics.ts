@@ -101,6 +101,8 @@ export interface MaskModel {
   restoredAtBlockStart?(instr: Instruction): RegisterOperand | undefined;
   /** What the instruction keeps in one thread of a masked register, or fetches from there, whatever the mask is. */
   threadAccessOf?(instr: Instruction): ThreadAccess | undefined;
+  /** Whether it is a spill, a reload or a copy to its first operand from its second that reaches all threads, on or off. */
+  movesAllThreads?(instr: Instruction): boolean;
   /** Sets a physical register aside for values that own it in all threads. Its units become reserved. */
   reserveWholeWave(name: string): void;
 }

@@ -102,6 +102,13 @@ export interface Target {
    * the same registers' address in the same way, and how many lanes past that address its result starts.
    */
   loadWindowOf?(instr: Instruction): readonly [family: string, firstLane: number] | undefined;
+  /**
+   * The other ways to write the instruction, such as with its operands commuted or in another bank's encoding. Each has
+   * the instruction's own operand objects, and does the same if they hold the same values. The checker accepts any of them.
+   */
+  variantsOf?(instr: Instruction): readonly Instruction[];
+  /** For an instruction that a reload was folded into: that reload, and the instruction as it was, which reads its result. */
+  unfoldReload?(instr: Instruction): readonly [reload: Instruction, user: Instruction] | undefined;
   /** What the instruction copies, if copying is all that it does: one move, or two for a swap. */
   movesOf(instr: Instruction): readonly Move[] | undefined;
   /**

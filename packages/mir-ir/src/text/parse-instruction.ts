@@ -38,6 +38,8 @@ const INSTRUCTION_FLAGS = new Set(
   unpredictable noconvergent nusw samesign inbounds`.split(/\s+/),
 );
 
+const OPCODE_AFTER_FLAGS = /(?:[ \t]+[a-z][\w-]*)*[ \t]+(?!CustomRegMask\b)[A-Z]/y;
+
 const ANNOTATIONS = new Set(
   `pre-instr-symbol post-instr-symbol heap-alloc-marker pcsections mmra cfi-type deactivation-symbol debug-instr-number
   debug-location`.split(/\s+/),
@@ -94,7 +96,11 @@ export class InstructionParser {
       opcode = scanner.name();
       if (!opcode || isDigit(first) || first === Char.Minus)
         scanner.fail("expected an opcode", scanner.at - opcode.length);
-      if (first < 97 || !INSTRUCTION_FLAGS.has(opcode)) break;
+      if (first < 97) break;
+      if (!INSTRUCTION_FLAGS.has(opcode)) {
+        this.refuseUnknownFlag(opcode);
+        break;
+      }
       flags = flags ? `${flags} ${opcode}` : opcode;
     }
     const annotations = this.operands(opcode);
@@ -112,6 +118,14 @@ export class InstructionParser {
         : memory;
     }
     return instr;
+  }
+
+  /** An opcode of a described target may be in lower case, but no operand starts with a capital as LLVM's opcodes do. */
+  private refuseUnknownFlag(word: string): void {
+    const { scanner } = this;
+    OPCODE_AFTER_FLAGS.lastIndex = scanner.at;
+    if (!OPCODE_AFTER_FLAGS.test(scanner.text)) return;
+    scanner.fail(`the instruction flag '${word}' is not one that LLVM 22 has`, scanner.at - word.length);
   }
 
   private add(operand: Operand): void {

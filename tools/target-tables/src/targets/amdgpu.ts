@@ -1,4 +1,4 @@
-import { featureTables, opcodeTables } from "../common-tables.js";
+import { commuteEntries, featureTables, opcodeTables } from "../common-tables.js";
 import type { Dump, DumpedClass } from "../dump.js";
 import { type Constant, packRuns, packTable, type TargetRecipe } from "../pack.js";
 
@@ -27,6 +27,9 @@ const WANTED_FEATURES = new RegExp(
     "sgpr-init-bug|trap-handler|xnack-support|flat-address-space|flat-scratch-insts|(architected|enable)-flat-scratch",
   ].join("|")})$`,
 );
+
+/** LLVM would commute these too, but DPP permutes the threads of the first source only, and `V_PK_MOV_B32` orders its two. */
+const WRONGLY_COMMUTABLE = /_dpp$|^V_PK_MOV_B32/;
 
 const FILES = ["sgpr", "vgpr", "agpr"];
 /** VCC is encoded as, and allocated like, the two SGPRs after the last. */
@@ -130,6 +133,13 @@ export const amdgpu: TargetRecipe = {
   subtargets: ["gfx900:", "gfx90a:", "gfx1100:+wavefrontsize32", "gfx1250:"],
   files: (dump) => ({
     opcodes: opcodeTables(dump, TARGET_FLAG_BITS, /_(?:[a-z]|V\d+_V\d|ADDR64|BOTHEN|IDXEN|OFFEN|OFFSET|VBUFFER)/),
+    commutes: [
+      {
+        name: "COMMUTES",
+        comment: "Commutable opcode: the one that it becomes, if another; where each operand comes from.",
+        value: packTable(commuteEntries(dump, (name) => !WRONGLY_COMMUTABLE.test(name))),
+      },
+    ],
     processors: featureTables(dump, (feature) => WANTED_FEATURES.test(feature)),
     registers: [...classTables(dump), ...specialTables(dump), maskTable(dump)],
   }),

@@ -1,4 +1,4 @@
-import { featureClosure, namesOfBits } from "../common-tables.js";
+import { commuteEntries, featureClosure, namesOfBits } from "../common-tables.js";
 import type { Dump, DumpedOpcode } from "../dump.js";
 import type { Constant, TargetRecipe } from "../pack.js";
 
@@ -90,5 +90,14 @@ export const riscv: TargetRecipe = {
   folder: "target-riscv",
   triple: "riscv64-unknown-linux-gnu",
   subtargets: ["generic-rv64:+m,+a,+f,+d,+c"],
-  files: (dump) => ({ tables: [opcodeTable(dump), ...registerTables(dump), ...processorTables(dump)] }),
+  files: (dump) => ({
+    tables: [opcodeTable(dump), ...registerTables(dump), ...processorTables(dump)],
+    commutes: [
+      {
+        name: "COMMUTES",
+        comment: "Commutable opcode: the one that it becomes, if another; where each operand comes from.",
+        value: rows(commuteEntries(dump, () => true)),
+      },
+    ],
+  }),
 };

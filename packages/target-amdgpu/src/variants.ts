@@ -1,0 +1,36 @@
+import { Instruction } from "@ssara/mir-ir";
+import { COMMUTES } from "./generated/commutes.js";
+import type { OpcodeTable } from "./opcodes.js";
+import { fieldsOf, listOf, memoized } from "./table.js";
+
+/** Marks the form of a matrix instruction whose accumulator and result are VGPRs. The form without it has AGPRs. */
+const VGPR_FORM = "_vgprcd";
+/** In the first source's modifiers, this bit picks the result's half. Packed instructions use it for the source. */
+const RESULT_HALF = 8;
+const PACKED = /^V_(PK_|DOT)|_MIX/;
+
+const commuteOf = memoized((name: string) => {
+  const [opcode, order] = fieldsOf(COMMUTES, name);
+  return order === undefined ? undefined : { opcode: opcode || name, sources: listOf(order).map(Number) };
+});
+
+function commuted(opcodeOf: OpcodeTable, { opcode, operands }: Instruction): Instruction[] {
+  const commute = commuteOf(opcode);
+  if (!commute || operands.length < commute.sources.length) return [];
+  const movesResultHalf = commute.sources.some((source, at) => {
+    const [own, other] = [operands[at], operands[source]];
+    if (own.kind !== "immediate" || other.kind !== "immediate" || opcodeOf(opcode)?.operandClasses[at]) return false;
+    return ((own.value ^ other.value) & RESULT_HALF) !== 0;
+  });
+  if (movesResultHalf && !PACKED.test(opcode)) return [];
+  const reordered = operands.map((own, at) => operands[commute.sources[at]] ?? own);
+  return [new Instruction(commute.opcode, reordered)];
+}
+
+/** A matrix instruction in the other vector file's form, or any other with its sources commuted. */
+export function variantsOf(opcodeOf: OpcodeTable, instr: Instruction): Instruction[] {
+  const { opcode, operands } = instr;
+  if (!opcodeOf(opcode)?.flags.has("IsMAI")) return commuted(opcodeOf, instr);
+  const other = opcode.includes(VGPR_FORM) ? opcode.replace(VGPR_FORM, "") : opcode.replace("_e64", `${VGPR_FORM}_e64`);
+  return other !== opcode && opcodeOf(other) ? [new Instruction(other, operands)] : [];
+}

@@ -1,0 +1,39 @@
+import { Instruction, type Operand, Operands, PhysicalOperand, VirtualOperand } from "@ssara/mir-ir";
+import { COMMUTES } from "./generated/commutes.js";
+import { byName, fieldsOf, listOf } from "./table.js";
+
+/** LLVM reloads the source of an extension with the load that extends. By that load: the extension, and its other operands. */
+const EXTENSIONS = new Map<string, readonly [opcode: string, ...rest: Operand[]]>([
+  ["LB", ["SEXT_B"]],
+  ["LBU", ["ANDI", Operands.immediate(0xff)]],
+  ["LH", ["SEXT_H"]],
+  ["LHU", ["ZEXT_H_RV64"]],
+  ["LW", ["ADDIW", Operands.immediate(0)]],
+  ["LWU", ["ADD_UW", new PhysicalOperand("x0")]],
+]);
+
+const commuteOf = byName((name) => {
+  const fields = fieldsOf(COMMUTES, name);
+  return fields && { opcode: fields[0] || name, sources: listOf(fields[1]).map(Number) };
+});
+
+/** The instruction with its sources commuted, if LLVM can do that. */
+export function variantsOf({ opcode, operands }: Instruction): Instruction[] {
+  const commute = commuteOf(opcode);
+  if (!commute || operands.length < commute.sources.length) return [];
+  const reordered = operands.map((own, at) => operands[commute.sources[at]] ?? own);
+  return [new Instruction(commute.opcode, reordered)];
+}
+
+/** An extending load from a spill slot, as a whole reload and an extension. */
+export function unfoldReload({ opcode, operands, block }: Instruction): [Instruction, Instruction] | undefined {
+  const [result, slot, offset] = operands;
+  const extension = slot?.kind === "stack" ? EXTENSIONS.get(opcode) : undefined;
+  if (!extension || (result.kind !== "physical" && result.kind !== "virtual")) return undefined;
+  const reloaded = result.kind === "physical" ? new PhysicalOperand(result.name) : new VirtualOperand(result.register);
+  const [name, ...rest] = extension;
+  const reload = new Instruction("LD", [result, slot, offset]);
+  // Only the function that holds a slot knows that it is one.
+  reload.block = block;
+  return [reload, new Instruction(name, [result, reloaded, ...rest])];
+}
