@@ -151,6 +151,9 @@ importers:
       '@ssara/report':
         specifier: workspace:^
         version: link:../report
+      '@ssara/scheduler':
+        specifier: workspace:^
+        version: link:../scheduler
       '@ssara/ssa-assign':
         specifier: workspace:^
         version: link:../ssa-assign
@@ -186,6 +189,12 @@ importers:
         version: link:../mir-ir
 
   packages/report:
+    dependencies:
+      '@ssara/mir-ir':
+        specifier: workspace:^
+        version: link:../mir-ir
+
+  packages/scheduler:
     dependencies:
       '@ssara/mir-ir':
         specifier: workspace:^

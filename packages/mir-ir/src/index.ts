@@ -38,9 +38,32 @@ export {
   VirtualOperand,
 } from "./ir/operand.js";
 export { type StackObject, type StackObjectType, VirtualRegister } from "./ir/register.js";
-export { type Analysis, type ContextOptions, FunctionContext, type Pass, type Remark } from "./pass/context.js";
-export type { NextUseDistances, Recomputation, SsaRepair } from "./pass/contracts.js";
+export {
+  type Analysis,
+  type ContextOptions,
+  FunctionContext,
+  functionTable,
+  type Pass,
+  type Remark,
+  trackedPass,
+} from "./pass/context.js";
+export type {
+  BlockScheduler,
+  NextUseDistances,
+  Recomputation,
+  Relaxation,
+  ScheduleAim,
+  Scheduler,
+  SsaRepair,
+} from "./pass/contracts.js";
 export { splitDebugValue } from "./pass/debug-values.js";
+export { MinHeap } from "./support/heap.js";
+export { SparseSet } from "./support/sparse-set.js";
+export { headroomOf } from "./table/headroom.js";
+export { OperandRows } from "./table/operand-rows.js";
+export { PressureTracker } from "./table/pressure-tracker.js";
+export { FunctionTable } from "./table/table.js";
+export { Trait } from "./table/traits.js";
 export type { LateLoads, LoadEvent } from "./target/late-loads.js";
 export { canSplitEdge, firstTerminator, isLandingPad, splitEdge, tiedDefOf, unwindingCall } from "./target/queries.js";
 export type { Bank, Budget, LaneRange, RegClass } from "./target/registers.js";

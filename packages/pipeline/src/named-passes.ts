@@ -1,5 +1,6 @@
 import { splitPass } from "@ssara/live-range-split";
 import type { Pass } from "@ssara/mir-ir";
+import { schedulePass } from "@ssara/scheduler";
 import { repairSsa } from "@ssara/ssa-updater";
 import { coerceVectorsPass } from "@ssara/vector-coercion";
 import { type PassParts, standardPasses } from "./passes.js";
@@ -14,6 +15,7 @@ export const PASS_NAMES: readonly string[] = [
   "assign",
   "copy-prop",
   "coerce-vectors",
+  "schedule",
 ];
 
 /** These settle what spilling and assignment take as given, and must see the function before `rebuild-ssa` does. */
@@ -29,7 +31,12 @@ export function passesNamed(names: readonly string[], parts: PassParts = {}): Pa
   const unknown = names.find((name) => !PASS_NAMES.includes(name));
   if (unknown !== undefined)
     throw new RangeError(`there is no pass "${unknown}"; the passes are ${PASS_NAMES.join(", ")}`);
-  const all = [...standardPasses(parts), splitPass({ repairSsa: parts.repairSsa ?? repairSsa }), coerceVectorsPass()];
+  const all = [
+    ...standardPasses(parts),
+    splitPass({ repairSsa: parts.repairSsa ?? repairSsa }),
+    coerceVectorsPass(),
+    schedulePass(),
+  ];
   const preparations = names.includes("spill") || names.includes("assign") ? PREPARATIONS : [];
   return [...preparations, ...names].flatMap((name) => all.filter((pass) => pass.name === name));
 }

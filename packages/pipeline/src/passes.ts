@@ -1,8 +1,9 @@
 import { copyPropPass } from "@ssara/copy-prop";
-import type { Pass, SsaRepair } from "@ssara/mir-ir";
+import type { Pass, Scheduler, SsaRepair } from "@ssara/mir-ir";
 import { nextUse } from "@ssara/next-use";
 import { rebuildSsaPass } from "@ssara/rebuild-ssa";
 import { recomputation, rematPass } from "@ssara/rematerializer";
+import { pressureScheduler } from "@ssara/scheduler";
 import { assignPass, chooseBanksPass, wholeWavePass } from "@ssara/ssa-assign";
 import { type EvictionPolicy, spillPass } from "@ssara/ssa-spiller";
 import { repairSsa } from "@ssara/ssa-updater";
@@ -13,6 +14,8 @@ export interface PassParts {
   readonly evictionPolicy?: EvictionPolicy;
   /** Restores SSA form. */
   readonly repairSsa?: SsaRepair;
+  /** Reorders blocks for `remat`. */
+  readonly scheduler?: Scheduler;
 }
 
 /**
@@ -25,7 +28,7 @@ export function standardPasses(parts: PassParts = {}): Pass[] {
     chooseBanksPass(),
     wholeWavePass(),
     rebuildSsaPass({ repairSsa: repair }),
-    rematPass(),
+    rematPass({ scheduler: parts.scheduler ?? pressureScheduler }),
     spillPass({ nextUse, recomputation, repairSsa: repair, evictionPolicy: parts.evictionPolicy }),
     assignPass(),
     copyPropPass(),

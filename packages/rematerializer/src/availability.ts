@@ -3,6 +3,7 @@ import {
   divergence,
   dominators,
   type FunctionContext,
+  type FunctionTable,
   type Instruction,
   type LaneRange,
   loopForest,
@@ -10,8 +11,8 @@ import {
   type VirtualOperand,
   type VirtualRegister,
 } from "@ssara/mir-ir";
-import type { Mentions, Place } from "./mentions.js";
 import type { Mobility } from "./mobility.js";
+import type { Place } from "./place.js";
 import { isBefore } from "./regions.js";
 
 /** Whether two runs of lanes share one. */
@@ -23,7 +24,7 @@ export function overlap(a: LaneRange, b: LaneRange): boolean {
 export class Availability {
   constructor(
     private readonly context: FunctionContext,
-    private readonly mentions: Mentions,
+    private readonly table: FunctionTable,
     private readonly mobility: Mobility,
   ) {}
 
@@ -42,12 +43,12 @@ export class Availability {
 
   /** Whether `operand` reads at the place what it reads in `reader`. */
   hasInput(reader: Instruction, operand: VirtualOperand, place: Place): boolean {
+    if (this.driftsApart(operand.register, reader, place)) return false;
     const lanes = this.lanesOf(operand);
-    const writes = this.mentions
+    const writes = this.table
       .defsOf(operand.register)
       .filter((def) => def.operand.has(OperandFlag.Undef) || overlap(lanes, this.lanesOf(def.operand)));
     const here = { block: reader.block ?? place.block, position: reader };
-    if (this.driftsApart(operand.register, reader, place)) return false;
     // With one write for each lane, ahead of both places, this is SSA form.
     const isSingle = writes.every(
       (def, at) =>
@@ -64,7 +65,7 @@ export class Availability {
   /** Whether it is a scalar that threads read at different times in `reader`, and would read together at the place. */
   driftsApart(register: VirtualRegister, { block }: Instruction, place: Place): boolean {
     if (!block || this.mobility.isMasked(register)) return false;
-    return this.mentions.defsOf(register).some(({ instr }) => this.changesBetweenThreads(instr, block, place.block));
+    return this.table.defsOf(register).some(({ instr }) => this.changesBetweenThreads(instr, block, place.block));
   }
 
   /** Whether the physical register reads at the place what it reads in `reader`. */

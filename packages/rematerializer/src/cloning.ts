@@ -6,7 +6,7 @@ import {
   VirtualOperand,
   type VirtualRegister,
 } from "@ssara/mir-ir";
-import { type Place, placeOf } from "./mentions.js";
+import { type Place, placeOf } from "./place.js";
 import type { Region } from "./regions.js";
 import type { RegisterGraph } from "./register-graph.js";
 import type { DependencyChoices, RematRegister } from "./remat-register.js";
@@ -142,7 +142,7 @@ export class Cloner {
     const clones = graph.clonesOf(handle.origin ?? handle);
     for (const result of handle.definitions.flatMap(({ operands }) => operands)) {
       if (result.kind !== "virtual" || !result.isDef) continue;
-      for (const use of graph.mentions.usesOf(result.register)) {
+      for (const use of graph.table.usesOf(result.register)) {
         if (!use.instr.isDebug) continue;
         const isHeir = (clone: RematRegister): boolean => clone !== handle && this.reaches(clone, placeOf(use));
         const heir = result.register === handle.register ? clones.findLast(isHeir) : undefined;
@@ -153,7 +153,7 @@ export class Cloner {
   }
 
   private clearKills(register: VirtualRegister): void {
-    for (const { instr, index } of this.graph.mentions.killsOf(register)) this.replace(instr, index, register);
+    for (const { instr, index } of this.graph.killsOf(register)) this.replace(instr, index, register);
   }
 
   private replace(instr: Instruction, index: number, register: VirtualRegister): void {

@@ -1,17 +1,20 @@
 import {
   type Block,
   type FunctionContext,
+  functionTable,
   type Instruction,
   type Loop,
   loopForest,
   OperandFlag,
   type PhysicalOperand,
   physicalLiveness,
+  Trait,
   type VirtualRegister,
 } from "@ssara/mir-ir";
 
 /** What one look at all of a function's physical definitions finds. */
 interface Survey {
+  /** The names of the reserved registers that are written. */
   readonly written: Set<string>;
   readonly maskChangers: Set<Block>;
   hasWholeWave: boolean;
@@ -178,17 +181,13 @@ export class Mobility {
     if (this.surveyed) return this.surveyed;
     const { fn, target } = this.context;
     const survey: Survey = { written: new Set(), maskChangers: new Set(), hasWholeWave: false };
+    const { traits } = this.context.get(functionTable);
     for (const block of fn.blocks) {
       for (let instr = block.first; instr; instr = instr.next) {
-        const { operands } = instr;
-        let writes = false;
-        for (let at = 0; at < operands.length; at++) {
-          const operand = operands[at];
-          if (operand.kind !== "physical" || !operand.isDef) continue;
-          survey.written.add(operand.name);
-          writes = true;
-        }
-        const effect = writes ? target.mask?.effectOf(instr) : undefined;
+        if (!(traits[instr.id] & (Trait.WritesReserved | Trait.ChangesMask))) continue;
+        for (const operand of instr.operands)
+          if (operand.kind === "physical" && operand.isDef) survey.written.add(operand.name);
+        const effect = target.mask?.effectOf(instr);
         if (effect === "enter-whole-wave") survey.hasWholeWave = true;
         if (effect && effect !== "restore") survey.maskChangers.add(block);
       }

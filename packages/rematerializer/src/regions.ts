@@ -14,7 +14,7 @@ export interface Region {
 }
 
 /** Whether nothing is scheduled across the instruction. */
-export function isBoundary(target: Target, instr: Instruction): boolean {
+function isBoundary(target: Target, instr: Instruction): boolean {
   const info = target.opcode(instr.opcode);
   return !info || info.hasSideEffects || info.isCall || target.mask?.effectOf(instr) !== undefined;
 }

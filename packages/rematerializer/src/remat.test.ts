@@ -2,6 +2,7 @@ import { checkAllocation } from "@ssara/checker";
 import { type FunctionContext, pressure, printFunction, type Remark, verifyFunction } from "@ssara/mir-ir";
 import { generateProgram } from "@ssara/program-generator";
 import { rebuildSsaPass } from "@ssara/rebuild-ssa";
+import { pressureScheduler as scheduler } from "@ssara/scheduler";
 import { repairSsa } from "@ssara/ssa-updater";
 import { describeWithLlvm, llc } from "@ssara/test-support";
 import { describe, expect, it } from "vitest";
@@ -20,8 +21,9 @@ function run(body: string, options: RematOptions = {}, vgpr?: number) {
   const text = kernel(body);
   const context = load(text, { limits: vgpr ? { vgpr } : {} }, (remark) => remarks.push(remark));
   const before = peakOf(context);
-  const result = rematPass(options).run(context);
-  context.invalidate();
+  const input = printFunction(context.fn);
+  context.run(rematPass({ scheduler, ...options }));
+  const result = printFunction(context.fn) === input ? "unchanged" : "changed";
   expect(checkAllocation(load(text).fn, context.fn, context.target).map(({ message }) => message)).toEqual([]);
   return { context, result, remarks, peaks: [before, peakOf(context)] };
 }
@@ -113,6 +115,10 @@ describe("remat", () => {
     expect([peaks, remarks]).toEqual([[41, 3], []]);
   });
 
+  it("reorders nothing without a scheduler", () => {
+    expect(run(interleaved(40, add), { scheduler: undefined }).result).toBe("unchanged");
+  });
+
   it("keeps as much of the old order as the budget has room for", () => {
     const { peaks, context } = run(interleaved(40, add), {}, 24);
     expect(peaks[1]).toBeGreaterThanOrEqual(21);
@@ -143,7 +149,7 @@ describe("remat", () => {
       const [context, plain] = [text, text.replace(/^ *DBG_.*\n/gm, "")].map((source) => load(source, options));
       for (const each of [context, plain]) each.run(rebuildSsaPass({ repairSsa }));
       const before = peakOf(context);
-      for (const each of [context, plain]) each.run(rematPass());
+      for (const each of [context, plain]) each.run(rematPass({ scheduler }));
       const original = load(text, options);
       expect(
         verifyFunction(context).map(({ message }) => message),
@@ -167,7 +173,7 @@ describeWithLlvm("remat and llc", () => {
   it("writes what llc's verifier accepts", () => {
     for (const body of [invariants(30, 0), interleaved(40, read)]) {
       const { context, result } = run(body, {}, 24);
-      expect(result).toBeUndefined();
+      expect(result).toBe("changed");
       const text = kernel(body).replace(/^---\nname.*/ms, () => printFunction(context.fn));
       expect(llc(text, "-run-pass=none", "-verify-machineinstrs")).toContain("isSSA:           true");
     }

@@ -11,12 +11,19 @@
  * cost, reordering the block, and last recomputing at a cost. Then it rolls back to the state that was most worth
  * its cost, and gives each reordered block as much of its old order back as the new peak allows.
  */
-import { type FunctionContext, laneTable, type Pass } from "@ssara/mir-ir";
-import { fitBudget } from "./fit-budget.js";
-import { gainWaves } from "./gain-waves.js";
-import { Goals } from "./goals.js";
-import { Lowering } from "./lowering.js";
+import {
+  type FunctionContext,
+  laneTable,
+  type Pass,
+  PressureTracker,
+  type Scheduler,
+  trackedPass,
+} from "@ssara/mir-ir";
 import { isNaming } from "./mobility.js";
+import { fitBudget } from "./pass/fit-budget.js";
+import { gainWaves } from "./pass/gain-waves.js";
+import { Goals } from "./pass/goals.js";
+import { Lowering } from "./pass/lowering.js";
 
 /** The default of {@link RematOptions.maxOverhead}. */
 const MAX_OVERHEAD = 0.04;
@@ -30,37 +37,35 @@ export interface RematOptions {
   readonly maxOverhead?: number;
   /** Whether to keep a lower peak that saves no spill and gains no wave, if it is nearly free. True by default. */
   readonly withinTier?: boolean;
+  /** Reorders blocks, as `pressureScheduler` of `@ssara/scheduler` does. Without it, the pass only sinks and recomputes. */
+  readonly scheduler?: Scheduler;
 }
 
 /** The pass `remat`: lowers peak pressure by sinking, reordering and recomputing. It leaves non-SSA functions alone. */
-export function rematPass({ maxOverhead = MAX_OVERHEAD, withinTier = true }: RematOptions = {}): Pass {
+export function rematPass({ maxOverhead = MAX_OVERHEAD, withinTier = true, scheduler }: RematOptions = {}): Pass {
   if (!(maxOverhead >= 0)) throw new RangeError(`maxOverhead must be 0 or more, not ${maxOverhead}`);
-  return {
-    name: "remat",
-    run(context) {
-      if (!context.get(laneTable).isSsa) return "unchanged";
-      const lowering = new Lowering(context);
-      const goals = new Goals(context.target, lowering.tracker);
-      for (const bank of context.target.banks) {
-        lowering.renewEffort();
-        if (lowering.tracker.peak(bank.index) > goals.budgetOf(bank)) fitBudget(lowering, goals, bank);
-        else if (bank.masked) gainWaves(lowering, goals, bank, { maxOverhead, withinTier });
-      }
-      // Scalars seldom bound the waves, and only once the vectors are down does it show whether they do.
-      for (const bank of context.target.banks) {
-        if (bank.masked || lowering.tracker.peak(bank.index) > goals.budgetOf(bank)) continue;
-        lowering.renewEffort();
-        gainWaves(lowering, goals, bank, { maxOverhead, withinTier: false });
-      }
-      if (lowering.steps === 0) return "unchanged";
-      report(context, lowering);
-      return undefined;
-    },
-  };
+  return trackedPass("remat", (context) => {
+    if (!context.get(laneTable).isSsa) return;
+    const lowering = new Lowering(context, new PressureTracker(context), scheduler);
+    const goals = new Goals(context.target, lowering.tracker);
+    for (const bank of context.target.banks) {
+      lowering.renewEffort();
+      if (lowering.tracker.peak(bank.index) > goals.budgetOf(bank)) fitBudget(lowering, goals, bank);
+      else if (bank.masked) gainWaves(lowering, goals, bank, { maxOverhead, withinTier });
+    }
+    // Scalars seldom bound the waves, and only once the vectors are down does it show whether they do.
+    for (const bank of context.target.banks) {
+      if (bank.masked || lowering.tracker.peak(bank.index) > goals.budgetOf(bank)) continue;
+      lowering.renewEffort();
+      gainWaves(lowering, goals, bank, { maxOverhead, withinTier: false });
+    }
+    lowering.tracker.stopFollowing();
+    report(context, lowering);
+  });
 }
 
 function report(context: FunctionContext, { clones, scheduler }: Lowering): void {
-  if (scheduler.changedBlocks > 0) context.count("reordered-blocks", scheduler.changedBlocks);
+  if (scheduler?.changedBlocks) context.count("reordered-blocks", scheduler.changedBlocks);
   for (const [{ definitions, origin }, reason] of clones) {
     const [instr] = definitions;
     if (!instr.block || !origin || isNaming(instr)) continue;

@@ -1,6 +1,6 @@
 import type { Block, FunctionContext, Instruction, Mention, VirtualRegister } from "@ssara/mir-ir";
 import { Cloner } from "./cloning.js";
-import { placeOf } from "./mentions.js";
+import { placeOf } from "./place.js";
 import { isBefore, type Region } from "./regions.js";
 import { RegisterGraph } from "./register-graph.js";
 import type { DependencyChoices, RematListener, RematRegister } from "./remat-register.js";
@@ -115,7 +115,16 @@ export class Rematerializer {
     position: Instruction | undefined,
     choices: DependencyChoices = new Map(),
   ): RematRegister | undefined {
-    if (this.obstacleTo(root, region, position, choices)) return undefined;
+    return this.obstacleTo(root, region, position, choices) ? undefined : this.cloneAt(root, region, position, choices);
+  }
+
+  /** @internal The same, where there is known to be no obstacle. */
+  cloneAt(
+    root: RematRegister,
+    region: Region,
+    position: Instruction | undefined,
+    choices: DependencyChoices,
+  ): RematRegister {
     for (const handle of this.cloner.listClones(root, choices).slice(0, -1)) {
       choices.set(handle, this.cloner.clone(handle, region, position, choices));
     }

@@ -1,5 +1,5 @@
 import { CLASSES, CLASSES_BY_SIZE, SUBREG_INDICES } from "./generated/registers.js";
-import { fieldsOf, listOf, lookUp, type Run, runsOf } from "./table.js";
+import { fieldsOf, listOf, lookUp, memoized, type Run, runsOf } from "./table.js";
 
 /** A register class as LLVM defines it, for all processors. */
 export interface ClassEntry {
@@ -12,18 +12,20 @@ export interface ClassEntry {
   readonly special: readonly string[];
 }
 
-export function readClass(name: string): ClassEntry | undefined {
+export const readClass: (name: string) => ClassEntry | undefined = memoized((name) => {
   const [bits, allocatable, sgprs, vgprs, agprs, special] = fieldsOf(CLASSES, name);
   if (!bits) return undefined;
   const starts = [sgprs, vgprs, agprs].map(runsOf);
   return { name, bits: Number(bits), isAllocatable: allocatable === "1", starts, special: listOf(special) };
-}
+});
 
 /** The classes of a size with registers in just the files that `starts` has: allocatable first, then smallest first. */
-export function classNamesLike(starts: readonly (readonly Run[])[], bits: number): string[] {
+export function classNamesLike(starts: readonly (readonly Run[])[], bits: number): readonly string[] {
   const initials = starts.map((runs, file) => (runs.length > 0 ? "sva"[file] : "")).join("");
-  return listOf(lookUp(CLASSES_BY_SIZE, initials + bits));
+  return classNamesBySize(initials + bits);
 }
+
+const classNamesBySize = memoized((key: string) => listOf(lookUp(CLASSES_BY_SIZE, key)));
 
 /** The bits that a subregister index selects. */
 export interface BitRange {

@@ -18,15 +18,20 @@ export interface Opcode extends OpcodeInfo {
 /** Finds opcodes by name. */
 export type OpcodeTable = (name: string) => Opcode | undefined;
 
+const SUFFIX = new RegExp(SUFFIX_START);
+
 function shapeKeyOf(name: string): string | undefined {
-  const [stem] = name.split(new RegExp(SUFFIX_START), 1);
+  const [stem] = name.split(SUFFIX, 1);
   const variants = lookUp(FAMILIES, lookUp(STEMS, stem) ?? "");
   return variants?.split(`,${name.slice(stem.length)}:`)[1]?.split(",", 1)[0];
 }
 
-/** A table that decodes each opcode when it is first asked for. */
+/** A table that decodes each opcode when it is first asked for. Functions for one hardware mode share it. */
 export function opcodeTable({ waveSize, alignsTuples }: Pick<Subtarget, "waveSize" | "alignsTuples">): OpcodeTable {
-  const mode = (waveSize === 32 ? 2 : 0) + Number(alignsTuples);
+  return tableForMode((waveSize === 32 ? 2 : 0) + Number(alignsTuples));
+}
+
+const tableForMode = memoized((mode: number): OpcodeTable => {
   const operandOf = memoized((key: string) => {
     const [classes, tiedTo, earlyClobber] = fieldsOf(OPERANDS, key);
     const byMode = classes.split(",");
@@ -63,4 +68,4 @@ export function opcodeTable({ waveSize, alignsTuples }: Pick<Subtarget, "waveSiz
       implicitUses,
     };
   });
-}
+});

@@ -26,13 +26,13 @@ function onlyFile(entry: ClassEntry, file: number): (readonly Run[])[] {
 
 /** LLVM's register classes in terms of one function's units. */
 export class RegisterClasses {
-  readonly entryOf = memoized(readClass);
+  readonly entryOf = readClass;
   readonly rangeOf = memoized(readSubregIndex);
   readonly get = memoized((name: string): RegClass | undefined => this.create(name));
   private readonly plainClasses: ((lanes: number) => RegClass | undefined)[];
 
   constructor(
-    private readonly files: RegisterFiles,
+    readonly files: RegisterFiles,
     private readonly alignsTuples: boolean,
     private readonly mayUseAgprs: boolean,
   ) {

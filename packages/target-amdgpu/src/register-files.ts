@@ -57,8 +57,6 @@ export class RegisterFiles {
   readonly unitCount: number;
   readonly placeOf = memoized(placeOf);
   readonly unitsOf = memoized((name: string) => this.findUnits(name));
-  /** The units that a register mask, as written in MIR, does not preserve. Undefined for any other text. */
-  readonly clobbersOf = memoized((mask: string) => this.findClobbers(mask));
   private readonly constantRuns = runsOf(CONSTANT_UNITS);
 
   constructor(subtarget: Subtarget, splitsVgprs: boolean) {
@@ -118,7 +116,8 @@ export class RegisterFiles {
     return first + length > firstUnit + unitCount ? undefined : Array.from({ length }, (_, lane) => first + lane);
   }
 
-  private findClobbers(mask: string): readonly number[] | undefined {
+  /** The units that a register mask, as written in MIR, does not preserve. Undefined for any other text. */
+  clobbersOf(mask: string): readonly number[] | undefined {
     // No mask lists EXEC, yet every calling convention returns with it unchanged.
     const preserved = new Set(this.unitsOf("exec"));
     if (mask.startsWith("CustomRegMask")) {

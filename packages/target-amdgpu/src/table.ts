@@ -21,7 +21,7 @@ export function lookUp(table: string, key: string): string | undefined {
   for (const entry of table.slice(start, end < 0 ? undefined : end).split(" ")) {
     const equals = entry.indexOf("=");
     current = current.slice(0, Number.parseInt(entry[0], 36)) + entry.slice(1, equals);
-    if (current === key) return entry.slice(equals + 1);
+    if (current >= key) return current === key ? entry.slice(equals + 1) : undefined;
   }
   return undefined;
 }

@@ -25,8 +25,9 @@ import { loadWindowOf, recomputability } from "./recompute.js";
 import { RegisterClasses } from "./register-classes.js";
 import { RegisterFiles } from "./register-files.js";
 import { Spills } from "./spills.js";
-import { subtargetOf } from "./subtarget.js";
+import { type Subtarget, subtargetOf } from "./subtarget.js";
 import { survey } from "./survey.js";
+import { memoized } from "./table.js";
 import { variantsOf } from "./variants.js";
 
 const NO_UNITS: readonly number[] = [];
@@ -39,10 +40,23 @@ function checkLimits(fn: MachineFunction, requested: Readonly<Record<string, num
   }
 }
 
-function clobberedUnits(files: RegisterFiles, { operands }: Instruction): readonly number[] {
+const knownRegisters = new Map<string, RegisterClasses>();
+
+/** Decoding the classes takes longer than allocating a small function, so functions with the same registers share them. */
+function registersFor(subtarget: Subtarget, splitsVgprs: boolean, mayUseAgprs: boolean): RegisterClasses {
+  const { vgprCount, hasAgprs, alignsTuples } = subtarget;
+  const key = [vgprCount, hasAgprs, alignsTuples, splitsVgprs, mayUseAgprs].join();
+  const classes =
+    knownRegisters.get(key) ??
+    new RegisterClasses(new RegisterFiles(subtarget, splitsVgprs), alignsTuples, mayUseAgprs);
+  knownRegisters.set(key, classes);
+  return classes;
+}
+
+function clobberedUnits(clobbersOf: RegisterFiles["clobbersOf"], { operands }: Instruction): readonly number[] {
   for (let index = 0; index < operands.length; index++) {
     const operand = operands[index];
-    const units = operand.kind === "text" ? files.clobbersOf(operand.text) : undefined;
+    const units = operand.kind === "text" ? clobbersOf(operand.text) : undefined;
     if (units) return units;
   }
   return NO_UNITS;
@@ -65,8 +79,9 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
   const { splitsVgprs, namedVgprs, hasCalls, hasAssembly, namesFlatScratch } = survey(fn);
   const info = new FunctionInfo(fn);
   const limits = new Limits(fn, subtarget, info.preloadedSgprs);
-  const files = new RegisterFiles(subtarget, splitsVgprs);
-  const classes = new RegisterClasses(files, subtarget.alignsTuples, limits.agprs.count > 0 && requested.agpr !== 0);
+  const classes = registersFor(subtarget, splitsVgprs, limits.agprs.count > 0 && requested.agpr !== 0);
+  const { files } = classes;
+  const clobbersOf = memoized((text: string) => files.clobbersOf(text));
   const machine: Machine = { fn, subtarget, info, files, classes, opcode };
   const budgets = new Budgets({ fn, subtarget, files, info, limits, requested, namedVgprs, hasCalls });
   const moves = new Moves(machine);
@@ -103,7 +118,7 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     isReserved: (unit) => budgets.isReserved(unit),
     isTemporary: (unit) => files.unitsOf(info.register("sgprForEXECCopy") ?? "noreg")?.includes(unit) ?? false,
     isConstant: (unit) => files.isConstant(unit),
-    clobberedUnits: (instr) => clobberedUnits(files, instr),
+    clobberedUnits: (instr) => clobberedUnits(clobbersOf, instr),
     budget: (bank) => budgets.of(bank),
     preferredUnits: (instr, operandIndex) => rules.preferredUnits(instr, operandIndex),
 

@@ -8,6 +8,7 @@ import { contextOfGraph, graphs, reachable } from "../testing/random-functions.j
 function withMask({ fn, target }) {
   const mask = {
     units: [],
+    writesIdleThreads: () => false,
     effectOf: ({ opcode, operands }) =>
       opcode === "PUT" ? { r0: "restore", r1: "replace" }[operands[0].name] : undefined,
     idleSuccessor: (block) => block.instructions().find(({ opcode }) => opcode === "BF")?.operands[0].block,

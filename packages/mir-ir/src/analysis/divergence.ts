@@ -1,6 +1,7 @@
 import type { Block } from "../ir/block.js";
 import type { Instruction } from "../ir/instruction.js";
-import type { Analysis, FunctionContext } from "../pass/context.js";
+import { type Analysis, type FunctionContext, functionTable } from "../pass/context.js";
+import { Trait } from "../table/traits.js";
 import { firstTerminator } from "../target/queries.js";
 
 /** Where a block's threads are switched back on. */
@@ -86,15 +87,18 @@ export class Divergence {
   }
 }
 
-function findWakes({ target }: FunctionContext, block: Block): Wakes {
+function findWakes(context: FunctionContext, block: Block): Wakes {
+  const { target } = context;
   const wakes: Wakes = { inBody: undefined, inTerminators: false, replaces: false };
   const { mask } = target;
   if (!mask) return wakes;
+  const { traits, anyTraits } = context.get(functionTable);
+  if (!(anyTraits & Trait.ChangesMask)) return wakes;
   const terminator = firstTerminator(target, block);
   let inBody = true;
   for (let instr = block.first; instr; instr = instr.next) {
     inBody &&= instr !== terminator;
-    const effect = mask.effectOf(instr);
+    const effect = traits[instr.id] & Trait.ChangesMask ? mask.effectOf(instr) : undefined;
     if (effect !== "restore" && effect !== "replace") continue;
     wakes.replaces ||= effect === "replace";
     if (inBody) wakes.inBody = instr;

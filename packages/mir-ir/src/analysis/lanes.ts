@@ -1,24 +1,43 @@
 import type { MachineFunction } from "../ir/function.js";
-import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
-import { OperandFlag, type VirtualOperand } from "../ir/operand.js";
+import type { VirtualOperand } from "../ir/operand.js";
 import type { VirtualRegister } from "../ir/register.js";
-import type { Analysis } from "../pass/context.js";
+import { type Analysis, functionTable } from "../pass/context.js";
+import { FunctionTable } from "../table/table.js";
 import type { LaneRange, RegClass } from "../target/registers.js";
 import type { Target } from "../target/target.js";
 
 /** In {@link LaneTable.values}: a lane that holds nothing. */
 export const UNDEFINED_VALUE = -1;
 
+/** What a {@link LaneTable} is made of. Only the table's numbering writes it. */
+export interface LaneColumns {
+  count: number;
+  isSsa: boolean;
+  owners: Int32Array;
+  banks: Uint8Array;
+  values: Int32Array;
+  firstLanes: Int32Array;
+  sizes: Int32Array;
+  aliases: Int32Array;
+  classes: (RegClass | undefined)[];
+  definitions: (Instruction | undefined)[];
+}
+
+function snapshotOf(table: FunctionTable): LaneColumns {
+  table.checkClasses();
+  return table.numbering.snapshot();
+}
+
 /**
  * Numbers all lanes of a function's virtual registers densely, so that analyses can use typed arrays. Registers
- * made later are not in it.
+ * made later are not in it, unless it is that of a {@link FunctionTable}.
  */
 export class LaneTable {
   /** How many lanes there are. */
   readonly count: number;
   /** Whether each register is defined at most once, and whole. */
-  readonly isSsa: boolean = true;
+  readonly isSsa: boolean;
   /** By lane, the {@link VirtualRegister.id} of its register. */
   readonly owners: Int32Array;
   /** By lane, its {@link Bank.index}. */
@@ -30,39 +49,34 @@ export class LaneTable {
   readonly values: Int32Array;
   /** @internal By register id, the number of its lane 0. One more entry closes the last register. */
   readonly firstLanes: Int32Array;
-  private readonly classes: (RegClass | undefined)[];
-  private readonly definitions: (Instruction | undefined)[];
-  private readonly aliases: Uint8Array;
+  /** @internal By register id, like the rest. */
+  readonly sizes: Int32Array;
+  /** @internal 1 for the result of an alias. */
+  readonly aliases: Int32Array;
+  /** @internal */
+  readonly classes: (RegClass | undefined)[];
+  /** @internal */
+  readonly definitions: (Instruction | undefined)[];
 
   /** @throws {@link FunctionError} if a register has no class that the target can allocate. */
+  constructor(fn: MachineFunction, target: Target);
+  /** @internal */
+  constructor(fn: MachineFunction, target: Target, columns: LaneColumns);
   constructor(
     private readonly fn: MachineFunction,
     private readonly target: Target,
+    columns = snapshotOf(new FunctionTable(fn, target)),
   ) {
-    const { length } = fn.registers;
-    this.classes = new Array(length).fill(undefined);
-    this.definitions = new Array(length).fill(undefined);
-    this.aliases = new Uint8Array(length);
-    this.isSsa = this.survey();
-    this.firstLanes = new Int32Array(length + 1);
-    for (let id = 0; id < length; id++) this.firstLanes[id + 1] = this.firstLanes[id] + (this.classes[id]?.lanes ?? 0);
-    this.count = this.firstLanes[length];
-    this.owners = new Int32Array(this.count);
-    this.banks = new Uint8Array(this.count);
-    this.values = new Int32Array(this.count);
-    const { classes, definitions, owners, banks, values, isSsa } = this;
-    for (let id = 0, lane = 0; id < length; id++) {
-      const regClass = classes[id];
-      if (!regClass) continue;
-      const bank = regClass.bank.index;
-      const isUndefined = isSsa && !definitions[id];
-      for (const end = lane + regClass.lanes; lane < end; lane++) {
-        owners[lane] = id;
-        banks[lane] = bank;
-        values[lane] = isUndefined ? UNDEFINED_VALUE : lane;
-      }
-    }
-    if (this.isSsa) this.foldAliases();
+    this.count = columns.count;
+    this.isSsa = columns.isSsa;
+    this.owners = columns.owners;
+    this.banks = columns.banks;
+    this.values = columns.values;
+    this.firstLanes = columns.firstLanes;
+    this.sizes = columns.sizes;
+    this.aliases = columns.aliases;
+    this.classes = columns.classes;
+    this.definitions = columns.definitions;
   }
 
   /** The register's class. */
@@ -85,7 +99,7 @@ export class LaneTable {
 
   /** How many lanes the register has. 0 if no instruction names it. */
   sizeOf(register: VirtualRegister): number {
-    return this.firstLanes[register.id + 1] - this.firstLanes[register.id];
+    return this.sizes[register.id];
   }
 
   /** The number of the operand's lowest lane. */
@@ -95,9 +109,7 @@ export class LaneTable {
 
   /** How many lanes the operand names. */
   widthOf(operand: VirtualOperand): number {
-    if (operand.subreg) return this.rangeOf(operand).count;
-    const { id } = operand.register;
-    return this.firstLanes[id + 1] - this.firstLanes[id];
+    return operand.subreg ? this.rangeOf(operand).count : this.sizes[operand.register.id];
   }
 
   /** The register that has this lane. */
@@ -124,92 +136,10 @@ export class LaneTable {
     if (count === regClass.lanes) return `%${register.name}`;
     return `%${register.name}.${this.target.subregIndex(regClass, { first, count }) ?? `lane${first}`}`;
   }
-
-  private survey(): boolean {
-    const { classes, definitions } = this;
-    let isSsa = true;
-    for (const block of this.fn.blocks) {
-      for (let instr = block.first; instr; instr = instr.next) {
-        const { operands } = instr;
-        for (let at = 0, count = operands.length; at < count; at++) {
-          const operand = operands[at];
-          if (operand.kind !== "virtual") continue;
-          const { register, subreg } = operand;
-          const regClass = classes[register.id] ?? this.lookUpClass(register, instr);
-          if (subreg && !this.target.subregLanes(regClass, subreg)) {
-            throw new FunctionError(this.fn, `the class ${regClass.name} has no subregister ${subreg}`, instr);
-          }
-          if (!(operand.flags & OperandFlag.Def)) continue;
-          if (subreg || definitions[register.id]) isSsa = false;
-          definitions[register.id] = instr;
-        }
-      }
-    }
-    return isSsa;
-  }
-
-  private lookUpClass(register: VirtualRegister, instr: Instruction): RegClass {
-    const regClass = this.target.regClass(register.className);
-    this.classes[register.id] = regClass;
-    if (regClass) return regClass;
-    const cause = instr.opcode.startsWith("G_")
-      ? `${instr.opcode} is a generic opcode; instructions must be selected first`
-      : `%${register.name} has the class ${register.className}, which cannot be allocated on ${this.target.name}`;
-    throw new FunctionError(this.fn, cause, instr);
-  }
-
-  private foldAliases(): void {
-    const { values } = this;
-    for (let id = 0; id < this.definitions.length; id++) {
-      const instr = this.definitions[id];
-      if (
-        instr &&
-        (instr.opcode === "IMPLICIT_DEF" || instr.opcode === "REG_SEQUENCE" || instr.opcode === "INSERT_SUBREG")
-      ) {
-        this.foldAlias(instr);
-      }
-    }
-    for (let lane = 0, count = this.count; lane < count; lane++) {
-      if (values[lane] === lane) continue;
-      // Only broken SSA has a cycle of names, and that holds no value.
-      let root = lane;
-      for (let hops = 0; root >= 0 && values[root] !== root; hops++)
-        root = hops > this.count ? UNDEFINED_VALUE : values[root];
-      for (let at = lane; at >= 0 && values[at] !== root; ) {
-        const next = values[at];
-        values[at] = root;
-        at = next;
-      }
-    }
-  }
-
-  private foldAlias(instr: Instruction): void {
-    const { operands } = instr;
-    const result = operands[0];
-    if (result.kind !== "virtual") return;
-    const regClass = this.classOf(result.register);
-    const parts: [VirtualOperand, LaneRange][] = [];
-    for (let at = 1; at < operands.length && instr.opcode !== "IMPLICIT_DEF"; at++) {
-      const input = operands[at];
-      const isBase = instr.opcode === "INSERT_SUBREG" && at === 1;
-      const index = isBase ? undefined : operands[++at];
-      const range =
-        index?.kind === "text" ? this.target.subregLanes(regClass, index.text.slice("%subreg.".length)) : undefined;
-      const lanes = isBase ? { first: 0, count: regClass.lanes } : range;
-      if (input.kind !== "virtual" || !lanes) return;
-      if (this.classOf(input.register).bank !== regClass.bank || this.widthOf(input) !== lanes.count) return;
-      parts.push([input, lanes]);
-    }
-    const base = this.baseOf(result.register);
-    this.aliases[result.register.id] = 1;
-    this.values.fill(UNDEFINED_VALUE, base, base + regClass.lanes);
-    for (const [input, { first, count }] of parts) {
-      const source = this.firstOf(input);
-      for (let lane = 0; lane < count; lane++)
-        this.values[base + first + lane] = input.isRead ? source + lane : UNDEFINED_VALUE;
-    }
-  }
 }
 
 /** The numbering of lanes. */
-export const laneTable: Analysis<LaneTable> = { name: "lanes", compute: ({ fn, target }) => new LaneTable(fn, target) };
+export const laneTable: Analysis<LaneTable> = {
+  name: "lanes",
+  compute: (context) => new LaneTable(context.fn, context.target, snapshotOf(context.get(functionTable))),
+};

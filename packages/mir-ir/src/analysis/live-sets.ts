@@ -22,7 +22,8 @@ class Chains {
  */
 export class LiveSetSolver {
   /** By key, the last block that read or wrote it. Further reads there tell nothing. */
-  readonly settledIn: Int32Array;
+  private readonly settledIn: Int32Array;
+  /** By key, the last block that wrote it. `writes` has the earlier ones, of which SSA form has none. */
   private readonly writtenIn: Int32Array;
   private readonly writes: Chains;
   private readonly exposedReads: Chains;
@@ -45,7 +46,8 @@ export class LiveSetSolver {
   }
 
   write(key: number, block: number): void {
-    if (this.writtenIn[key] !== block) this.writes.add(key, block);
+    const earlier = this.writtenIn[key];
+    if (earlier >= 0 && earlier !== block) this.writes.add(key, earlier);
     this.settledIn[key] = this.writtenIn[key] = block;
   }
 
@@ -76,6 +78,7 @@ export class LiveSetSolver {
     };
     for (let key = 0; key < this.keyCount; key++) {
       if (exposedReads.heads[key] < 0 && readsAtEnd.heads[key] < 0) continue;
+      if (this.writtenIn[key] >= 0) written[this.writtenIn[key]] = key;
       for (let at = writes.heads[key]; at >= 0; at = writes.links[at]) written[writes.items[at]] = key;
       for (let at = exposedReads.heads[key]; at >= 0; at = exposedReads.links[at]) enter(key, exposedReads.items[at]);
       for (let at = readsAtEnd.heads[key]; at >= 0; at = readsAtEnd.links[at]) leave(key, readsAtEnd.items[at]);
@@ -89,17 +92,4 @@ export class LiveSetSolver {
     }
     return { liveIn, liveOut };
   }
-}
-
-/** The position of `key` in an ascending list, or -1. */
-export function indexInSorted(list: ArrayLike<number>, key: number): number {
-  let low = 0;
-  let high = list.length - 1;
-  while (low <= high) {
-    const middle = (low + high) >> 1;
-    if (list[middle] === key) return middle;
-    if (list[middle] < key) low = middle + 1;
-    else high = middle - 1;
-  }
-  return -1;
 }

@@ -2,9 +2,12 @@ import type { Block } from "../ir/block.js";
 import type { MachineFunction } from "../ir/function.js";
 import type { Instruction } from "../ir/instruction.js";
 import { OperandFlag } from "../ir/operand.js";
-import type { Analysis } from "../pass/context.js";
+import { type Analysis, functionTable } from "../pass/context.js";
+import { indexInSorted } from "../support/arrays.js";
+import type { FunctionTable } from "../table/table.js";
+import { Trait } from "../table/traits.js";
 import { type LaneTable, laneTable } from "./lanes.js";
-import { indexInSorted, LiveSetSolver } from "./live-sets.js";
+import { LiveSetSolver } from "./live-sets.js";
 
 /** Which values are live at the borders of blocks. A value is a lane number from {@link LaneTable.values}. */
 export class Liveness {
@@ -14,11 +17,12 @@ export class Liveness {
   /** @internal */
   constructor(
     fn: MachineFunction,
+    table: FunctionTable,
     /** The numbering that the values belong to. */
     readonly lanes: LaneTable,
   ) {
-    const solver = new LiveSetSolver(fn.blocks, lanes.count);
-    for (const block of fn.blocks) this.report(block, solver);
+    const solver = new LiveSetSolver(fn.blocks, table.lanes.count);
+    for (const block of fn.blocks) reportAccesses(table, block, solver);
     ({ liveIn: this.entering, liveOut: this.leaving } = solver.solve());
   }
 
@@ -71,51 +75,26 @@ export class Liveness {
       }
     }
   }
+}
 
-  /** What {@link Liveness.forEachRead} and {@link Liveness.forEachWrite} visit, in one loop: this runs after every pass. */
-  private report(block: Block, solver: LiveSetSolver): void {
-    const { lanes } = this;
-    const { values, firstLanes } = lanes;
-    const { index } = block;
-    const { settledIn } = solver;
-    for (let instr = block.first; instr; instr = instr.next) {
-      if (instr.isDebug || lanes.isAlias(instr)) continue;
-      if (instr.isPhi) this.readPhiInputs(instr, solver);
-      const { operands } = instr;
-      let defsEnd = 0;
-      for (let at = 0, count = operands.length; at < count; at++) {
-        const operand = operands[at];
-        if (operand.kind !== "virtual") continue;
-        const { flags, subreg, register } = operand;
-        if (flags & OperandFlag.Def) defsEnd = at + 1;
-        if (flags & (OperandFlag.Def | OperandFlag.Undef) || instr.isPhi) continue;
-        let lane = subreg ? lanes.firstOf(operand) : firstLanes[register.id];
-        for (const end = subreg ? lane + lanes.widthOf(operand) : firstLanes[register.id + 1]; lane < end; lane++) {
-          const value = values[lane];
-          if (value >= 0 && settledIn[value] !== index) solver.read(value, index);
-        }
-      }
-      for (let at = 0; at < defsEnd; at++) {
-        const operand = operands[at];
-        if (operand.kind !== "virtual" || !(operand.flags & OperandFlag.Def)) continue;
-        const isPart = operand.subreg && !(operand.flags & OperandFlag.Undef);
-        const { id } = operand.register;
-        let lane = isPart ? lanes.firstOf(operand) : firstLanes[id];
-        for (const end = isPart ? lane + lanes.widthOf(operand) : firstLanes[id + 1]; lane < end; lane++)
-          solver.write(lane, index);
+function reportAccesses(table: FunctionTable, block: Block, solver: LiveSetSolver): void {
+  const { traits, firstRows, endRows } = table;
+  const { lanes, widths, flags, places } = table.rows;
+  const { values } = table.lanes;
+  for (let instr = block.first; instr; instr = instr.next) {
+    const { id, isPhi } = instr;
+    if (traits[id] & (Trait.Debug | Trait.Alias)) continue;
+    for (let row = firstRows[id]; row < endRows[id]; row++) {
+      if (flags[row] !== 0) continue;
+      for (let lane = lanes[row], end = lane + widths[row]; lane < end; lane++) {
+        if (values[lane] < 0) continue;
+        if (isPhi) solver.readAtEnd(values[lane], places[row]);
+        else solver.read(values[lane], block.index);
       }
     }
-  }
-
-  private readPhiInputs({ operands }: Instruction, solver: LiveSetSolver): void {
-    const { lanes } = this;
-    for (let at = 1; at + 1 < operands.length; at += 2) {
-      const input = operands[at];
-      const source = operands[at + 1];
-      if (input.kind !== "virtual" || !input.isRead || source.kind !== "block") continue;
-      for (let lane = lanes.firstOf(input), end = lane + lanes.widthOf(input); lane < end; lane++) {
-        if (lanes.values[lane] >= 0) solver.readAtEnd(lanes.values[lane], source.block.index);
-      }
+    for (let row = firstRows[id]; row < endRows[id]; row++) {
+      if (!(flags[row] & OperandFlag.Def)) continue;
+      for (let lane = lanes[row], end = lane + widths[row]; lane < end; lane++) solver.write(lane, block.index);
     }
   }
 }
@@ -123,5 +102,5 @@ export class Liveness {
 /** Lane-exact liveness of virtual registers, in SSA form or not. */
 export const liveness: Analysis<Liveness> = {
   name: "liveness",
-  compute: (context) => new Liveness(context.fn, context.get(laneTable)),
+  compute: (context) => new Liveness(context.fn, context.get(functionTable), context.get(laneTable)),
 };

@@ -2,9 +2,12 @@ import type { Block } from "../ir/block.js";
 import type { MachineFunction } from "../ir/function.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
-import type { Analysis } from "../pass/context.js";
+import { type Analysis, functionTable } from "../pass/context.js";
+import { indexInSorted } from "../support/arrays.js";
+import type { FunctionTable } from "../table/table.js";
+import { Trait } from "../table/traits.js";
 import type { Target } from "../target/target.js";
-import { indexInSorted, LiveSetSolver } from "./live-sets.js";
+import { LiveSetSolver } from "./live-sets.js";
 
 /** The instructions of one block that touch one unit, and whether each reads it. */
 interface Accesses {
@@ -26,6 +29,7 @@ export class PhysicalLiveness {
   constructor(
     private readonly fn: MachineFunction,
     private readonly target: Target,
+    { traits }: FunctionTable,
   ) {
     const solver = new LiveSetSolver(fn.blocks, target.unitCount);
     let current = 0;
@@ -35,7 +39,8 @@ export class PhysicalLiveness {
       current = block.index;
       // A lane mask could only narrow this, and too many live units are safe.
       for (const { name } of block.liveIns) for (const unit of this.unitsOf(name)) visit(unit, true);
-      for (let instr = block.first; instr; instr = instr.next) this.forEachAccess(instr, visit);
+      for (let instr = block.first; instr; instr = instr.next)
+        if (traits[instr.id] & Trait.Fixed) this.forEachAccess(instr, visit);
     }
     ({ liveIn: this.entering, liveOut: this.leaving } = solver.solve());
   }
@@ -124,5 +129,5 @@ export class PhysicalLiveness {
 /** Liveness of physical registers. */
 export const physicalLiveness: Analysis<PhysicalLiveness> = {
   name: "physical-liveness",
-  compute: ({ fn, target }) => new PhysicalLiveness(fn, target),
+  compute: (context) => new PhysicalLiveness(context.fn, context.target, context.get(functionTable)),
 };

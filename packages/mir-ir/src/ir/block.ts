@@ -93,7 +93,15 @@ export class Block {
   insert(instr: Instruction, position?: Instruction): Instruction {
     if (position && position.block !== this) throw new RangeError(`the position is not in bb.${this.number}`);
     if (instr === position) return instr;
-    instr.remove();
+    const { parent } = this;
+    if (instr.block === this) {
+      this.unlink(instr);
+      parent.codeVersion++;
+    } else {
+      instr.remove();
+      instr.id = parent.instructionIds++;
+      parent.noteEdit(instr);
+    }
     const previous = position ? position.previous : this.last;
     instr.block = this;
     instr.previous = previous;

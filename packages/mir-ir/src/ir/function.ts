@@ -1,6 +1,7 @@
 import { type FieldMap, Fields } from "../text/fields.js";
 import { Block } from "./block.js";
 import type { Instruction } from "./instruction.js";
+import type { Journal } from "./journal.js";
 import type { MirModule } from "./module.js";
 import { type StackObject, VirtualRegister } from "./register.js";
 
@@ -18,8 +19,14 @@ export class MachineFunction {
   readonly callSites: Map<FieldMap, Instruction> = new Map();
   /** @internal Changes whenever a block or an edge does. */
   graphVersion = 0;
+  /** @internal Changes whenever an instruction comes, goes, moves or is touched. */
+  codeVersion = 0;
+  /** @internal How many instruction ids have been given out. */
+  instructionIds = 0;
   /** @internal Above every register number in use, including those that only `registers:` lists. */
   nextRegisterNumber = 0;
+  /** None until a table is made. */
+  private journal: Journal | undefined = undefined;
   private nextBlockNumber = 0;
   private readonly blockList: Block[] = [];
   private readonly registerList: VirtualRegister[] = [];
@@ -53,6 +60,21 @@ export class MachineFunction {
     this.nextBlockNumber = Math.max(this.nextBlockNumber, block.number + 1);
     this.graphVersion++;
     return block;
+  }
+
+  /** @internal */
+  noteEdit(edit: Instruction | number): void {
+    this.codeVersion++;
+    this.journal?.edits.push(edit);
+  }
+
+  /** @internal An empty page, on which the next edit will be written. */
+  startJournal(): Journal {
+    if (this.journal?.edits.length === 0) return this.journal;
+    const page = { edits: [], next: undefined };
+    if (this.journal) this.journal.next = page;
+    this.journal = page;
+    return page;
   }
 
   /** Makes a virtual register of the given class, under the next free number. */

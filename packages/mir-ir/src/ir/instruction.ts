@@ -19,6 +19,8 @@ export class Instruction {
   previous: Instruction | undefined = undefined;
   /** The instruction after it in its block. */
   next: Instruction | undefined = undefined;
+  /** While it is in a block, a number that no other instruction of the function has. It indexes a {@link FunctionTable}. */
+  id = -1;
   /** @internal */
   order = 0;
   /** Whether it is a `PHI` or `G_PHI`: a definition, then pairs of a value and a block. */
@@ -52,8 +54,14 @@ export class Instruction {
     return clone;
   }
 
+  /** Tells the function's {@link FunctionTable} that the operands were changed. See {@link trackedPass}. */
+  touch(): void {
+    this.block?.parent.noteEdit(this);
+  }
+
   /** Takes it out of its block, if it is in one. */
   remove(): void {
+    this.block?.parent.noteEdit(this.id);
     this.block?.unlink(this);
   }
 }

@@ -1,6 +1,7 @@
 import type { MachineFunction } from "../ir/function.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
+import { FunctionTable } from "../table/table.js";
 import { resolveSuccessors } from "../target/queries.js";
 import type { Target } from "../target/target.js";
 
@@ -8,8 +9,30 @@ import type { Target } from "../target/target.js";
 export interface Pass {
   /** A short kebab-case name. */
   readonly name: string;
-  /** Does the work. Returning `"unchanged"` keeps the cached analyses, which are dropped otherwise. */
+  /**
+   * Does the work. The cached analyses are dropped afterwards, unless it returns `"unchanged"`. A pass that
+   * {@link trackedPass} makes need not think of that.
+   */
   run(context: FunctionContext): "unchanged" | undefined;
+}
+
+const tracked = new WeakSet<Pass["run"]>();
+
+/**
+ * Makes a pass whose edits the {@link FunctionTable} follows. The table then outlives the pass and each call of
+ * {@link FunctionContext.invalidate} in it, and other analyses are dropped only if the pass edited anything.
+ *
+ * @param edit - Does the work. It must call {@link Instruction.touch} on each instruction whose operands it changes in
+ * place, and change no register's class.
+ */
+export function trackedPass(name: string, edit: (context: FunctionContext) => void): Pass {
+  const run: Pass["run"] = (context) => {
+    const { codeVersion } = context.fn;
+    edit(context);
+    return context.fn.codeVersion === codeVersion ? "unchanged" : undefined;
+  };
+  tracked.add(run);
+  return { name, run };
 }
 
 /** A fact about a function that {@link FunctionContext.get} computes on demand and keeps. */
@@ -54,6 +77,11 @@ export class FunctionContext {
   private readonly replacements: readonly Analysis<unknown>[];
   private readonly results = new Map<Analysis<unknown>, unknown>();
   private graphVersion = -1;
+  /** The version of the code when the results were last dropped. */
+  private codeVersion = -1;
+  private table: FunctionTable | undefined = undefined;
+  /** Whether a tracked pass is running, or was the last to use the table. */
+  private state: "tracking" | "handed-on" | "plain" = "plain";
 
   /** Also gives blocks that list no successors their fall-through edges, which only the target can tell. */
   constructor(
@@ -71,23 +99,52 @@ export class FunctionContext {
 
   /** The result of an analysis. A change of blocks or edges drops all results by itself. */
   get<Result>(analysis: Analysis<Result>): Result {
-    if (this.graphVersion !== this.fn.graphVersion) this.results.clear();
-    this.graphVersion = this.fn.graphVersion;
-    if (!this.results.has(analysis)) {
-      const chosen = this.replacements.find(({ name }) => name === analysis.name) ?? analysis;
-      this.results.set(analysis, chosen.compute(this));
+    if (this.graphVersion !== this.fn.graphVersion) {
+      this.results.clear();
+      this.table = undefined;
+      this.graphVersion = this.fn.graphVersion;
+      this.codeVersion = this.fn.codeVersion;
     }
-    return this.results.get(analysis) as Result;
+    let result = this.results.get(analysis);
+    if (result === undefined && !this.results.has(analysis)) {
+      const chosen = this.replacements.find(({ name }) => name === analysis.name) ?? analysis;
+      result = chosen.compute(this);
+      if (analysis !== functionTable) this.results.set(analysis, result);
+    }
+    return result as Result;
+  }
+
+  /** @internal The table, up to date. */
+  currentTable(): FunctionTable {
+    // Other code may have changed operands in silence, trusting that the last pass left no analysis behind.
+    if (this.state === "handed-on") this.dropTable();
+    this.table ??= new FunctionTable(this.fn, this.target);
+    this.table.update();
+    return this.table;
   }
 
   /** Drops the results that depend on instructions. A pass calls it between changing code and asking again. */
   invalidate(): void {
     for (const analysis of this.results.keys()) if (!analysis.graphOnly) this.results.delete(analysis);
+    this.codeVersion = this.fn.codeVersion;
+    if (this.state !== "tracking") this.dropTable();
   }
 
   /** Runs a pass, then drops the results that it may have outdated. */
   run(pass: Pass): void {
-    if (pass.run(this) !== "unchanged") this.invalidate();
+    const outer = this.state;
+    if (!tracked.has(pass.run)) {
+      if (outer !== "plain") this.dropTable();
+      if (pass.run(this) !== "unchanged") this.invalidate();
+      return;
+    }
+    this.state = "tracking";
+    try {
+      pass.run(this);
+      if (this.codeVersion !== this.fn.codeVersion) this.invalidate();
+    } finally {
+      this.state = outer === "tracking" ? outer : "handed-on";
+    }
   }
 
   /** Tells the user of a doubt about the result, if anyone listens. */
@@ -99,4 +156,12 @@ export class FunctionContext {
   count(name: string, amount = 1): void {
     this.counts.set(name, (this.counts.get(name) ?? 0) + amount);
   }
+
+  private dropTable(): void {
+    this.table = undefined;
+    this.state = "plain";
+  }
 }
+
+/** The function as flat arrays. Unlike other results, it is brought up to date each time that it is asked for. */
+export const functionTable: Analysis<FunctionTable> = { name: "table", compute: (context) => context.currentTable() };

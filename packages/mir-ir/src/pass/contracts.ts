@@ -1,6 +1,7 @@
 import type { Block } from "../ir/block.js";
 import type { Instruction } from "../ir/instruction.js";
 import type { VirtualRegister } from "../ir/register.js";
+import type { PressureTracker } from "../table/pressure-tracker.js";
 import type { FunctionContext } from "./context.js";
 
 /**
@@ -18,7 +19,10 @@ export interface NextUseDistances {
  * Restores SSA form for registers that have many or partial definitions. Afterwards each definition writes a whole
  * register of its own, and each use reads the lanes that reached it.
  */
-export type SsaRepair = (context: FunctionContext, registers: Iterable<VirtualRegister>) => void;
+export type SsaRepair = ((context: FunctionContext, registers: Iterable<VirtualRegister>) => void) & {
+  /** Whether it edits as {@link trackedPass} asks. If not, a pass that calls it is not tracked either. */
+  readonly isTracked?: boolean;
+};
 
 /** Tells which values of a function in SSA form can be computed again in place of a reload. */
 export interface Recomputation {
@@ -30,3 +34,39 @@ export interface Recomputation {
   /** Whether a clone of that instruction may stand before `position`, or at the block's end, without harm to a live physical register. */
   canPlace(definition: Instruction, block: Block, position: Instruction | undefined): boolean;
 }
+
+/** What a new order of a block must achieve. Pressures are in units. */
+export interface ScheduleAim {
+  /** The {@link Bank.index} of the bank whose peak is to fall. */
+  readonly bank: number;
+  /** A peak that is low enough. */
+  readonly goal: number;
+  /** By {@link Bank.index}, what the peaks of the other banks may rise to. */
+  readonly caps: readonly number[];
+  /** Whether loads may get nearer to their uses, which exposes their latency. */
+  readonly movesLoads: boolean;
+}
+
+/** New orders for some blocks, not yet applied. */
+export interface Relaxation {
+  /** How many more waiting instructions they need than the original orders, weighted by block frequency. */
+  readonly cost: number;
+  /** Puts the blocks in those orders. No earlier order can be undone afterwards. */
+  apply(): void;
+}
+
+/** Reorders the blocks of one function in SSA form. It tells the tracker that it was given of each new order. */
+export interface BlockScheduler {
+  /** How many blocks are in a new order. */
+  readonly changedBlocks: number;
+  /** Gives the block an order with a lower peak, if it finds one, and returns a function that undoes that. */
+  lower(block: Block, aim: ScheduleAim): (() => void) | undefined;
+  /**
+   * Prepares to bring the blocks that were reordered for a bank back as near to their original orders as some limits
+   * allow. The result takes the limits, by {@link Bank.index}, and may be asked about several until one is applied.
+   */
+  relaxer(bank: number): (limits: readonly number[]) => Relaxation;
+}
+
+/** Makes a {@link BlockScheduler}. It must only move instructions within their blocks. */
+export type Scheduler = (context: FunctionContext, pressure: PressureTracker) => BlockScheduler;

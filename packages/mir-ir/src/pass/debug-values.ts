@@ -18,6 +18,7 @@ export function splitDebugValue(
 ): Instruction[] {
   const { operands, block } = instr;
   operands[operands.indexOf(location)] = (parts.length === 1 && parts[0]) || NO_REGISTER;
+  instr.touch();
   const isDirect = instr.opcode === "DBG_VALUE" && operands[1]?.kind === "text";
   const plain = isDirect && operands[3]?.kind === "text" ? PLAIN_EXPRESSION.exec(operands[3].text) : null;
   if (!plain || !block || parts.length === 1 || !parts.some(Boolean)) return [instr];

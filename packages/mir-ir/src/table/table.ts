@@ -1,0 +1,242 @@
+import type { LaneTable } from "../analysis/lanes.js";
+import type { Mention } from "../analysis/use-def.js";
+import type { Block } from "../ir/block.js";
+import type { MachineFunction } from "../ir/function.js";
+import { FunctionError } from "../ir/function-error.js";
+import type { Instruction } from "../ir/instruction.js";
+import type { Journal } from "../ir/journal.js";
+import { OperandFlag, type VirtualOperand } from "../ir/operand.js";
+import type { VirtualRegister } from "../ir/register.js";
+import { NO_ENTRIES, withRoom } from "../support/arrays.js";
+import type { OpcodeInfo } from "../target/semantics.js";
+import type { Target } from "../target/target.js";
+import { Numbering } from "./numbering.js";
+import { OperandRows } from "./operand-rows.js";
+import { Trait, TraitReader } from "./traits.js";
+
+/** Hears of changes to a table's rows. */
+export interface RowWatcher {
+  /** The row is about to leave its chain. Its lanes still hold their old values. */
+  willUnlink(row: number): void;
+  linked(row: number): void;
+  /** An alias's lanes may now hold other values. */
+  renamed(register: number): void;
+}
+
+/** In the weight of a definition row, as {@link Numbering.countDefinition} takes it. */
+const PARTIAL_WEIGHT = 2;
+const ROLE_FLAGS = OperandFlag.Def | OperandFlag.Undef;
+
+/**
+ * A function as flat arrays, in SSA form or not: what passes and analyses read in place of the objects.
+ *
+ * It follows edits. Insertions and removals reach it by themselves, and a change to an instruction's operands through
+ * {@link Instruction.touch}. {@link FunctionTable.update} then reads just those instructions again.
+ */
+export class FunctionTable {
+  /** The virtual operands. */
+  readonly rows: OperandRows = new OperandRows();
+  /** The numbering of lanes and values. It follows edits too, so its arrays may be longer than its count. */
+  readonly lanes: LaneTable;
+  /** By {@link Instruction.id}, the instruction, if it is in the function. */
+  readonly instrs: (Instruction | undefined)[] = [];
+  /** By {@link Instruction.id}, what the target says of its opcode, unless that is unknown. */
+  readonly infos: (OpcodeInfo | undefined)[] = [];
+  /** By {@link Instruction.id}, its {@link Trait} bits. */
+  traits: Int32Array = NO_ENTRIES;
+  /** By {@link Instruction.id}, its first row. */
+  firstRows: Int32Array = NO_ENTRIES;
+  /** By {@link Instruction.id}, the row after its last. */
+  endRows: Int32Array = NO_ENTRIES;
+  /** The {@link Trait} bits that any instruction has, or once had. */
+  anyTraits = 0;
+  /** @internal */
+  watcher: RowWatcher | undefined = undefined;
+  /** @internal */
+  readonly numbering: Numbering;
+  private readonly reader: TraitReader;
+  private journal: Journal;
+  /** By row, the weight of a definition. */
+  private weights = NO_ENTRIES;
+  /** The instructions that named a class or a subregister which the target does not have. */
+  private readonly suspects: Instruction[] = [];
+  /** By register id, its uses as objects, from when they are asked for until they change. */
+  private readonly knownUses: (readonly Mention[] | undefined)[] = [];
+
+  /** @internal */
+  constructor(
+    private readonly fn: MachineFunction,
+    private readonly target: Target,
+  ) {
+    this.reader = new TraitReader(target);
+    this.numbering = new Numbering(fn, target, this);
+    this.lanes = this.numbering.lanes;
+    this.journal = fn.startJournal();
+    this.makeRoom();
+    this.rows.reserve(USUAL_ROWS * fn.instructionIds);
+    for (const block of fn.blocks) for (let instr = block.first; instr; instr = instr.next) this.read(instr, block);
+    this.numbering.settle(undefined);
+  }
+
+  /** Takes in the edits made since the last call. {@link FunctionContext.get} and the methods here call it. */
+  update(): void {
+    if (this.journal.edits.length === 0) return;
+    this.makeRoom();
+    for (let page: Journal | undefined = this.journal; page; page = page.next) {
+      for (const edit of page.edits) {
+        if (typeof edit === "number") this.forget(edit);
+        else if (edit.block?.parent === this.fn) this.read(edit, edit.block);
+      }
+    }
+    this.journal = this.fn.startJournal();
+    const { watcher } = this;
+    this.numbering.settle(watcher && ((register) => watcher.renamed(register)));
+  }
+
+  /** The operands that write the register or a part of it, in layout order. */
+  defsOf(register: VirtualRegister): Mention[] {
+    const place = ({ instr }: Mention): number => instr.block?.index ?? 0;
+    const inLayout = (a: Mention, b: Mention): number =>
+      place(a) - place(b) || (a.instr === b.instr ? a.index - b.index : a.instr.comesBefore(b.instr) ? -1 : 1);
+    const defs = this.mentionsOf(register, OperandFlag.Def);
+    return defs.length > 1 ? defs.sort(inLayout) : defs;
+  }
+
+  /** The other operands that name it, `undef` and debug uses among them, oldest first. Later edits leave the list alone. */
+  usesOf(register: VirtualRegister): readonly Mention[] {
+    this.update();
+    const uses = this.knownUses[register.id] ?? this.mentionsOf(register, 0);
+    if (register.id < this.knownUses.length) this.knownUses[register.id] = uses;
+    return uses;
+  }
+
+  /** Whether the register is defined at most once, and whole. */
+  isInSsaForm(register: VirtualRegister): boolean {
+    this.update();
+    return !this.numbering.isMultiplyDefined(register.id);
+  }
+
+  /** @internal Throws for the first operand whose lanes the target cannot tell. */
+  checkClasses(): void {
+    const { fn, target } = this;
+    for (const instr of this.suspects) {
+      for (const operand of instr.block ? instr.operands : []) {
+        if (operand.kind !== "virtual") continue;
+        const { register, subreg } = operand;
+        const regClass = target.regClass(register.className);
+        if (regClass && (!subreg || target.subregLanes(regClass, subreg))) continue;
+        let cause = `%${register.name} has the class ${register.className}, which cannot be allocated on ${target.name}`;
+        if (regClass) cause = `the class ${regClass.name} has no subregister ${subreg}`;
+        else if (instr.opcode.startsWith("G_"))
+          cause = `${instr.opcode} is a generic opcode; instructions must be selected first`;
+        throw new FunctionError(fn, cause, instr);
+      }
+    }
+  }
+
+  private mentionsOf({ id }: VirtualRegister, role: number): Mention[] {
+    this.update();
+    const { rows } = this;
+    const mentions: Mention[] = [];
+    for (let row = id < rows.heads.length ? rows.heads[id] : -1; row >= 0; row = rows.next[row]) {
+      if ((rows.flags[row] & OperandFlag.Def) !== role) continue;
+      const instr = this.instrs[rows.owners[row]] as Instruction;
+      const index = rows.indices[row];
+      mentions.push({ instr, operand: instr.operands[index] as VirtualOperand, index });
+    }
+    return mentions;
+  }
+
+  private makeRoom(): void {
+    const { instructionIds, registers } = this.fn;
+    this.traits = withRoom(this.traits, instructionIds);
+    this.firstRows = withRoom(this.firstRows, instructionIds);
+    this.endRows = withRoom(this.endRows, instructionIds);
+    while (this.instrs.length < instructionIds) {
+      this.instrs.push(undefined);
+      this.infos.push(undefined);
+    }
+    while (this.knownUses.length < registers.length) this.knownUses.push(undefined);
+    this.numbering.numberNewRegisters();
+  }
+
+  /** Enters an instruction, or enters it again. Rows that still say the same stay as they are. */
+  private read(instr: Instruction, block: Block): void {
+    const { rows } = this;
+    const { id, operands, isPhi } = instr;
+    let count = 0;
+    for (let at = 0; at < operands.length; at++) if (operands[at].kind === "virtual") count++;
+    const isKnown = this.instrs[id] === instr && this.endRows[id] - this.firstRows[id] === count;
+    if (!isKnown) {
+      this.forget(id);
+      this.instrs[id] = instr;
+      this.firstRows[id] = rows.append(count);
+      this.endRows[id] = this.firstRows[id] + count;
+      this.weights = withRoom(this.weights, rows.next.length);
+    }
+    const opcode = this.reader.opcodeOf(instr);
+    const traits = this.reader.traitsOf(instr, opcode);
+    this.infos[id] = opcode.info;
+    this.traits[id] = traits;
+    this.anyTraits |= traits;
+
+    const { classes, firstLanes, sizes } = this.lanes;
+    for (let at = 0, row = this.firstRows[id]; at < operands.length; at++) {
+      const operand = operands[at];
+      if (operand.kind !== "virtual") continue;
+      const { subreg } = operand;
+      const register = operand.register.id;
+      const regClass = classes[register];
+      const flags = operand.flags & ROLE_FLAGS;
+      const range = subreg && regClass ? this.target.subregLanes(regClass, subreg) : undefined;
+      if (subreg ? !range : !regClass) this.suspects.push(instr);
+      const isPart = range !== undefined && flags !== ROLE_FLAGS;
+      const lane = firstLanes[register] + (isPart ? range.first : 0);
+      const width = isPart ? range.count : sizes[register];
+      const source = isPhi && at + 1 < operands.length ? operands[at + 1] : undefined;
+      const place = source?.kind === "block" ? source.block.index : block.index;
+      const weight = flags & OperandFlag.Def ? (subreg ? PARTIAL_WEIGHT : 1) : 0;
+      this.knownUses[register] = undefined;
+      const isSame =
+        isKnown &&
+        rows.registers[row] === register &&
+        rows.lanes[row] === lane &&
+        rows.widths[row] === width &&
+        rows.flags[row] === flags &&
+        rows.places[row] === place &&
+        this.weights[row] === weight;
+      rows.indices[row] = at;
+      if (!isSame) {
+        if (isKnown) this.unlink(row);
+        rows.lanes[row] = lane;
+        rows.widths[row] = width;
+        rows.flags[row] = flags;
+        rows.places[row] = place;
+        rows.owners[row] = id;
+        this.weights[row] = weight;
+        rows.link(row, register);
+        if (weight > 0) this.numbering.countDefinition(register, weight);
+        this.watcher?.linked(row);
+      }
+      row++;
+    }
+    if (isKnown && traits & Trait.Naming && count > 0) this.numbering.noteChange(rows.registers[this.firstRows[id]]);
+  }
+
+  private forget(id: number): void {
+    if (!this.instrs[id]) return;
+    for (let row = this.firstRows[id]; row < this.endRows[id]; row++) this.unlink(row);
+    this.instrs[id] = undefined;
+  }
+
+  private unlink(row: number): void {
+    const register = this.rows.registers[row];
+    this.watcher?.willUnlink(row);
+    this.rows.unlink(row);
+    this.knownUses[register] = undefined;
+    if (this.weights[row] > 0) this.numbering.countDefinition(register, -this.weights[row]);
+  }
+}
+
+/** About how many virtual operands an instruction has. It only spares the rows from growing. */
+const USUAL_ROWS = 3;

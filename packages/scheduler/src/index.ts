@@ -1,0 +1,2 @@
+export { type ScheduleOptions, schedulePass } from "./schedule.js";
+export { pressureScheduler } from "./scheduler.js";

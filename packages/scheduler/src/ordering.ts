@@ -1,0 +1,112 @@
+import {
+  type Bank,
+  type FunctionTable,
+  type Instruction,
+  OperandFlag,
+  type PhysicalOperand,
+  type Target,
+  Trait,
+} from "@ssara/mir-ir";
+
+/** How freely an instruction moves within its block. */
+export enum Kind {
+  /** Its operands alone hold it. */
+  Pure = 0,
+  /** It reads memory that never changes. */
+  ConstantLoad = 1,
+  /** It reads memory, and keeps its order with all that are not pure. */
+  Load = 2,
+  /** It has some other effect, and keeps its order likewise. */
+  Effect = 3,
+  /** Nothing moves past it. */
+  Boundary = 4,
+}
+
+/** The instruction's {@link Kind}. */
+export function kindOf(target: Target, { infos, traits }: FunctionTable, instr: Instruction): Kind {
+  const info = infos[instr.id];
+  const own = traits[instr.id];
+  if (!info || info.hasSideEffects || info.isCall || own & Trait.ChangesMask) return Kind.Boundary;
+  if (instr.bundled || instr.next?.bundled) return Kind.Boundary;
+  if (info.mayLoad) return target.isRecomputable(instr) ? Kind.ConstantLoad : Kind.Load;
+  const byRegisters = kindByFixedRegisters(target, instr);
+  if (byRegisters !== Kind.Pure) return byRegisters;
+  if (instr.opcode === "COPY") return Kind.Pure;
+  if (info.isMeta) return instr.opcode === "KILL" ? Kind.Effect : Kind.Boundary;
+  return (target.isReorderable?.(instr) ?? target.isRecomputable(instr)) ? Kind.Pure : Kind.Effect;
+}
+
+/**
+ * Pressure counts virtual registers alone, so it would not show a physical register's live range growing. A copy from
+ * or to an allocatable register therefore stays where it is, as does any mention of a physical vector register. An
+ * instruction that sets a reserved register keeps its order with other effects.
+ */
+function kindByFixedRegisters(target: Target, { opcode, operands }: Instruction): Kind {
+  let kind = Kind.Pure;
+  for (let at = 0; at < operands.length; at++) {
+    const operand = operands[at];
+    if (operand.kind !== "physical" || (operand.has(OperandFlag.Implicit) && !operand.isDef)) continue;
+    const unit = target.registerUnits(operand.name)?.[0] ?? 0;
+    const hides = ({ masked, firstUnit, unitCount }: Bank): boolean =>
+      (masked || opcode === "COPY") && unit >= firstUnit && unit < firstUnit + unitCount;
+    if ((opcode === "COPY" && !operand.isDef) || target.banks.some(hides)) return Kind.Boundary;
+    if (operand.isDef && target.isReserved(unit) && !target.isConstant(unit)) kind = Kind.Effect;
+  }
+  return kind;
+}
+
+/** The nodes that touched one unit since its last live value was written. */
+interface Accesses {
+  writer: number;
+  readers: number[];
+  deadWriters: number[];
+}
+
+/** Finds the order that physical registers impose. Dead writes, as of flags, need none among themselves. */
+export class PhysicalOrder {
+  private readonly byUnit = new Map<number, Accesses>();
+  private readonly byName = new Map<string, Accesses[]>();
+
+  constructor(
+    private readonly target: Target,
+    private readonly follow: (earlier: number) => void,
+  ) {}
+
+  visit(operand: PhysicalOperand, node: number): void {
+    for (const accesses of this.accessesOf(operand.name)) {
+      this.follow(accesses.writer);
+      if (!operand.isDef) {
+        accesses.readers.push(node);
+        continue;
+      }
+      for (const reader of accesses.readers) this.follow(reader);
+      if (operand.has(OperandFlag.Dead)) {
+        // Later dead writes can follow this one in place of many readers.
+        if (accesses.readers.length > MOST_READERS) Object.assign(accesses, { writer: node, readers: [] });
+        accesses.deadWriters.push(node);
+      } else {
+        for (const writer of accesses.deadWriters) this.follow(writer);
+        Object.assign(accesses, { writer: node, readers: [], deadWriters: [] });
+      }
+    }
+  }
+
+  private accessesOf(name: string): readonly Accesses[] {
+    let list = this.byName.get(name);
+    if (!list) {
+      // What changes the mask is a boundary, so its readers need no edges.
+      const all = this.target.registerUnits(name) ?? [];
+      const units = all.some((unit) => this.target.mask?.units.includes(unit)) ? [] : all;
+      list = units.map((unit) => {
+        const accesses = this.byUnit.get(unit) ?? { writer: -1, readers: [], deadWriters: [] };
+        this.byUnit.set(unit, accesses);
+        return accesses;
+      });
+      this.byName.set(name, list);
+    }
+    return list;
+  }
+}
+
+/** Keeps the edges from readers to dead writes linear in number. */
+const MOST_READERS = 8;
