@@ -21,26 +21,33 @@ constexpr std::pair<MachineInstr::MIFlag, StringLiteral> InstructionFlags[] = {
 
 std::string FunctionWriter::write(const Gaps &Undefined) {
   std::string Text;
-  raw_string_ostream Unbuffered(Text);
-  writeHeader(Unbuffered, MF);
+  raw_string_ostream OS(Text);
+  OS.SetBuffered();
+  writeHeader(OS, MF);
   Instructions.clear();
-  {
-    buffer_ostream OS(Unbuffered);
-    OS << "body: |\n";
-    for (MachineBasicBlock &Block : MF) {
-      writeBlockHeader(OS, Block);
-      for (MachineInstr &Instr : Block.instrs()) {
-        writeGaps(OS, Undefined.at(Block, &Instr));
-        Instructions.push_back(&Instr);
-        writeInstruction(OS, Instr);
-        if (Instr.isBundledWithPred() != Instr.isBundledWithSucc())
-          OS << (Instr.isBundledWithSucc() ? " {" : "\n    }");
-        OS << '\n';
-      }
-      writeGaps(OS, Undefined.at(Block, nullptr));
+  OS << "body: |\n";
+  for (MachineBasicBlock &Block : MF) {
+    writeBlockHeader(OS, Block);
+    for (MachineInstr &Instr : Block.instrs()) {
+      writeGaps(OS, Undefined.at(Block, &Instr));
+      Instructions.push_back(&Instr);
+      writeInstruction(OS, Instr);
+      if (Instr.isBundledWithPred() != Instr.isBundledWithSucc())
+        OS << (Instr.isBundledWithSucc() ? " {" : "\n    }");
+      OS << '\n';
     }
+    writeGaps(OS, Undefined.at(Block, nullptr));
   }
+  OS.flush();
   return json::isUTF8(Text) ? Text : json::fixUTF8(Text);
+}
+
+json::Array FunctionWriter::gapPositions() const {
+  json::Array Positions;
+  for (auto [Position, Instr] : enumerate(Instructions))
+    if (!Instr)
+      Positions.push_back(Position);
+  return Positions;
 }
 
 void FunctionWriter::writeBlockHeader(raw_ostream &OS, const MachineBasicBlock &Block) {

@@ -23,6 +23,9 @@ public:
     return Position < Instructions.size() ? Instructions[Position] : nullptr;
   }
 
+  /// The positions of the gaps in the last text.
+  llvm::json::Array gapPositions() const;
+
 private:
   void writeBlockHeader(llvm::raw_ostream &OS, const llvm::MachineBasicBlock &Block);
   void writeGaps(llvm::raw_ostream &OS, llvm::ArrayRef<Gaps::Part> Parts);

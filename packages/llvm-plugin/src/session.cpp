@@ -61,8 +61,11 @@ Error Session::exchange(MachineFunction &MF, const FunctionWriter &Writer, json:
                         function_ref<Error(const NewFunction &)> Apply) {
   start();
   Request["masks"] = json::Object(Writer.operands().masks());
-  SmallString<0> Line;
-  raw_svector_ostream(Line) << json::Value(std::move(Request));
+  Request["gaps"] = Writer.gapPositions();
+  std::string Line;
+  raw_string_ostream OS(Line);
+  OS.SetBuffered();
+  (OS << json::Value(std::move(Request))).flush();
   Expected<std::string> Text = Process->ask(Line);
   if (!Text)
     return Text.takeError();

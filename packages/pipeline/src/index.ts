@@ -8,7 +8,9 @@ export {
   MirSyntaxError,
   OperandFlag,
   Operands,
+  type Pass,
   parseMir,
+  pressure,
   printMir,
   type TargetOptions,
 } from "@ssara/mir-ir";

@@ -1,6 +1,15 @@
-import { allocateFunction, checkModule, FunctionError, MirError, type MirModule, statisticsOf } from "@ssara/pipeline";
+import {
+  allocateFunction,
+  checkModule,
+  FunctionError,
+  MirError,
+  type MirModule,
+  standardPasses,
+  statisticsOf,
+} from "@ssara/pipeline";
 import { Failure } from "../failure.js";
 import { Encoder } from "./encoder.js";
+import { weighGapsPass } from "./gaps.js";
 import type { PluginOptions } from "./options.js";
 import type { Message, Reply, Request } from "./protocol.js";
 import { readReceived } from "./received.js";
@@ -26,7 +35,7 @@ export async function answer(request: Request, options: PluginOptions): Promise<
       return audit(request, module, options);
     }
     encoder = new Encoder(module.functions[0], request.masks);
-    const reply = allocate(module, encoder, options);
+    const reply = allocate(request, module, encoder, options);
     await keep("after", module);
     const [finding] = options.proves ? check(request, module, options) : [];
     if (finding) throw new MirError(`its allocation failed the proof, please report it: ${finding.message}`);
@@ -38,10 +47,11 @@ export async function answer(request: Request, options: PluginOptions): Promise<
   }
 }
 
-function allocate(module: MirModule, encoder: Encoder, { target }: PluginOptions): Reply {
+function allocate({ gaps }: Request, module: MirModule, encoder: Encoder, { target }: PluginOptions): Reply {
   const messages: Message[] = [];
   const context = allocateFunction(module.functions[0], {
     target,
+    passes: [weighGapsPass(gaps), ...standardPasses()],
     onWarning: ({ message, line }) => messages.push({ text: message, isError: false, origin: encoder.originAt(line) }),
   });
   return { messages, remark: remarkOn(statisticsOf(context)), function: encoder.encode() };

@@ -8,6 +8,8 @@ export interface Request {
   readonly after?: string;
   /** The register masks that the files name in short. */
   readonly masks: Readonly<Record<string, string>>;
+  /** The IMPLICIT_DEFs that are not in LLVM's code, but stand for gaps in its live intervals. */
+  readonly gaps: readonly Origin[];
 }
 
 /** An instruction's position among all those of {@link Request.before}. */

@@ -1,0 +1,60 @@
+import { allocate, standardPasses } from "@ssara/pipeline";
+import { amdgpuKernel } from "@ssara/test-support";
+import { expect, it, vi } from "vitest";
+import { answer } from "./answer.js";
+import { readPluginOptions } from "./options.js";
+
+vi.mock("@ssara/pipeline", async (original) => {
+  const real = await original();
+  return { ...real, standardPasses: vi.fn(real.standardPasses) };
+});
+
+const before = amdgpuKernel(`bb.0:
+  %0:vgpr_32 = V_MOV_B32_e32 1, implicit $exec
+  %1:vgpr_32 = V_MOV_B32_e32 2, implicit $exec
+  S_ENDPGM 0, implicit %0, implicit %1`);
+const ask = (request, ...words) => answer({ before, masks: {}, gaps: [], ...request }, readPluginOptions(words));
+
+function withFaultyPass() {
+  const exchange = ({ fn }) =>
+    void fn.blocks[0].last.operands.splice(1, 2, ...fn.blocks[0].last.operands.slice(1).reverse());
+  vi.mocked(standardPasses).mockReturnValueOnce([...standardPasses(), { name: "exchange", run: exchange }]);
+}
+
+it("a result that fails the proof is not applied", async () => {
+  withFaultyPass();
+  expect(await ask({})).toEqual({
+    messages: [
+      { text: expect.stringMatching(/^kernel is left to LLVM's allocator: .*failed the proof/), isError: false },
+    ],
+  });
+});
+
+it("--no-proof applies it all the same", async () => {
+  withFaultyPass();
+  expect(await ask({}, "--no-proof")).toMatchObject({ messages: [], function: { blocks: [{ number: 0 }] } });
+});
+
+it("an audit reports a wrong allocation at the instruction that shows it", async () => {
+  const after = allocate(before).mir;
+  expect((await ask({ after }, "--audit")).messages).toEqual([]);
+  const wrong = after.replace("V_MOV_B32_e32 2", "V_MOV_B32_e32 3");
+  expect((await ask({ after: wrong }, "--audit", "--strict")).messages).toMatchObject([
+    { text: expect.stringContaining("LLVM's allocation may be wrong in kernel"), isError: true },
+  ]);
+});
+
+it.each([
+  ["are dropped where they gain nothing", "", false],
+  ["are kept where they lower the peak", "S_NOP 0, implicit-def %1:vreg_128", true],
+])("gaps %s", async (_, crowd, isKept) => {
+  const code = amdgpuKernel(`bb.0:
+    S_NOP 0, implicit-def %0:vgpr_32
+    ${crowd || "S_NOP 0"}
+    %0:vgpr_32 = IMPLICIT_DEF
+    S_ENDPGM 0, implicit %0`);
+  const { function: result } = await ask({ before: code, gaps: [2] });
+  const [, [, flags]] = result.blocks[0].instructions.at(-1).operands;
+  const UNDEF = 16;
+  expect((flags & UNDEF) !== 0).toBe(isKept);
+});
