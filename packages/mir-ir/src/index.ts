@@ -10,6 +10,10 @@ export { PhysicalLiveness, physicalLiveness } from "./analysis/physical-liveness
 export { Pressure, pressure } from "./analysis/pressure.js";
 export { type Mention, nonSsaRegisters, UseDef, useDef } from "./analysis/use-def.js";
 export { FunctionBuilder, type Input, type Output } from "./build/builder.js";
+export { costModel } from "./cycles/cost-model.js";
+export { type CycleEstimate, type CycleShares, cycleEstimate, type InstructionCycles } from "./cycles/estimate.js";
+export { IssueClock } from "./cycles/issue-clock.js";
+export { registersInUse } from "./cycles/registers-in-use.js";
 export { defineTarget, Machine, MachineBuilder } from "./define/define-target.js";
 export type { BankDescription, InstructionDescription, Role, TargetDescription } from "./define/description.js";
 export type { AllocatedInstruction, Emitters, OperandTypes, ResultOf } from "./define/typed.js";
@@ -64,6 +68,7 @@ export { OperandRows } from "./table/operand-rows.js";
 export { PressureTracker } from "./table/pressure-tracker.js";
 export { FunctionTable } from "./table/table.js";
 export { Trait } from "./table/traits.js";
+export type { CostModel, Pipe, Timing } from "./target/costs.js";
 export type { LateLoads, LoadEvent } from "./target/late-loads.js";
 export { canSplitEdge, firstTerminator, isLandingPad, splitEdge, tiedDefOf, unwindingCall } from "./target/queries.js";
 export type { Bank, Budget, LaneRange, RegClass } from "./target/registers.js";

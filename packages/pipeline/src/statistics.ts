@@ -1,4 +1,4 @@
-import type { FunctionContext } from "@ssara/mir-ir";
+import { type FunctionContext, registersInUse } from "@ssara/mir-ir";
 
 /** A function's use of one register bank. */
 export interface BankUse {
@@ -27,25 +27,14 @@ export interface FunctionStatistics {
 }
 
 /** Measures a function as it now is. */
-export function statisticsOf({ fn, target, counts }: FunctionContext): FunctionStatistics {
-  const names = new Set<string>();
-  for (const block of fn.blocks) {
-    for (let instr = block.first; instr; instr = instr.next) {
-      for (const operand of instr.isDebug ? [] : instr.operands)
-        if (operand.kind === "physical") names.add(operand.name);
-    }
-  }
-  const units = [...new Set([...names].flatMap((name) => target.registerUnits(name) ?? []))];
+export function statisticsOf(context: FunctionContext): FunctionStatistics {
+  const { fn, target, counts } = context;
+  const registers = registersInUse(context);
   const banks = target.banks.map((bank) => {
     const { limit, reason } = target.budget(bank);
-    // Registers past the limit are special ones, such as a condition register, which are not counted by number.
-    const numbered = Math.min(bank.numberedRegisters ?? Infinity, target.occupancy ? limit : Infinity);
-    const end = bank.firstUnit + Math.min(bank.unitCount, numbered * bank.unitsPerRegister);
-    const counted = units.filter((unit) => unit >= bank.firstUnit && unit < end);
-    const used = Math.ceil((Math.max(bank.firstUnit - 1, ...counted) - bank.firstUnit + 1) / bank.unitsPerRegister);
-    return { name: bank.name, used, limit, reason };
+    return { name: bank.name, used: registers[bank.index], limit, reason };
   });
-  const waves = target.occupancy?.waves(banks.map(({ used }) => used));
+  const waves = target.occupancy?.waves(registers);
   return {
     name: fn.name,
     target: target.name,

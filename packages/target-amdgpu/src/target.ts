@@ -9,6 +9,7 @@ import {
 } from "@ssara/mir-ir";
 import { bitwiseResults } from "./bitwise.js";
 import { Budgets } from "./budgets.js";
+import { costsOf } from "./costs/costs.js";
 import { ExecMask } from "./exec-mask.js";
 import { endOfIndexing, OperandFaults } from "./faults.js";
 import { FunctionInfo } from "./function-info.js";
@@ -103,6 +104,7 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     unitCount: files.unitCount,
     mask,
     hazards: hazardsOf(machine),
+    costs: costsOf(machine),
     lateLoads: hasAssembly ? lateLoadsOf(fn, subtarget.generation) : undefined,
     occupancy: occupancyOf(machine, limits, hasCalls || namesFlatScratch),
 

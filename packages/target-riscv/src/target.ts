@@ -9,6 +9,7 @@ import {
 } from "@ssara/mir-ir";
 import { budgetsOf } from "./budgets.js";
 import { compressibleSources, compressibleUnits } from "./compression.js";
+import { costsOf } from "./costs.js";
 import { bitwiseResultsOf, movesOf, swapByExclusiveOr } from "./moves.js";
 import { decodeOpcode } from "./opcodes.js";
 import { isRecomputable } from "./recompute.js";
@@ -50,6 +51,7 @@ export function riscvTarget(fn: MachineFunction, options: TargetOptions = {}): T
     name: subtarget.cpu,
     banks: [GPR, FPR],
     unitCount: UNIT_COUNT,
+    costs: costsOf(subtarget, opcode),
     slotOperands: new StackMaps(fn, registers),
 
     regClass: registers.classNamed,

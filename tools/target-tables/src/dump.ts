@@ -1,8 +1,4 @@
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { askLlvm } from "./llvm-program.js";
 
 export interface DumpedRegister {
   readonly name: string;
@@ -70,20 +66,7 @@ export interface Dump {
   readonly features: Readonly<Record<string, readonly string[]>>;
 }
 
-function run(program: string, args: readonly string[]): string {
-  return execFileSync(program, args, { encoding: "utf8", maxBuffer: 1 << 30, stdio: ["ignore", "pipe", "inherit"] });
-}
-
 /** Builds the C++ program and asks it about a triple. Each of `subtargets` is `CPU:FEATURES`. */
 export function dumpTarget(triple: string, subtargets: readonly string[]): Dump {
-  const folder = mkdtempSync(join(tmpdir(), "target-tables-"));
-  try {
-    const program = join(folder, "dump-target");
-    const source = fileURLToPath(new URL("dump-target.cpp", import.meta.url));
-    const flags = run("llvm-config-22", ["--cxxflags", "--ldflags", "--libs"]).trim().split(/\s+/);
-    run("clang++-22", [source, ...flags, "-o", program]);
-    return JSON.parse(run(program, [triple, ...subtargets])) as Dump;
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  return askLlvm("dump-target", [triple, ...subtargets]) as Dump;
 }

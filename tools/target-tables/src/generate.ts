@@ -2,11 +2,19 @@
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dumpTarget } from "./dump.js";
+import { askLlvm } from "./llvm-program.js";
 import type { Constant, TargetRecipe } from "./pack.js";
+import { amdgpuSchedules } from "./schedules/amdgpu.js";
+import type { ScheduleDump } from "./schedules/dump.js";
+import { riscvSchedules } from "./schedules/riscv.js";
 import { amdgpu } from "./targets/amdgpu.js";
 import { riscv } from "./targets/riscv.js";
 
 const RECIPES: Readonly<Record<string, TargetRecipe>> = { amdgpu, riscv };
+const SCHEDULES: Readonly<Record<string, (dump: ScheduleDump) => Constant[]>> = {
+  amdgpu: amdgpuSchedules,
+  riscv: riscvSchedules,
+};
 
 function render(llvmVersion: string, constants: readonly Constant[]): string {
   const notice = `/*!
@@ -33,7 +41,9 @@ for (const name of names) {
   const dump = dumpTarget(recipe.triple, recipe.subtargets);
   const folder = new URL(`../../../packages/${recipe.folder}/src/generated/`, import.meta.url);
   mkdirSync(folder, { recursive: true });
-  for (const [file, constants] of Object.entries(recipe.files(dump))) {
+  const files = recipe.files(dump);
+  if (name in SCHEDULES) files.schedules = SCHEDULES[name](askLlvm("dump-schedule", [recipe.triple]) as ScheduleDump);
+  for (const [file, constants] of Object.entries(files)) {
     const text = render(dump.llvmVersion, constants);
     writeFileSync(new URL(`${file}.ts`, folder), text);
     console.log(`packages/${recipe.folder}/src/generated/${file}.ts: ${text.length} bytes`);

@@ -2,6 +2,7 @@ import type { Block, LiveIn } from "../ir/block.js";
 import type { Instruction } from "../ir/instruction.js";
 import type { RegisterOperand } from "../ir/operand.js";
 import type { StackObject } from "../ir/register.js";
+import type { CostModel } from "./costs.js";
 import type { LateLoads } from "./late-loads.js";
 import type { Bank, Budget, LaneRange, RegClass } from "./registers.js";
 import type { BitwiseResult, Hazards, MaskModel, Move, Occupancy, OpcodeInfo, SlotAccess } from "./semantics.js";
@@ -41,6 +42,8 @@ export interface Target {
   readonly occupancy?: Occupancy;
   /** What close dependences cost in instructions, on a machine where they do. */
   readonly hazards?: Hazards;
+  /** What code costs in cycles. Passes ask the analysis {@link costModel}, which has a default. */
+  readonly costs?: CostModel;
   /** The loads that the program waits for by itself, in a function that has any. */
   readonly lateLoads?: LateLoads;
   /** The operands that may be spill slots, on a machine that has any. */

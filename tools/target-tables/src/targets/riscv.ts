@@ -1,6 +1,6 @@
 import { commuteEntries, featureClosure, namesOfBits } from "../common-tables.js";
 import type { Dump, DumpedOpcode } from "../dump.js";
-import type { Constant, TargetRecipe } from "../pack.js";
+import { type Constant, packRows, type TargetRecipe } from "../pack.js";
 
 /** The features that bear on reserved registers or on encodings. */
 const WANTED_FEATURES = /^(32bit|e|c|zca|zcb|reserve-x\d+)$/;
@@ -13,13 +13,6 @@ const SCALAR_REGISTER = /^[xf](\d+)(_[hwfdq]|_x\d+|_pair)?$/;
 /** The registers' numbers, as the bits of one hexadecimal word. */
 function bitsOf(names: readonly string[]): string {
   return (names.reduce((bits, name) => bits | (1 << Number(SCALAR_REGISTER.exec(name)?.[1])), 0) >>> 0).toString(16);
-}
-
-/** Rows of `KEY KEY ... =VALUE`. Each key has a space on both sides, so that one search for text finds it. */
-function rows(entries: readonly (readonly [key: string, value: string])[]): string {
-  const keysByValue = new Map<string, string>();
-  for (const [key, value] of entries) keysByValue.set(value, `${keysByValue.get(value) ?? " "}${key} `);
-  return [...keysByValue].map(([value, keys]) => `${keys}=${value}\n`).join("");
 }
 
 function opcodeTable({ opcodes, classes, flagBits }: Dump): Constant {
@@ -41,7 +34,7 @@ function opcodeTable({ opcodes, classes, flagBits }: Dump): Constant {
   return {
     name: "OPCODES",
     comment: "Scalar opcode: flags; how many definitions; operand classes; ties as `def:use`; early clobbers.",
-    value: rows(opcodes.filter(isScalar).map((opcode) => [opcode.name, describe(opcode)])),
+    value: packRows(opcodes.filter(isScalar).map((opcode) => [opcode.name, describe(opcode)])),
   };
 }
 
@@ -52,7 +45,7 @@ function registerTables({ classes, masks }: Dump): Constant[] {
     {
       name: "CLASSES",
       comment: "Scalar class: `x` or `f`; bits; the numbers of its registers; `index:class` for its subregisters.",
-      value: rows(
+      value: packRows(
         scalar.map(({ name, registers, bits, subregClasses }) => {
           const subregs = Object.entries(subregClasses).map((entry) => entry.join(":"));
           return [name, `${registers[0][0]};${bits};${bitsOf(registers)};${subregs}`];
@@ -62,7 +55,7 @@ function registerTables({ classes, masks }: Dump): Constant[] {
     {
       name: "MASKS",
       comment: "Register mask: the preserved integer registers; floating-point ones at 16, 32, 64 and 128 bits.",
-      value: rows(
+      value: packRows(
         masks.map(({ name, preserved }) => [
           name,
           views.map((view) => bitsOf(preserved.filter((register) => view.test(register)))).join(";"),
@@ -80,9 +73,13 @@ function processorTables(dump: Dump): Constant[] {
     {
       name: "PROCESSORS",
       comment: "Processor: its features.",
-      value: rows(Object.entries(dump.processors).map(([name, roots]) => [name, closure(roots)])),
+      value: packRows(Object.entries(dump.processors).map(([name, roots]) => [name, closure(roots)])),
     },
-    { name: "FEATURES", comment: "Feature: all that it switches on.", value: rows(features.filter(([, all]) => all)) },
+    {
+      name: "FEATURES",
+      comment: "Feature: all that it switches on.",
+      value: packRows(features.filter(([, all]) => all)),
+    },
   ];
 }
 
@@ -96,7 +93,7 @@ export const riscv: TargetRecipe = {
       {
         name: "COMMUTES",
         comment: "Commutable opcode: the one that it becomes, if another; where each operand comes from.",
-        value: rows(commuteEntries(dump, () => true)),
+        value: packRows(commuteEntries(dump, () => true)),
       },
     ],
   }),
