@@ -26,6 +26,7 @@ import { buildSegments, type Segment } from "./code/segments.js";
 import { type Both, Side } from "./code/side.js";
 import { Vocabulary } from "./code/vocabulary.js";
 import { Constraints } from "./constraints.js";
+import { checkFlights } from "./places.js";
 import { collectClaims } from "./proof/claims.js";
 import { Frontiers } from "./proof/definitions.js";
 import { Explainer } from "./proof/explain.js";
@@ -80,6 +81,7 @@ export function checkAllocation(
   for (const { starts, blocks } of segments) {
     if (starts.after) constraints.checkBlock(blocks.after, pairing.originals[blocks.after.index]);
   }
+  checkFlights(sides, errors);
   sides.after.followSpillsToThreads(target);
   proveValues(sides, segments, target, errors);
   return errors.errors;

@@ -10,8 +10,10 @@ import {
   type VirtualRegister,
 } from "@ssara/mir-ir";
 import type { ErrorList } from "./check-error.js";
+import { isUnwinderEntry } from "./code/landing-pads.js";
 import type { Both, Side } from "./code/side.js";
 import { isExplicit, type Step, UNMATCHED } from "./code/step.js";
+import { faultInEarlyClobbers, faultInParts } from "./places.js";
 
 const BITS_PER_BYTE = 8;
 
@@ -44,18 +46,36 @@ export class Constraints {
     const models = original ? before.blocks[original.index].steps : [];
     const effects = models.filter(({ kind }) => kind === "effect");
     this.checkTerminators(block);
+    if (models.length > 0 && isUnwinderEntry(models[0].instr)) this.checkPad(block);
     let matched = 0;
     for (const step of after.blocks[block.index].steps) {
       const model = step.kind === "effect" ? effects[matched++] : undefined;
       if (step.restores || step.signature === UNMATCHED) continue;
       this.checkReserved(step, model, models);
       this.checkOperands(step, model?.instr ?? step.instr);
+      this.checkPlaces(step, model?.instr);
       if (step.kind === "move") this.checkSlot(step.instr);
     }
   }
 
   private fail(instr: Instruction, reason: string): void {
     this.errors.add("constraint", instr, reason);
+  }
+
+  private checkPlaces(step: Step, model: Instruction | undefined): void {
+    const { sides, target } = this;
+    const own = target.faultIn?.(step.instr);
+    const fault =
+      faultInEarlyClobbers(step, model ?? step.instr, target, sides.after) ??
+      (model && faultInParts(step, model, sides)) ??
+      (own && !(model && target.faultIn?.(model)) ? own : undefined);
+    if (fault) this.fail(step.instr, fault);
+  }
+
+  private checkPad(block: Block): void {
+    const [first] = this.sides.after.blocks[block.index].steps;
+    if (first && !isUnwinderEntry(first.instr))
+      this.fail(first.instr, "it stands before the label at which the unwinder enters, and so never runs");
   }
 
   /** Code between two branches would run on only some of the block's edges. */
@@ -95,7 +115,8 @@ export class Constraints {
     const isTwin = model !== instr && model.opcode === instr.opcode;
     for (let index = 0; index < instr.operands.length; index++) {
       const operand = instr.operands[index];
-      if (operand.kind !== "physical" || !isReal(step, operand)) continue;
+      if (operand.kind !== "physical" || !isReal(step, operand) || this.sides.after.locations.isStandIn(operand))
+        continue;
       const original = model.operands[index] ?? operand;
       if (isExplicit(operand) && !(isTwin && original.kind === "physical" && original.name === operand.name)) {
         const fits =

@@ -91,11 +91,12 @@ describe("constraints", () => {
     ]);
   });
 
-  it("lets an early clobber overlap only undefined lanes, even if its flag is gone", () => {
+  it("lets an early clobber overlap no lane of an input, even an undefined one, and even if its flag is gone", () => {
     const before = "undef %0.sub0:vreg_64 = COPY $v0\nS_NOP 0, implicit-def early-clobber %1:vgpr_32, implicit %0";
     const after = (result: string): string => `S_NOP 0, implicit-def ${result}, implicit $vgpr0_vgpr1`;
-    expect(reasons(before, after("$v1"))).toEqual([]);
-    expect(check(before, after("$v0"))[0].found).toMatch(/written before the inputs are read/);
+    expect(reasons(before, after("$v2"))).toEqual([]);
+    for (const result of ["$v0", "$v1"])
+      expect(reasons(before, after(result))).toEqual([expect.stringMatching(/written before the inputs are read/)]);
   });
 
   it("checks register classes and alignment", () => {

@@ -37,11 +37,14 @@ export class BackwardWalk {
     const copies = all.filter(({ instr }) => instr.block);
     this.live.startAtEndOf(block);
     this.debugUsers.clear();
+    const { lateLoads } = this.machine.target;
     let leftDeadCopy = false;
     for (let instr = block.last; instr && (copies.length > 0 || this.candidates.size > 0); ) {
       const { previous } = instr;
       this.clock++;
       const copy = copies.length > 0 && copies[copies.length - 1].instr === instr ? copies.pop() : undefined;
+      // Above a wait, a register that looks free may still be the destination of a load.
+      if (lateLoads?.eventsOf(instr).length) for (const candidate of this.candidates) this.giveUp(candidate);
       const isDead = copy !== undefined && this.isDead(copy);
       if (instr.isDebug) this.debugUsers.add(instr, this.clock);
       else if (isDead && removesDead) this.removeDead(copy);
@@ -82,7 +85,7 @@ export class BackwardWalk {
     const { instr, destination, source } = copy;
     const { registers } = this.machine;
     const from = registers.get(source.name);
-    const endsSource = source.has(OperandFlag.Kill) || !this.live.isLive(from);
+    const endsSource = !this.live.isLive(from) || (source.has(OperandFlag.Kill) && !this.isReadLater(instr, from));
     const overwrittenAt = this.nextWrite(registers.get(destination.name));
     const named = destination.name;
     this.write(instr);
@@ -95,6 +98,10 @@ export class BackwardWalk {
     const candidate = { copy, to, from, uses: [], overwrittenAt: named === to.name ? overwrittenAt : this.clock };
     for (const unit of units) this.claims[unit] = candidate;
     this.candidates.add(candidate);
+  }
+
+  private isReadLater({ block, next }: Instruction, { units }: Register): boolean {
+    return units.some((unit) => block && this.machine.liveness?.isLiveBefore(unit, block, next));
   }
 
   private nextWrite({ units }: Register): number {

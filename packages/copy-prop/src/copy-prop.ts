@@ -11,8 +11,8 @@
  *     $c = COPY $b
  *     USE killed $c
  *
- * It changes only operands that are `renamable`, and trusts kill flags and, under `tracksRegLiveness`, `liveins`.
- * Virtual registers are left alone. Unlike LLVM's pass, it knows that a copy of a masked register holds only for the
+ * It changes only operands that are `renamable`. Virtual registers are left alone.
+ * Unlike LLVM's pass, it knows that a copy of a masked register holds only for the
  * threads that were on.
  */
 import type { Pass } from "@ssara/mir-ir";
@@ -20,15 +20,24 @@ import { BackwardWalk } from "./backward.js";
 import { ForwardWalk } from "./forward.js";
 import { Machine } from "./machine.js";
 
+/** Settings for {@link copyPropPass}. */
+export interface CopyPropOptions {
+  /**
+   * Whether `liveins` and kill flags are known to be right, as they are straight after `assign`. That saves an
+   * analysis. By default, a register that a later block reads is kept even if they say that it is dead.
+   */
+  readonly trustsLiveness?: boolean;
+}
+
 /**
  * The pass `copy-prop`. It counts `uses-forwarded`, and the copies that it removes as `copies-renamed-away`,
  * `copies-redundant` and `copies-dead`.
  */
-export function copyPropPass(): Pass {
+export function copyPropPass({ trustsLiveness = false }: CopyPropOptions = {}): Pass {
   return {
     name: "copy-prop",
     run(context) {
-      const machine = new Machine(context);
+      const machine = new Machine(context, trustsLiveness);
       const backward = new BackwardWalk(machine);
       const forward = new ForwardWalk(machine);
       for (const block of context.fn.blocks) {

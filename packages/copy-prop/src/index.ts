@@ -1,1 +1,1 @@
-export { copyPropPass } from "./copy-prop.js";
+export { type CopyPropOptions, copyPropPass } from "./copy-prop.js";

@@ -30,6 +30,12 @@ export class LiveUnits {
         else for (const unit of units) this.readers[unit] = READ_UNDER_MANY_NAMES;
       }
     }
+    const { liveness } = this.machine;
+    if (!liveness) return;
+    const listed = new Set(
+      block.successors.flatMap(({ liveIns }) => liveIns.flatMap(({ name }) => registers.get(name).units)),
+    );
+    for (const unit of liveness.liveOut(block)) if (!listed.has(unit)) this.readers[unit] = READ_UNDER_MANY_NAMES;
   }
 
   isLive({ units }: Register): boolean {

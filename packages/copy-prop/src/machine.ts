@@ -3,7 +3,9 @@ import {
   type FunctionContext,
   type Instruction,
   OperandFlag,
+  type PhysicalLiveness,
   type PhysicalOperand,
+  physicalLiveness,
   type Target,
   tiedDefOf,
 } from "@ssara/mir-ir";
@@ -24,8 +26,14 @@ export class Machine {
   readonly registers: Registers;
   /** How many changes were made. */
   edits = 0;
+  /** What later blocks really read, unless the function's own account of that is trusted. */
+  readonly liveness: PhysicalLiveness | undefined;
 
-  constructor(readonly context: FunctionContext) {
+  constructor(
+    readonly context: FunctionContext,
+    trustsLiveness: boolean,
+  ) {
+    this.liveness = trustsLiveness ? undefined : context.get(physicalLiveness);
     this.target = context.target;
     this.registers = new Registers(context);
   }

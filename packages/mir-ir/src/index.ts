@@ -92,4 +92,4 @@ export { MIR_LIMITS } from "./text/limits.js";
 export { parseMir } from "./text/parse.js";
 export { printFunction, printMir } from "./text/print.js";
 export { printInstruction } from "./text/print-instruction.js";
-export { verifyFunction } from "./verify/verify.js";
+export { verifyFunction, verifyInput } from "./verify/verify.js";

@@ -1,3 +1,4 @@
+import { copyPropPass } from "@ssara/copy-prop";
 import { splitPass } from "@ssara/live-range-split";
 import type { Pass } from "@ssara/mir-ir";
 import { schedulePass } from "@ssara/scheduler";
@@ -32,7 +33,9 @@ export function passesNamed(names: readonly string[], parts: PassParts = {}): Pa
   if (unknown !== undefined)
     throw new RangeError(`there is no pass "${unknown}"; the passes are ${PASS_NAMES.join(", ")}`);
   const all = [
-    ...standardPasses(parts),
+    ...standardPasses(parts).filter(({ name }) => name !== "copy-prop"),
+    // Named by itself, it may be given code whose liveness no pass has worked out.
+    copyPropPass(),
     splitPass({ repairSsa: parts.repairSsa ?? repairSsa }),
     coerceVectorsPass(),
     schedulePass(),

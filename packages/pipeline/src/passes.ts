@@ -31,6 +31,6 @@ export function standardPasses(parts: PassParts = {}): Pass[] {
     rematPass({ scheduler: parts.scheduler ?? pressureScheduler }),
     spillPass({ nextUse, recomputation, repairSsa: repair, evictionPolicy: parts.evictionPolicy }),
     assignPass(),
-    copyPropPass(),
+    copyPropPass({ trustsLiveness: true }),
   ];
 }

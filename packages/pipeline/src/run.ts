@@ -11,6 +11,7 @@ import {
   type Target,
   type TargetOptions,
   verifyFunction,
+  verifyInput,
 } from "@ssara/mir-ir";
 import { makeLoadable } from "@ssara/target-amdgpu";
 import { HandOff } from "./hand-off/hand-off.js";
@@ -43,9 +44,17 @@ export interface PipelineResult {
  * @throws {@link FunctionError} if the function is malformed or cannot be allocated.
  */
 export function allocateFunction(fn: MachineFunction, options: PipelineOptions = {}): FunctionContext {
+  return runPasses(fn, options, options.verify ? verifyFunction : undefined);
+}
+
+function runPasses(
+  fn: MachineFunction,
+  options: PipelineOptions,
+  admit: typeof verifyInput | undefined,
+): FunctionContext {
   const context = new FunctionContext(fn, resolveTarget(fn, options.target), options);
   if (fn.blocks.length === 0) return context;
-  const [fault] = options.verify ? verifyFunction(context) : [];
+  const [fault] = admit?.(context) ?? [];
   if (fault) throw fault;
   for (const pass of options.passes ?? standardPasses()) {
     context.run(pass);
@@ -75,7 +84,9 @@ export function allocate(mir: string, options: PipelineOptions = {}): PipelineRe
   const module = parseMir(mir);
   const handOff = handOffFor(module, options);
   for (const fn of module.functions) handOff?.admit(fn);
-  const functions = options.passes?.length === 0 ? [] : module.functions.map((fn) => allocateFunction(fn, options));
+  // A file may have been edited by hand, and passes trust its edges, live-ins and flags as llc's do.
+  const admit = options.verify ? verifyFunction : verifyInput;
+  const functions = options.passes?.length === 0 ? [] : module.functions.map((fn) => runPasses(fn, options, admit));
   const wave64 = new Set(functions.filter(({ target }) => target.mask?.units.length === 2).map(({ fn }) => fn));
   for (const fn of module.functions) if (!wave64.has(fn)) makeLoadable(fn);
   if (!handOff) return { mir: printMir(module), functions };

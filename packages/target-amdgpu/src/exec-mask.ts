@@ -97,6 +97,10 @@ export class ExecMask implements MaskModel {
     return opcode === "WWM_COPY" || opcode.startsWith("SI_SPILL_WWM_");
   }
 
+  activeInputOf({ opcode, operands: [, , source] }: Instruction): RegisterOperand | undefined {
+    return opcode === "V_SET_INACTIVE_B32" && source && isRegister(source) ? source : undefined;
+  }
+
   /** LLVM lowers `SI_ELSE` to a restore at the top of its block and a narrowing in its place. */
   restoredAtBlockStart({ opcode, operands: [, saved] }: Instruction): RegisterOperand | undefined {
     return opcode === "SI_ELSE" && saved && isRegister(saved) ? saved : undefined;

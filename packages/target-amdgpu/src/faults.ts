@@ -47,20 +47,19 @@ function isSurelyLiteral(operand: Operand): boolean {
 }
 
 const constantBus: Rule = ({ opcode: name, operands }, { operandClasses }, machine) => {
-  const values = new Set<string>();
-  operands.forEach((operand, index) => {
-    if (!isRegister(operand)) {
-      if (operandClasses[index]?.startsWith("vs_") && isSurelyLiteral(operand)) values.add("literal");
-    } else if (!operand.isDef && operandClasses[index] && fileOf(machine, operand) === SGPR) {
-      // Neither the null register nor the lane select of V_WRITELANE in M0 travels on the bus.
-      const isFree = /^\$sgpr_null/.test(nameOf(operand)) || (name === "V_WRITELANE_B32" && nameOf(operand) === "$m0");
-      if (!isFree) values.add(nameOf(operand));
-    }
-  });
-  const limit = busLimit(machine, name);
-  return values.size > limit
-    ? `it reads ${values.size} scalar values, and the constant bus carries ${limit}`
-    : undefined;
+  let values: string[] | undefined;
+  for (let index = 0; index < operandClasses.length && index < operands.length; index++) {
+    const operand = operands[index];
+    let value: string | undefined;
+    if (!operandClasses[index]) continue;
+    if (!isRegister(operand)) value = isSurelyLiteral(operand) ? "literal" : undefined;
+    else if (!operand.isDef && fileOf(machine, operand) === SGPR) value = nameOf(operand);
+    // Neither the null register nor the lane select of V_WRITELANE in M0 travels on the bus.
+    if (!value || value.startsWith("$sgpr_null") || (name === "V_WRITELANE_B32" && value === "$m0")) continue;
+    if (!values?.includes(value)) values = [...(values ?? []), value];
+  }
+  if (!values || values.length === 1 || values.length <= busLimit(machine, name)) return undefined;
+  return `it reads ${values.length} scalar values, and the constant bus carries ${busLimit(machine, name)}`;
 };
 
 const divScale: Rule = ({ operands }) => {
@@ -104,6 +103,18 @@ const evenOperand: Rule = (instr, _opcode, { files }) => {
     : undefined;
 };
 
+/** The classes of many memory instructions do not say so. */
+const evenTuples: Rule = ({ operands }, { operandClasses }, { files }) => {
+  for (let index = 0; index < operandClasses.length && index < operands.length; index++) {
+    const operand = operands[index];
+    if (operand.kind !== "physical" || !operandClasses[index]) continue;
+    const place = files.placeOf(operand.name);
+    if (place && place.file !== SGPR && place.bits > 32 && place.number % 2 !== 0)
+      return `$${operand.name} must start at an even register on this processor`;
+  }
+  return undefined;
+};
+
 const oneDataFile: Rule = (instr, { operandClasses }, machine) => {
   const data = instr.operands.filter((_, index) => operandClasses[index]?.startsWith("av_"));
   const files = data.flatMap((operand) => (operand.kind === "physical" ? fileOf(machine, operand) : []));
@@ -118,14 +129,10 @@ const noScalarSource: Rule = (instr, _opcode, machine) => {
   return scalar && "it cannot read a scalar register on this processor";
 };
 
-const vectorToScalar: Rule = (instr, _opcode, machine) => {
-  const [to, from] = instr.operands.map((operand) =>
-    operand.kind === "physical" ? fileOf(machine, operand) : undefined,
-  );
-  return to === SGPR && from !== undefined && from !== SGPR
+const vectorToScalar: Rule = ({ operands: [to, from] }, _opcode, machine) =>
+  to?.kind === "physical" && from?.kind === "physical" && fileOf(machine, to) === SGPR && fileOf(machine, from) !== SGPR
     ? "a vector register cannot be copied to a scalar one"
     : undefined;
-};
 
 /** The rules of LLVM's `SIInstrInfo::verifyInstruction` that a choice of registers can break, beyond classes and ties. */
 export class OperandFaults {
@@ -144,7 +151,7 @@ export class OperandFaults {
   }
 
   private findRules(name: string): Rule[] {
-    const { generation, alignsTuples, sharesVectorFile } = this.machine.subtarget;
+    const { generation, alignsTuples, hasAgprs, sharesVectorFile } = this.machine.subtarget;
     const opcode = this.machine.opcode(name);
     if (!opcode) return [];
     const { flags, mayLoad, mayStore } = opcode;
@@ -154,10 +161,11 @@ export class OperandFaults {
       [flags.has("VALU") && !mayLoad && !mayStore && !isPseudo, constantBus],
       [/^V_DIV_SCALE_F\d+_e64$/.test(name), divScale],
       [/^V_MOVREL[SD]_B32_e(32|64)$|^V_MOV_B32_indirect_/.test(name), indexedAccess],
-      [/^[SV]_(MOVRELSD|SWAPREL)_/.test(name) && opcode.defCount > 0, indexedResult],
+      [/^[SV]_(MOVRELS?D|SWAPREL)_/.test(name) && opcode.defCount > 0, indexedResult],
       [name === "S_SET_GPR_IDX_ON", indexMode],
       [alignsTuples && (flags.has("GWS") || flags.has("MIMG")), evenOperand],
-      [(mayLoad || mayStore) && !isPseudo, oneDataFile],
+      [alignsTuples && !isPseudo, evenTuples],
+      [hasAgprs && (mayLoad || mayStore) && !isPseudo, oneDataFile],
       [flags.has("SDWA") && generation < 9, noScalarSource],
       [name === "V_ACCVGPR_WRITE_B32_e64" && !sharesVectorFile, noScalarSource],
     ];

@@ -77,7 +77,8 @@ export class StackMaps implements SlotOperands {
       const slot = slots.get(index);
       if (!slot || !isRegister(operand)) return updated.has(operand) ? [] : [operand];
       const bits = this.registers.viewOf(operand)?.bits ?? 8 * slot.size;
-      accesses.push(`(load ${tieOf(operand) ? `store (s${bits}) on` : `(s${bits}) from`} %stack.${slot.id})`);
+      accesses.push(`(load (s${bits}) from %stack.${slot.id})`);
+      if (tieOf(operand)) accesses.push(`(store (s${bits}) into %stack.${slot.id})`);
       const [mark, size, offset] = [Mark.Indirect, bits / 8, 0].map(Operands.immediate);
       return [mark, size, Operands.stack(slot.id), offset];
     });
@@ -110,7 +111,7 @@ export class StackMaps implements SlotOperands {
         continue;
       }
       const standIn = (flags: number): PhysicalOperand => {
-        const operand = new PhysicalOperand(`%stack.${object.id}`, flags);
+        const operand = new PhysicalOperand(`stack.${object.id}`, flags);
         slots.set(operand, { slot: object.id, bits: 8 * numberAt(instr, at + 1) });
         return operand;
       };

@@ -3,7 +3,7 @@ import { tupleName } from "./machines.js";
 import { def, type Part, spell, use, type Writer } from "./writer.js";
 
 /** The flag words of inline assembly operands: a kind, and one register in bits 3 and up. */
-const Asm = { Use: 9, Def: 10, EarlyClobber: 11, Clobber: 12, UseTiedToFirst: 2 ** 31 + 9 } as const;
+export const Asm = { Use: 9, Def: 10, EarlyClobber: 11, Clobber: 12, UseTiedToFirst: 2 ** 31 + 9 } as const;
 
 const early = (part: Part): Part => ({ ...part, def: "early-clobber" });
 

@@ -37,6 +37,10 @@ describe("generated programs", () => {
       "V_WMMA",
       "BUNDLE",
       "DBG_VALUE",
+      "V_MOVRELS_B32_e32 undef",
+      "V_DIV_SCALE",
+      "ENTER_STRICT_WWM",
+      "ds_read_b128",
     ];
     expect(features.filter((feature) => !all.includes(feature))).toEqual([]);
     const loops = contexts.flatMap((context) => context.get(loopForest).loops);

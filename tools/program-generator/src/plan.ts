@@ -24,6 +24,10 @@ const SIMPLE = {
   call: 1,
   waterfall: 1,
   break: 2,
+  indexed: 2,
+  "clobber-beside-holes": 1,
+  "twin-sources": 1,
+  "whole-wave": 1,
 } as const;
 
 /** Statements that hold others: how often each is drawn, and how many bodies it has. */
@@ -38,6 +42,7 @@ const COMPOUND = {
   "divergent-if-else": [3, 2],
   "collapsed-if": [1, 2],
   "divergent-loop": [3, 1],
+  "late-loads": [1, 1],
 } as const;
 
 export type SimpleKind = keyof typeof SIMPLE;
@@ -112,6 +117,7 @@ export function generatePlan(seed: number, options: GeneratorOptions = {}): Plan
 export function largePlan(statements: number, branchiness: number, seed: number): Plan {
   const PIECE = 12;
   const rare: StatementKind[] = ["call", "waterfall", "fixed", "debug", "half", "matrix", "bundle"];
+  rare.push("indexed", "clobber-beside-holes", "twin-sources", "whole-wave", "late-loads");
   const planner = new Planner(new Random(seed), (kind) => !rare.includes(kind), branchiness);
   const body = Array.from({ length: Math.ceil(statements / PIECE) }, () => planner.body(PIECE, 0)).flat();
   return { cpu: "gfx900", isKernel: true, widest: 4, slack: { vgpr: 24, sgpr: 32 }, window: 64, scatters: false, body };

@@ -24,6 +24,8 @@ const FEWEST_REGISTERS = 4;
  * pointers lie around s32. A limit also counts `special` registers such as VCC.
  */
 const SGPRS = { first: 4, stackPointer: 32, afterStackPointer: 36, special: 6 };
+/** Whole-wave registers come after the fixed ones, and across a call in the first run that it preserves. These are where each ends. */
+const VGPRS = { fixed: 6, preserved: 48 };
 /** A function that others call keeps up to this many of their SGPRs in lanes of VGPRs. */
 const CALLEE_SAVED_SGPRS = 48;
 /** llc sets aside at most this many VGPRs for the lanes of spilled SGPRs. */
@@ -67,12 +69,14 @@ export function renderPlan(plan: Plan): Program {
 }
 
 /** The least budget holds the operands of the neediest instruction, and the lanes that spilled SGPRs may take. */
-function limitsOf({ plan, demand, machine, scalarDwords, makesCalls }: Writer): Record<string, number> {
+function limitsOf(w: Writer): Record<string, number> {
+  const { plan, demand, machine, scalarDwords, makesCalls, wholeWaveDwords } = w;
   const limits: Record<string, number> = {};
   const { vgpr, sgpr } = plan.slack;
   const forCalleeSaved = plan.isKernel ? 0 : Math.ceil(CALLEE_SAVED_SGPRS / machine.waveSize);
   const forScalarSpills = Math.min(MOST_LANE_VGPRS, Math.ceil(scalarDwords / machine.waveSize)) + forCalleeSaved;
-  if (vgpr !== undefined) limits.vgpr = Math.max(FEWEST_REGISTERS, demand.vgpr) + forScalarSpills + vgpr;
+  const forWholeWave = wholeWaveDwords && 2 * wholeWaveDwords + (w.callsInWholeWave ? VGPRS.preserved : VGPRS.fixed);
+  if (vgpr !== undefined) limits.vgpr = Math.max(FEWEST_REGISTERS, demand.vgpr) + forWholeWave + forScalarSpills + vgpr;
   const fitsBelowStackPointer = demand.sgpr <= SGPRS.stackPointer - SGPRS.first;
   const end = (fitsBelowStackPointer ? SGPRS.first : SGPRS.afterStackPointer) + Math.max(FEWEST_REGISTERS, demand.sgpr);
   if (sgpr !== undefined) limits.sgpr = Math.max(end, makesCalls ? SGPRS.afterStackPointer : 0) + SGPRS.special + sgpr;

@@ -1,9 +1,12 @@
 import * as arithmetic from "./arithmetic.js";
 import * as constraints from "./constraints.js";
 import * as divergent from "./divergent-flow.js";
+import { lateLoads } from "./late-loads.js";
+import * as places from "./places.js";
 import type { Statement, StatementKind } from "./plan.js";
 import { Random } from "./random.js";
 import * as uniform from "./uniform-flow.js";
+import { wholeWave } from "./whole-wave.js";
 import type { Writer } from "./writer.js";
 
 type Write = (w: Writer, bodies: uniform.Body[], statement: Statement, isFlagLive: boolean) => void;
@@ -40,10 +43,15 @@ const WRITERS: Record<StatementKind, Write> = {
   "divergent-if-else": divergent.divergentIfElse,
   "collapsed-if": divergent.collapsedIf,
   "divergent-loop": divergent.divergentLoop,
+  indexed: places.indexed,
+  "clobber-beside-holes": places.clobberBesideHoles,
+  "twin-sources": places.twinSources,
+  "whole-wave": wholeWave,
+  "late-loads": lateLoads,
 };
 
 /** The statements without bodies that write SCC or VCC, or end a block. */
-const DISTURB_FLAGS: readonly StatementKind[] = ["scalar", "call", "break", "waterfall"];
+const DISTURB_FLAGS: readonly StatementKind[] = ["scalar", "call", "break", "waterfall", "whole-wave"];
 
 /** Writes a statement. While a flag is live, one that would disturb it gives way to its bodies. */
 export function writeStatement(w: Writer, statement: Statement, isFlagLive = false): void {

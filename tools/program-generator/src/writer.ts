@@ -52,6 +52,9 @@ export class Writer {
   /** How many dwords of scalar registers were written, which bounds those that can be spilled. */
   scalarDwords = 0;
   makesCalls = false;
+  /** How many dwords need registers of their own, since whole-wave code writes them. */
+  wholeWaveDwords = 0;
+  callsInWholeWave = false;
   /** Where a uniform branch may leave to without skipping a change of EXEC. */
   exits: readonly Label[] = [];
   private registers = 0;

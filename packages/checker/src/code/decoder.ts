@@ -5,9 +5,10 @@ import {
   type MachineFunction,
   type RegisterOperand,
   type Target,
+  unwindingCall,
 } from "@ssara/mir-ir";
-import { spoiledReads } from "./early-clobbers.js";
 import { Frame } from "./frame.js";
+import { isUnwinderEntry } from "./landing-pads.js";
 import { Locations, NOWHERE } from "./locations.js";
 import { MoveDecoder } from "./move-decoder.js";
 import { type BlockCode, isExplicit, NONE, type PhiLane, Step } from "./step.js";
@@ -36,9 +37,10 @@ export class Decoder {
   decode(block: Block): BlockCode {
     const steps: Step[] = [];
     let next: Block | undefined = this.fn.blocks[block.index + 1];
+    const unwinding = unwindingCall(this.target, block);
     let hasEnded = false;
     for (let instr = block.firstNonPhi(); instr; instr = instr.next) {
-      if (instr.isDebug || instr.opcode === "BUNDLE") continue;
+      if (instr.isDebug || instr.opcode === "BUNDLE" || this.target.lateLoads?.isAdded(instr)) continue;
       const info = this.target.opcode(instr.opcode);
       const [first] = instr.operands;
       if (info?.isBarrier && info.isBranch && first?.kind === "block" && !hasEnded) {
@@ -48,7 +50,8 @@ export class Decoder {
       }
       const restored = this.target.mask?.restoredAtBlockStart?.(instr);
       if (restored && !hasEnded) steps.unshift(this.restoreAtStart(instr, restored, steps));
-      const step = this.unfoldReload(instr, hasEnded ? [] : steps) ?? this.decodeInstruction(instr);
+      const step = this.unfoldReload(instr, hasEnded ? [] : steps) ?? this.decodeInstruction(this.unfoldSlots(instr));
+      if (step && instr === unwinding) step.unwinds = true;
       // Whatever follows a jump never runs.
       if (step && !hasEnded) steps.push(step);
       if (info?.isBarrier && info.isTerminator && !hasEnded) next = undefined;
@@ -56,12 +59,8 @@ export class Decoder {
     return { phis: block.first?.isPhi ? this.moves.decodePhis(block) : NO_PHIS, steps, next };
   }
 
-  /**
-   * Gives a step that is not a move the reads and writes of these operands.
-   *
-   * @param model The original of an effect, whose ties and early clobbers bind too.
-   */
-  bind(step: Step, operands: readonly RegisterOperand[], model: Instruction = step.instr): Step {
+  /** Gives a step that is not a move the reads and writes of these operands. */
+  bind(step: Step, operands: readonly RegisterOperand[]): Step {
     const { locations } = this;
     const { instr } = step;
     const inputs: RegisterOperand[] = [];
@@ -86,11 +85,11 @@ export class Decoder {
       step.alsoForget(lost);
       for (const location of kept) writes.push(location);
     }
+    if (isUnwinderEntry(instr)) writes.push(...locations.ofUnits(this.vocabulary.unwinderUnits));
     step.inputs = inputs;
     step.outputs = outputs;
     step.reads = reads;
     step.writes = writes;
-    step.spoiled = spoiledReads(step, model, this.target, locations);
     return step;
   }
 
@@ -117,6 +116,18 @@ export class Decoder {
     reload.instr = user.instr = instr;
     steps.push(reload);
     return user;
+  }
+
+  /** The instruction with a stand-in for each spill slot that it names in place of a register. */
+  private unfoldSlots(instr: Instruction): Instruction {
+    const unfolded = this.target.slotOperands?.unfold(instr);
+    if (!unfolded) return instr;
+    for (const { slot } of unfolded.slots.values())
+      if (this.vocabulary.isExposed(this.frame.positionOf(slot))) return instr;
+    for (const [operand, { slot, bits }] of unfolded.slots) this.locations.addStandIn(operand, slot, bits);
+    // Messages name the block.
+    unfolded.instr.block = instr.block;
+    return unfolded.instr;
   }
 
   private restoreAtStart(instr: Instruction, saved: RegisterOperand, earlier: readonly Step[]): Step {

@@ -56,6 +56,7 @@ export class Locations {
   private readonly lanes: LaneTable;
   private readonly byName = new Map<string, readonly number[]>();
   private readonly byRegister: (readonly number[] | undefined)[];
+  private readonly standIns = new Map<RegisterOperand, readonly number[]>();
   private readonly bySlot = new Map<number, number[]>();
 
   constructor(
@@ -117,7 +118,7 @@ export class Locations {
       const width = part && this.widthOf(this.target.registerName(part, part.firstUnits[0]));
       return all.slice(first * parts, (first + count) * parts).slice(0, width);
     }
-    let locations = this.byName.get(operand.name);
+    let locations = this.byName.get(operand.name) ?? this.standIns.get(operand);
     if (!locations) {
       const units = this.target.registerUnits(operand.name);
       if (!units) throw new FunctionError(this.fn, `${this.target.name} has no register $${operand.name}`, instr);
@@ -151,10 +152,22 @@ export class Locations {
   ofSlot({ slot, firstLane, register }: SlotAccess, instr: Instruction): readonly number[] {
     const bank = this.bankOf(register);
     const first = firstLane * this.partsOf(bank);
-    const end = first + this.of(register, instr).length;
+    return this.inSlot(slot, first, first + this.of(register, instr).length, bank?.masked ?? false);
+  }
+
+  /** Lets an operand stand for the first bits of a slot. */
+  addStandIn(operand: RegisterOperand, slot: number, bits: number): void {
+    this.standIns.set(operand, this.inSlot(slot, 0, Math.floor(bits / this.bits), false));
+  }
+
+  isStandIn(operand: RegisterOperand): boolean {
+    return this.standIns.has(operand);
+  }
+
+  private inSlot(slot: number, first: number, end: number, masked: boolean): readonly number[] {
     const locations = this.bySlot.get(slot) ?? [];
     this.bySlot.set(slot, locations);
-    while (locations.length < end) locations.push(this.create(bank?.masked ?? false));
+    while (locations.length < end) locations.push(this.create(masked));
     return locations.slice(first, end);
   }
 

@@ -132,7 +132,7 @@ export class EffectMatcher {
       operands.push(own);
     }
     step.signature = model.signature;
-    after.decoder.bind(step, operands, model.instr);
+    after.decoder.bind(step, operands);
     return true;
   }
 

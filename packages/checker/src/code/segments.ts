@@ -1,4 +1,5 @@
-import { type Block, blockOrder, dominators, type Target } from "@ssara/mir-ir";
+import { type Block, blockOrder, dominators, isLandingPad, type Target } from "@ssara/mir-ir";
+import { followsEndOf } from "./landing-pads.js";
 import { NOWHERE } from "./locations.js";
 import type { Pairing } from "./pair-blocks.js";
 import type { Both, Side } from "./side.js";
@@ -111,11 +112,14 @@ export function buildSegments(sides: Both<Side>, { originals, successors }: Pair
   const segments = [new Segment(0, { before: before.fn.blocks[0], after: blocks[0] }, inside)];
   const firsts = new Array<Segment>(after.fn.blocks.length);
   const lasts = new Array<Segment>(after.fn.blocks.length);
+  /** By block index, the segment that ends with the call from which a landing pad is entered. */
+  const calls = new Map<number, Segment>();
 
   for (const block of blocks) {
     const original = originals[block.index];
     const parent = tree.parentOf(block);
-    const dominator = parent ? lasts[parent.index] : segments[0];
+    const call = parent && calls.get(parent.index);
+    const dominator = parent ? (call && !followsEndOf(parent, block, tree) ? call : lasts[parent.index]) : segments[0];
     const pair = { before: original ?? dominator.blocks.before, after: block };
     const first = new Segment(segments.length, pair, { before: original !== undefined, after: true });
     first.dominator = dominator;
@@ -124,7 +128,8 @@ export function buildSegments(sides: Both<Side>, { originals, successors }: Pair
       let segment = first;
       for (const step of side.blocks[pair[side.name].index].steps) {
         segment.steps[side.name].push(step);
-        if (!step.switchesThreads) continue;
+        if (step.unwinds) calls.set(block.index, segment);
+        else if (!step.switchesThreads) continue;
         if (segment.exits.length === 0) {
           const next = new Segment(segments.length, pair, inside);
           next.dominator = segment;
@@ -141,8 +146,9 @@ export function buildSegments(sides: Both<Side>, { originals, successors }: Pair
   connect(segments[0], segments[1], false);
   for (const block of blocks) {
     const idle = target.mask?.idleSuccessor(block);
+    const call = calls.get(block.index);
     for (const successor of successors[block.index] ?? [])
-      connect(lasts[block.index], firsts[successor.index], successor === idle);
+      connect(call && isLandingPad(successor) ? call : lasts[block.index], firsts[successor.index], successor === idle);
   }
   numberDominatorTree(segments);
   return segments;

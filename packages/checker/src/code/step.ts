@@ -32,8 +32,6 @@ export class Step {
   writes: readonly number[] = NONE;
   /** The locations that it leaves undefined. They lose their values before `writes` get theirs. */
   forgets: readonly number[] = NONE;
-  /** The positions in `reads` that an early-clobber result overwrites before they are read. */
-  spoiled: readonly number[] = NONE;
   /** The operands behind `reads` and `writes`, in order. */
   inputs: readonly RegisterOperand[] = NONE;
   outputs: readonly RegisterOperand[] = NONE;
@@ -48,6 +46,8 @@ export class Step {
   isMasked = false;
   /** Whether it is a move that also reaches the threads that are off. */
   movesAllThreads = false;
+  /** Whether it is the call from which control may go to a landing pad. */
+  unwinds = false;
 
   constructor(
     public kind: StepKind,

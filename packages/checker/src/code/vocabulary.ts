@@ -7,6 +7,7 @@ import {
   type Target,
 } from "@ssara/mir-ir";
 import { Frame } from "./frame.js";
+import { unitsSetByUnwinder } from "./landing-pads.js";
 
 /** Whether an implicit definition only tells liveness that the explicit one is part of a larger register. */
 export function widensResult(target: Target, instr: Instruction, operand: PhysicalOperand): boolean {
@@ -22,6 +23,8 @@ export function widensResult(target: Target, instr: Instruction, operand: Physic
 
 /** What both functions are read by: numbers for signatures, and what the original says of each opcode. */
 export class Vocabulary {
+  /** What the unwinder sets on entering a landing pad. */
+  readonly unwinderUnits: readonly number[];
   private readonly signatures = new Map<string, number>();
   private readonly implicitOperands = new Map<string, PhysicalOperand[]>();
   /** By opcode, then by flags and memory operands. */
@@ -36,6 +39,7 @@ export class Vocabulary {
     /** The size of one location in bits. */
     readonly locationBits: number,
   ) {
+    this.unwinderUnits = unitsSetByUnwinder(original, target);
     const frame = new Frame(original);
     original.stack.forEach(({ type }, position) => {
       if (type !== "spill-slot") this.exposedObjects.add(position);

@@ -194,7 +194,6 @@ export class Explainer {
     };
     switch (value.kind) {
       case "undefined":
-        if (value.isSpoiled) return "the instruction's own result, which is written before the inputs are read";
         if (!value.cause) return "nothing: no instruction has written it";
         return `nothing: ${quote(value.cause)} ${this.target.opcode(value.cause.opcode)?.isCall ? "clobbers it" : "leaves it undefined"}`;
       case "lost":

@@ -62,10 +62,8 @@ export class Interpreter {
     this.changed = [];
   }
 
-  inputsOf({ reads, spoiled, instr }: Step): Value[] {
-    const inputs = reads.map((location) => (location === NOWHERE ? undefinedBy(instr) : this.read(location)));
-    for (const lane of spoiled) inputs[lane] = undefinedBy(instr, true);
-    return inputs;
+  inputsOf({ reads, instr }: Step): Value[] {
+    return reads.map((location) => (location === NOWHERE ? undefinedBy(instr) : this.read(location)));
   }
 
   read(location: number): Value {

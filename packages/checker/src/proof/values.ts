@@ -19,8 +19,6 @@ export interface Undefined extends Common {
   readonly kind: "undefined";
   /** The instruction that made it so. */
   readonly cause: Instruction | undefined;
-  /** Whether that instruction reads it, having first written an early-clobber result over it. */
-  readonly isSpoiled: boolean;
 }
 
 /** A value that nothing can be shown to equal, such as that of an earlier round of a loop. */
@@ -87,8 +85,8 @@ export function plain(value: Value): Plain {
   return value.kind === "moved" ? value.plain : value;
 }
 
-export function undefinedBy(cause: Instruction | undefined, isSpoiled = false): Undefined {
-  return { kind: "undefined", time: TIMELESS, cause, isSpoiled };
+export function undefinedBy(cause: Instruction | undefined): Undefined {
+  return { kind: "undefined", time: TIMELESS, cause };
 }
 
 export function lost(was: Value): Lost {

@@ -37,13 +37,15 @@ export class IdleThreads {
     private readonly side: Side,
     segments: readonly Segment[],
     wholeWave: ReadonlySet<Step>,
-    target: Target,
+    private readonly target: Target,
   ) {
     const { locations, name } = side;
     const widened = new Set<Step>();
     for (const segment of segments) {
       for (const step of segment.steps[name]) {
         if (!wholeWave.has(step) && !step.movesAllThreads && !target.mask?.writesIdleThreads(step.instr)) continue;
+        // A scalar computation gives the same wherever it stands.
+        if (step.kind === "compute" && !step.isMasked) continue;
         widened.add(step);
         for (const location of [...step.reads, ...step.writes]) {
           if (locations.isMasked(location) && !this.twins.has(location))
@@ -75,7 +77,11 @@ export class IdleThreads {
 
   private widen(step: Step, readsIdleThreads: boolean): Step {
     const withTwins = (list: readonly number[]): number[] => [...list, ...list.map((own) => this.twinOf(own))];
-    if (readsIdleThreads || step.kind === "move") step.reads = withTwins(step.reads);
+    const input = this.target.mask?.activeInputOf?.(step.instr);
+    const activeOnly = input && step.inputs[0] === input ? this.side.locations.of(input, step.instr).length : 0;
+    const { length } = step.reads;
+    if (readsIdleThreads || step.kind === "move")
+      step.reads = withTwins(step.reads).fill(NOWHERE, length, length + activeOnly);
     step.writes = withTwins(step.writes);
     step.forgets = withTwins(step.forgets);
     return step;

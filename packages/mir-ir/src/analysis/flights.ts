@@ -4,6 +4,7 @@ import { isRegister, type Operand, type RegisterOperand } from "../ir/operand.js
 import type { Analysis, FunctionContext } from "../pass/context.js";
 import type { LateLoads, LoadEvent } from "../target/late-loads.js";
 import { tiedDefOf } from "../target/queries.js";
+import type { Target } from "../target/target.js";
 import { blockOrder } from "./block-order.js";
 import { type LaneTable, laneTable } from "./lanes.js";
 
@@ -47,6 +48,7 @@ type InFlight = Map<number, Flight>;
 
 const NO_FLIGHTS: Flights = { values: new Set(), landings: [] };
 const NO_PLACE = -1;
+const EXCLUSIVE_OR = 0b0110;
 
 /** Follows late loads from their instructions to their waits, in virtual and physical registers alike. */
 export const flights: Analysis<Flights> = {
@@ -128,19 +130,23 @@ class Tracker {
     const { target } = this.context;
     const passed: InFlight = new Map();
     const waits = events.some(({ kind }) => kind === "wait");
-    const moves = target.movesOf(instr) !== undefined || target.slotAccessOf(instr) !== undefined;
+    const moves =
+      target.movesOf(instr) !== undefined || target.slotAccessOf(instr) !== undefined || maySwap(target, instr);
     const sources: number[] = [];
     instr.operands.forEach((operand, index) => {
       if (!isRegister(operand) || !operand.isRead) return;
       const heirs = this.placesOf(this.heirOf(instr, index));
-      this.placesOf(operand).forEach((place, lane) => {
+      const places = this.placesOf(operand);
+      // A physical tuple may cover a register in flight with a lane that it does not need.
+      const isRead = !waits && (operand.kind === "virtual" || places.every((place) => state.has(place)));
+      places.forEach((place, lane) => {
         const flight = state.get(place);
         if (!flight) return;
         if (heirs.length > 0) {
           passed.set(heirs[lane], flight);
           sources.push(place);
         } else if (moves) this.land(instr, "move", ({ load }) => load === flight.load);
-        else if (!waits) this.land(instr, "read", ({ load }) => load === flight.load);
+        else if (isRead) this.land(instr, "read", ({ load }) => load === flight.load);
       });
     });
     for (const place of sources) state.delete(place);
@@ -206,6 +212,16 @@ class Tracker {
 function follows(result: RegisterOperand, { counter, isOrdered }: Flight, events: readonly LoadEvent[]): boolean {
   return (
     isOrdered && events.some((event) => event.kind === "issue" && event.result === result && event.counter === counter)
+  );
+}
+
+/** Whether it is an exclusive or of physical registers into one of its inputs, of which three make a swap. */
+function maySwap(target: Target, instr: Instruction): boolean {
+  const [result] = target.bitwiseResultsOf?.(instr) ?? [];
+  if (result?.table !== EXCLUSIVE_OR) return false;
+  const { destination, inputs } = result;
+  return inputs.some(
+    (input) => input?.kind === "physical" && destination.kind === "physical" && input.name === destination.name,
   );
 }
 

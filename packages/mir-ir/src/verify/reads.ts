@@ -1,4 +1,5 @@
 import { LiveSetSolver } from "../analysis/live-sets.js";
+import type { Block } from "../ir/block.js";
 import type { MachineFunction } from "../ir/function.js";
 import type { Instruction } from "../ir/instruction.js";
 import { OperandFlag } from "../ir/operand.js";
@@ -58,7 +59,10 @@ function firstUndefinedRead(fn: MachineFunction, register: VirtualRegister): Ins
   return undefined;
 }
 
-/** Some part of each physical register that is read must be in the block's `liveins`, or written earlier in it. */
+/**
+ * Some part of each physical register that is read must be in the block's `liveins`, or written earlier in it, and
+ * not be marked `killed` or `dead` since.
+ */
 export function checkPhysicalReads(fn: MachineFunction, target: Target, report: Report): void {
   const definedIn = new Int32Array(target.unitCount).fill(-1);
   for (const block of fn.blocks) {
@@ -81,13 +85,27 @@ export function checkPhysicalReads(fn: MachineFunction, target: Target, report: 
           isCoveredByImplicitRead(target, instr, operand.name, holdsValue)
         )
           continue;
-        if (!report(`$${operand.name} is read, but it is not live into the block and holds no value here`, instr))
-          return;
+        const cause = units.some((unit) => definedIn[unit] === endedIn(block))
+          ? "an earlier instruction marks it as killed or dead"
+          : "it is not live into the block and holds no value here";
+        if (!report(`$${operand.name} is read, but ${cause}`, instr)) return;
       }
       for (const unit of target.clobberedUnits(instr)) definedIn[unit] = -1;
-      for (const operand of instr.operands) if (operand.kind === "physical" && operand.isDef) define(operand.name);
+      const isAlone = !instr.bundled && !instr.next?.bundled;
+      for (const operand of instr.operands) {
+        if (operand.kind !== "physical" || !isAlone || !operand.has(OperandFlag.Kill | OperandFlag.Dead)) continue;
+        for (const unit of target.registerUnits(operand.name) ?? []) definedIn[unit] = endedIn(block);
+      }
+      for (const operand of instr.operands)
+        if (operand.kind === "physical" && operand.isDef && !(isAlone && operand.has(OperandFlag.Dead)))
+          define(operand.name);
     }
   }
+}
+
+/** In place of a block's index: a flag has ended the unit's value in that block. */
+function endedIn({ index }: Block): number {
+  return -2 - index;
 }
 
 /** LLVM lets an undefined part be read if the instruction also reads, implicitly, a defined tuple around it. */

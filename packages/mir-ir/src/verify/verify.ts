@@ -1,3 +1,4 @@
+import type { MachineFunction } from "../ir/function.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
 import type { FunctionContext } from "../pass/context.js";
@@ -19,11 +20,7 @@ export type Report = (reason: string, instr?: Instruction) => boolean;
  * `tracksRegLiveness`. It changes nothing, and trusts no cached analysis.
  */
 export function verifyFunction({ fn, target }: FunctionContext): FunctionError[] {
-  const faults: FunctionError[] = [];
-  const report: Report = (reason, instr) => {
-    if (faults.length < MOST_FAULTS) faults.push(new FunctionError(fn, reason, instr));
-    return faults.length < MOST_FAULTS;
-  };
+  const [faults, report] = faultList(fn);
   const operands = new OperandChecker(fn, target, report);
   for (const block of fn.blocks) for (let instr = block.first; instr; instr = instr.next) operands.check(instr);
   // The remaining checks take it that every name is known.
@@ -32,4 +29,32 @@ export function verifyFunction({ fn, target }: FunctionContext): FunctionError[]
   if (faults.length === 0) checkVirtualReads(fn, report);
   if (fn.fields.get("tracksRegLiveness") === "true") checkPhysicalReads(fn, target, report);
   return faults;
+}
+
+/**
+ * The quick part of {@link verifyFunction}: the faults that a pass would not notice, and could turn into wrong code.
+ * They are in edges, live-ins, the flags of physical registers, and the target's rules for virtual ones.
+ */
+export function verifyInput({ fn, target }: FunctionContext): FunctionError[] {
+  const [faults, report] = faultList(fn);
+  for (const block of fn.blocks) {
+    for (let instr = block.first; instr; instr = instr.next) {
+      // The pass that meets an unknown opcode names it.
+      if (!target.opcode(instr.opcode)) return faults;
+      const fault = target.faultIn?.(instr);
+      if (fault && instr.operands.some(({ kind }) => kind === "virtual")) report(fault, instr);
+    }
+  }
+  for (const block of fn.blocks) checkFlow(target, block, report);
+  if (fn.fields.get("tracksRegLiveness") === "true") checkPhysicalReads(fn, target, report);
+  return faults;
+}
+
+function faultList(fn: MachineFunction): [FunctionError[], Report] {
+  const faults: FunctionError[] = [];
+  const report: Report = (reason, instr) => {
+    if (faults.length < MOST_FAULTS) faults.push(new FunctionError(fn, reason, instr));
+    return faults.length < MOST_FAULTS;
+  };
+  return [faults, report];
 }

@@ -1,0 +1,84 @@
+/* Rules on where operands lie, which hold whatever values they have. Each gives what is wrong, if anything. */
+import {
+  flights,
+  type Instruction,
+  isRegister,
+  type Landing,
+  OperandFlag,
+  type RegisterOperand,
+  type Target,
+  tiedDefOf,
+} from "@ssara/mir-ir";
+import { type ErrorList, quote, shorten } from "./check-error.js";
+import type { Both, Side } from "./code/side.js";
+import type { Step } from "./code/step.js";
+
+function nameOf(operand: RegisterOperand): string {
+  return operand.kind === "physical" ? shorten(`$${operand.name}`) : `%${operand.register.name}`;
+}
+
+/**
+ * An early clobber may share no register with an input, not even with an undefined lane of one: llc refuses that.
+ *
+ * @param model The original of an effect, whose ties and flags bind too. For any other step, its own instruction.
+ */
+export function faultInEarlyClobbers(
+  { instr, inputs, outputs }: Step,
+  model: Instruction,
+  target: Target,
+  { locations }: Side,
+): string | undefined {
+  for (const result of outputs) {
+    const index = instr.operands.indexOf(result);
+    const original = model.operands[index] ?? result;
+    const flags = result.flags | (isRegister(original) ? original.flags : 0);
+    if (!(flags & OperandFlag.EarlyClobber) && !target.opcode(instr.opcode)?.earlyClobbers.includes(index)) continue;
+    const written = locations.of(result, instr).filter((location) => !locations.isConstant(location));
+    for (const input of inputs) {
+      const at = instr.operands.indexOf(input);
+      if (at < 0 || !input.isRead || tiedDefOf(target, model, at) === index) continue;
+      const wasSo = model !== instr && original.kind === "physical" && model.operands[at]?.kind === "physical";
+      if (wasSo && quote(model) === quote(instr)) continue;
+      if (locations.of(input, instr).some((location) => written.includes(location)))
+        return `${nameOf(result)} is written before the inputs are read, so it cannot overlap the input ${nameOf(input)}`;
+    }
+  }
+  return undefined;
+}
+
+/** An operand that is a part of an implicit tuple, as the base of an indexed read is, must stay that part. */
+export function faultInParts({ instr }: Step, model: Instruction, { before, after }: Both<Side>): string | undefined {
+  const { operands } = model;
+  for (let index = 0; index < operands.length; index++) {
+    const tuple = operands[index];
+    if (tuple.kind !== "virtual" || tuple.isDef || !tuple.has(OperandFlag.Implicit)) continue;
+    for (const [at, part] of operands.entries()) {
+      if (
+        part.kind !== "virtual" ||
+        part.register !== tuple.register ||
+        part.has(OperandFlag.Implicit | OperandFlag.Def)
+      )
+        continue;
+      const [lanes, partLanes] = [tuple, part].map((operand) => before.locations.of(operand, model));
+      const [ownTuple, ownPart] = [instr.operands[index], instr.operands[at]];
+      if (!partLanes.every((lane) => lanes.includes(lane)) || !isRegister(ownTuple) || !isRegister(ownPart)) continue;
+      // Among virtual registers, two that hold nothing have no places yet.
+      if (ownTuple.kind === "virtual" && !ownTuple.isRead) continue;
+      if (after.locations.of(ownTuple, instr)[lanes.indexOf(partLanes[0])] !== after.locations.of(ownPart, instr)[0])
+        return `${nameOf(ownPart)} is not the part of ${nameOf(ownTuple)} that the original names, and the instruction counts from it`;
+    }
+  }
+  return undefined;
+}
+
+/** Nothing may copy, store or overwrite a register that a load is still to write, unless the original does so too. */
+export function checkFlights({ before, after }: Both<Side>, errors: ErrorList): void {
+  const isFault = ({ cause, units }: Landing): boolean => units.length > 0 && (cause === "move" || cause === "write");
+  if (before.context.get(flights).landings.some(isFault)) return;
+  for (const { instr, cause, load } of after.context.get(flights).landings.filter(isFault)) {
+    const action = cause === "move" ? "copies or stores" : "overwrites";
+    errors.add("constraint", instr, `it ${action} a register that a load in inline assembly has yet to write`, {
+      cause: `${quote(load)} is not waited for until later`,
+    });
+  }
+}
