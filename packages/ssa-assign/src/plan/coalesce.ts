@@ -79,22 +79,30 @@ export class Coalescer {
     }
   }
 
-  /** A value in flight must not move, so what passes it on comes before all else. */
+  /** A value in flight must not move, so what passes it on comes before all else, and next the copies that end it. */
   private joinFlights(): void {
     const { context, model, values, set } = this;
     const inFlight = context.get(flights).values;
-    const join = (result: number, input: number, size: number): boolean =>
-      inFlight.has(input) && set.join(result, input, 0, size);
+    const passes: [result: number, input: number, size: number][] = [];
+    const arrivals: typeof passes = [];
     for (const block of inFlight.size > 0 ? context.fn.blocks : []) {
-      for (const { value, inputs } of model.mergesOf(block)) for (const input of inputs) join(value, input, 1);
+      for (const { value, inputs } of model.mergesOf(block))
+        for (const input of inputs) if (inFlight.has(input)) passes.push([value, input, 1]);
       for (const { first, last, uses, defs } of model.stepsOf(block)) {
         for (const { tied, lane, regClass } of uses) {
           const result = first === last && first?.opcode === "COPY" ? defs[0] : tied;
-          for (let at = 0; result && at < regClass.lanes; at++)
-            join(result.lane + at, values[lane + at], regClass.lanes);
+          for (let at = 0; result && at < regClass.lanes; at++) {
+            const isPassed = inFlight.has(tied ? values[lane + at] : result.lane + at);
+            if (isPassed || !tied)
+              (isPassed ? passes : arrivals).push([result.lane + at, values[lane + at], regClass.lanes]);
+          }
         }
       }
     }
+    for (const [result, input, size] of passes) set.join(result, input, 0, size);
+    const webs = new Set([...inFlight].map((value) => set.webOf[value]));
+    for (const [result, input, size] of arrivals.filter(([, source]) => webs.has(set.webOf[source])))
+      set.join(result, input, 0, size);
   }
 
   private joinSteps(steps: readonly Step[], weight: number): void {

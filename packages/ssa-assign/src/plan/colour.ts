@@ -36,7 +36,7 @@ export function colour(webs: readonly Web[], newLayout: () => Layout): Layout {
     const { unitsPerRegister } = layout.pool.bank;
     for (const web of webs) {
       web.origin = NOWHERE;
-      web.weight = key(web);
+      web.weight = web.hasFlight ? -Number.MAX_SAFE_INTEGER : key(web);
     }
     let cost = 0;
     for (const web of webs.toSorted((a, b) => a.weight - b.weight)) {

@@ -57,9 +57,11 @@ export function makePlan(context: FunctionContext, model: DemandModel, allowance
         ? new Coalescer(context, model, set, longestJoined).run()
         : 0;
       const webs = set.all.filter((web) => !web.isAbsorbed);
+      for (const value of context.get(flights).values) {
+        const web = set.webOf[value];
+        if (web) web.hasFlight = true;
+      }
       for (const web of webs) measure(web, clock);
-      for (const web of new Set([...context.get(flights).values].map((value) => set.webOf[value])))
-        if (web) web.cost *= WAIT_COST;
       webs.sort((a, b) => a.start - b.start);
       const layout = colour(webs, () => new Layout(set, pool, fixed, limit, goal));
       for (const web of webs) if (web.origin === NOWHERE) moves += web.cost;
@@ -115,7 +117,8 @@ function measure(web: Web, { blockAt, elapsed }: Clock): void {
   web.isGlobal = blockAt[first] !== blockAt[last] || blockAt[first] !== blockAt[first - 1];
   const steps = elapsed[last + 1] - elapsed[first];
   const stepsPerMove = web.isGlobal ? STEPS_PER_GLOBAL_MOVE : STEPS_PER_MOVE;
-  web.cost = Math.ceil(web.lanes.length * (steps / (last + 1 - first) + steps / stepsPerMove));
+  web.cost =
+    Math.ceil(web.lanes.length * (steps / (last + 1 - first) + steps / stepsPerMove)) * (web.hasFlight ? WAIT_COST : 1);
 }
 
 function fixedTimeline(context: FunctionContext, model: DemandModel, { pool }: Allowance): Timeline {

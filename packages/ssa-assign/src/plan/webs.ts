@@ -35,6 +35,8 @@ export class Web {
   end = 0;
   /** Whether it crosses the border of a block. */
   isGlobal = false;
+  /** Whether a load writes one of its values late, so that it must have a place. */
+  hasFlight = false;
   /** About how many moves follow if it gets no place. */
   cost = 0;
   /** Scratch for those that sort and search. */

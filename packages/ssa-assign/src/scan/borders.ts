@@ -247,8 +247,9 @@ export class Borders {
             ? locations[source]
             : NONE;
     };
+    const isSafe = (unit: number, value: number): boolean => isOpen(unit) && !file.wouldDisplaceFlight(unit, value);
     const isClear = (unit: number, value: number): boolean =>
-      isOpen(unit) && (!avoided.has(unit) || unit === current(value));
+      isSafe(unit, value) && (!avoided.has(unit) || unit === current(value));
     const planned = (value: number): number => file.plan.units[value];
     const best = (value: number, accepts: (unit: number, value: number) => boolean): number =>
       file.bestUnit(pool, value, time, (unit) => accepts(unit, value));
@@ -258,8 +259,9 @@ export class Borders {
         isOpen(planned(value)) && (isClear(planned(value), value) || (inputOf?.get(value) ?? 0) === NONE)
           ? planned(value)
           : NONE,
-      (value) => (isOpen(current(value)) ? current(value) : NONE),
+      (value) => (isSafe(current(value), value) ? current(value) : NONE),
       (value) => best(value, isClear),
+      (value) => best(value, isSafe),
       (value) => best(value, isOpen),
     ];
     for (const choose of ladder) {

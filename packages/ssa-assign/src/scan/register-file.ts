@@ -1,3 +1,4 @@
+import { overlap, type Segments } from "../plan/lifetimes.js";
 import type { Plan } from "../plan/plan.js";
 import { registersUpTo, type UnitPool } from "../units.js";
 
@@ -8,6 +9,8 @@ export type Placement = readonly [unit: number, value: number];
 
 /** What using a register above all those that the plan uses costs, in moves. */
 const GROWTH_COST = 1.5;
+/** What it costs if a value in flight starts anywhere but in its planned place, from which nothing will displace it. */
+const STRAY_FLIGHT_COST = 100;
 /** How far ahead a value looks for clashes with the plan. Beyond it, one clash is as good as another. */
 const HORIZON = 4096;
 
@@ -21,6 +24,8 @@ export class RegisterFile {
   readonly locations: Int32Array;
   /** By value, the unit that it has at every border. */
   readonly homes: Int32Array;
+  /** By unit, the lifetimes of the values in flight that the plan puts there. */
+  private readonly flightsIn = new Map<number, Segments[]>();
 
   constructor(
     unitCount: number,
@@ -32,6 +37,11 @@ export class RegisterFile {
     this.contents = new Int32Array(unitCount).fill(NONE);
     this.locations = new Int32Array(plan.units.length).fill(NONE);
     this.homes = new Int32Array(plan.units.length).fill(NONE);
+    for (const value of inFlight) {
+      const unit = plan.units[value];
+      if (!this.flightsIn.has(unit)) this.flightsIn.set(unit, []);
+      this.flightsIn.get(unit)?.push(plan.lifetimes[value] ?? []);
+    }
   }
 
   clear(): void {
@@ -66,10 +76,17 @@ export class RegisterFile {
     return this.homes[value] === NONE ? this.plan.units[value] : this.homes[value];
   }
 
+  /** Whether the unit, as this value's home, would push a value in flight out of its planned place. */
+  wouldDisplaceFlight(unit: number, value: number): boolean {
+    if (this.flightsIn.size === 0 || unit === this.plan.units[value]) return false;
+    return this.flightsIn.get(unit)?.some((life) => overlap(life, this.plan.lifetimes[value] ?? [])) ?? false;
+  }
+
   /** The moves that are likely to follow if the value sits in this unit from `time` on. */
   costOf(pool: UnitPool, unit: number, value: number, time: number): number {
     const intended = this.intendedFor(value);
     if (unit === intended) return 0;
+    if (intended !== NONE && this.flightsIn.size > 0 && this.inFlight.has(value)) return STRAY_FLIGHT_COST;
     const { lifetimes, timelines, registers } = this.plan;
     const end = Math.min(time + HORIZON, Math.max(time, lifetimes[value]?.at(-1) ?? time));
     const clash = timelines[pool.bank.index].nextTaken(unit, time, end);
