@@ -138,7 +138,8 @@ class Tracker {
       const heirs = this.placesOf(this.heirOf(instr, index));
       const places = this.placesOf(operand);
       // A physical tuple may cover a register in flight with a lane that it does not need.
-      const isRead = !waits && (operand.kind === "virtual" || places.every((place) => state.has(place)));
+      const isNeeded = instr.opcode !== "KILL" && places.every((place) => state.has(place));
+      const isRead = !waits && (operand.kind === "virtual" || isNeeded);
       places.forEach((place, lane) => {
         const flight = state.get(place);
         if (!flight) return;
