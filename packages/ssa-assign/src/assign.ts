@@ -19,6 +19,7 @@ import { protectFlights } from "./flights.js";
 import { makePlan } from "./plan/plan.js";
 import { Scan } from "./scan/scan.js";
 import { chooseAllowances, wholeBudgets } from "./tier.js";
+import { followVariables } from "./variables/follow.js";
 
 /** The pass `assign`: gives physical registers to a function in SSA form that `spill` has fitted to its budget. */
 export function assignPass(): Pass {
@@ -36,6 +37,7 @@ export function assignPass(): Pass {
       const pools = allowances.map(({ pool }) => pool);
       finishFunction(context, new Scan(context, model, pools, plan).run());
       protectFlights(context);
+      followVariables(context);
       return undefined;
     },
   };
