@@ -46,14 +46,14 @@ it("an audit reports a wrong allocation at the instruction that shows it", async
 
 it.each([
   ["are dropped where they gain nothing", "", false],
-  ["are kept where they lower the peak", "S_NOP 0, implicit-def %1:vreg_128", true],
+  ["are kept where they lower the peak", "S_NOP 0, implicit-def %1:vreg_128\nS_NOP 0, implicit %1", true],
 ])("gaps %s", async (_, crowd, isKept) => {
   const code = amdgpuKernel(`bb.0:
     S_NOP 0, implicit-def %0:vgpr_32
     ${crowd || "S_NOP 0"}
     %0:vgpr_32 = IMPLICIT_DEF
     S_ENDPGM 0, implicit %0`);
-  const { function: result } = await ask({ before: code, gaps: [2] });
+  const { function: result } = await ask({ before: code, gaps: [crowd ? 3 : 2] });
   const [, [, flags]] = result.blocks[0].instructions.at(-1).operands;
   const UNDEF = 16;
   expect((flags & UNDEF) !== 0).toBe(isKept);

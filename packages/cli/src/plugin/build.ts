@@ -15,7 +15,7 @@ const LOADER = "loader.cpp";
 /** For each architecture that ssara describes, the passes just before and just after LLVM's allocators. */
 const ANCHORS = [
   ["amdgcn", "amdgpu-pre-ra-long-branch-reg", "amdgpu-mark-last-scratch-load"],
-  ["riscv64", "machine-scheduler", "regallocscoringpass"],
+  ["riscv64", "machine-scheduler", "stack-slot-coloring"],
 ];
 
 export interface PluginRequest extends LlvmChoice {

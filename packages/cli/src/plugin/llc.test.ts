@@ -136,10 +136,13 @@ describeWithPlugin("llc with the plugin", () => {
     await vi.waitFor(() => expect(isRunning()).toBe(false), 60_000);
   });
 
-  it("audits Greedy's allocation, and changes nothing", () => {
-    const { status, stdout, stderr } = loaded(CROWDED, ["-mcpu=gfx900", "-pass-remarks=ssara"], "--audit --strict");
-    expect(stderr).toMatch(/^remark: .* k: LLVM's allocation is proved right\n$/);
-    expect({ status, stdout }).toEqual({ status: 0, stdout: plain(CROWDED, "-mcpu=gfx900") });
+  it.each([
+    ["gfx900", CROWDED],
+    ["generic-rv64", TWO],
+  ])("audits Greedy's allocation for %s, and changes nothing", (cpu, ir) => {
+    const { status, stdout, stderr } = loaded(ir, [`-mcpu=${cpu}`, "-pass-remarks=ssara"], "--audit --strict");
+    expect(stderr).toMatch(/^(remark: .* \w+: LLVM's allocation is proved right\n)+$/);
+    expect({ status, stdout }).toEqual({ status: 0, stdout: plain(ir, `-mcpu=${cpu}`) });
   });
 
   it("sends the lanes that only the live intervals know to be undefined", () => {
