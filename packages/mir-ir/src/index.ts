@@ -1,4 +1,5 @@
 export { type BlockOrder, blockOrder } from "./analysis/block-order.js";
+export { crowdedRegisters } from "./analysis/crowding.js";
 export { Divergence, divergence } from "./analysis/divergence.js";
 export { DominatorTree, dominators } from "./analysis/dominators.js";
 export { type Flights, flights, type Landing } from "./analysis/flights.js";

@@ -1,5 +1,4 @@
-import type { Block, LoopForest } from "@ssara/mir-ir";
-import { BlockQueue } from "./block-queue.js";
+import { type Block, type LoopForest, MinHeap } from "@ssara/mir-ir";
 import { EventKind, type Timeline } from "./timeline.js";
 
 /** What leaving an outermost loop adds to a distance. Leaving a loop of depth `n` adds `n` times as much. */
@@ -22,10 +21,11 @@ export class BlockDistances {
     for (let lane = 0; lane < laneCount; lane++) {
       this.leaders[lane] = timeline.repeatsPrevious(lane) ? this.leaders[lane - 1] : lane;
       if (this.leaders[lane] === lane) search.run(lane);
-      foundUpTo[lane] = search.found;
+      foundUpTo[lane] = search.foundBlocks.length;
     }
 
-    const { found, foundBlocks, foundDistances } = search;
+    const { foundBlocks, foundDistances } = search;
+    const found = foundBlocks.length;
     const starts = new Int32Array(blocks.length + 1);
     for (let at = 0; at < found; at++) starts[foundBlocks[at]]++;
     for (let block = 1; block <= blocks.length; block++) starts[block] += starts[block - 1];
@@ -64,9 +64,9 @@ export class BlockDistances {
 
 /** Dijkstra's algorithm, backwards from one lane's reads. It visits only the blocks in which the lane is live. */
 class Search {
-  found = 0;
-  foundBlocks = new Int32Array(1024);
-  foundDistances = new Float64Array(1024);
+  /** The blocks at whose ends the lanes searched for so far are live, and their distances from there. */
+  readonly foundBlocks: number[] = [];
+  readonly foundDistances: number[] = [];
   /** By block index, where its incoming edges start. */
   private readonly edgeStarts: Int32Array;
   private readonly edgeSources: Int32Array;
@@ -76,7 +76,7 @@ class Search {
   /** By block index, the lane that `fromEnd` speaks of. */
   private readonly reachedBy: Int32Array;
   private readonly fromEnd: Float64Array;
-  private readonly queue: BlockQueue;
+  private readonly queue = new MinHeap();
 
   constructor(
     blocks: readonly Block[],
@@ -101,7 +101,6 @@ class Search {
     this.touchedBy = new Int32Array(blocks.length).fill(-1);
     this.reachedBy = new Int32Array(blocks.length).fill(-1);
     this.fromEnd = new Float64Array(blocks.length);
-    this.queue = new BlockQueue(this.fromEnd);
   }
 
   run(lane: number): void {
@@ -117,9 +116,12 @@ class Search {
       }
     }
     while (queue.size > 0) {
-      const block = queue.take();
-      const distance = this.fromEnd[block];
-      this.record(block, distance);
+      const distance = queue.leastPriority;
+      const block = queue.pop();
+      // A shorter path has been found since this entry was made.
+      if (distance > this.fromEnd[block]) continue;
+      this.foundBlocks.push(block);
+      this.foundDistances.push(distance);
       if (touchedBy[block] === lane) continue;
       this.reachTop(lane, block, distance + clock[timeline.endOf(block)] - clock[blockStarts[block]]);
     }
@@ -135,18 +137,6 @@ class Search {
     if (this.reachedBy[block] === lane && this.fromEnd[block] <= distance) return;
     this.reachedBy[block] = lane;
     this.fromEnd[block] = distance;
-    this.queue.offer(block);
-  }
-
-  private record(block: number, distance: number): void {
-    if (this.found === this.foundBlocks.length) {
-      const { foundBlocks, foundDistances } = this;
-      this.foundBlocks = new Int32Array(2 * this.found);
-      this.foundDistances = new Float64Array(2 * this.found);
-      this.foundBlocks.set(foundBlocks);
-      this.foundDistances.set(foundDistances);
-    }
-    this.foundBlocks[this.found] = block;
-    this.foundDistances[this.found++] = distance;
+    this.queue.push(block, distance);
   }
 }

@@ -15,6 +15,7 @@ import {
   type Analysis,
   Block,
   type FunctionContext,
+  functionTable,
   type Instruction,
   type LaneMask,
   type LaneTable,
@@ -34,11 +35,21 @@ export interface RegisterLanes {
   readonly lanes: LaneMask;
 }
 
+/** The same under other names, which a `VRegMaskPair` of `@ssara/vregmask` has. */
+export interface MaskedRegister {
+  /** The register. */
+  readonly register: VirtualRegister;
+  /** The lanes. */
+  readonly mask: LaneMask;
+}
+
 /** The lanes of one register whose next uses are equally far. */
 export interface SubregisterUse extends RegisterLanes {
   /** How far. It is finite. */
   readonly distance: number;
 }
+
+type Subject = VirtualRegister | MaskedRegister | Iterable<MaskedRegister>;
 
 /**
  * Next-use distances. A *place* is an instruction, meaning just before it, or a block, meaning its end. PHIs and
@@ -53,7 +64,7 @@ export class NextUse implements NextUseDistances {
   /** @internal */
   constructor(context: FunctionContext) {
     this.lanes = context.get(laneTable);
-    this.timeline = new Timeline(context.fn, this.lanes);
+    this.timeline = new Timeline(context.fn, context.get(functionTable));
     this.fromEnds = new BlockDistances(context.fn.blocks, context.get(loopForest), this.timeline);
   }
 
@@ -70,13 +81,25 @@ export class NextUse implements NextUseDistances {
   }
 
   /** The distance to the nearest use of any of the lanes, or of the whole register if none are given. */
-  distance(place: Instruction | Block, register: VirtualRegister, lanes?: LaneMask): number {
-    return this.subregisterUses(place, register, lanes).at(-1)?.distance ?? Infinity;
+  distance(place: Instruction | Block, register: VirtualRegister, lanes?: LaneMask): number;
+  /** The same for a `VRegMaskPair`, or for all that a `VRegMaskSet` holds. */
+  distance(place: Instruction | Block, pairs: MaskedRegister | Iterable<MaskedRegister>): number;
+  distance(place: Instruction | Block, subject: Subject, lanes?: LaneMask): number {
+    return this.nearest(place, subject, lanes);
   }
 
   /** Whether none of the lanes is read again before it is overwritten. A use after a loop is far, not dead. */
-  isDead(place: Instruction | Block, register: VirtualRegister, lanes?: LaneMask): boolean {
-    return this.distance(place, register, lanes) === Infinity;
+  isDead(place: Instruction | Block, register: VirtualRegister, lanes?: LaneMask): boolean;
+  /** The same for a `VRegMaskPair`, or for all that a `VRegMaskSet` holds. */
+  isDead(place: Instruction | Block, pairs: MaskedRegister | Iterable<MaskedRegister>): boolean;
+  isDead(place: Instruction | Block, subject: Subject, lanes?: LaneMask): boolean {
+    return this.nearest(place, subject, lanes) === Infinity;
+  }
+
+  /** A comparison for `VRegMaskSet.sort`, after which `pop` gives the pair whose next use is furthest from the place. */
+  nearestFirst(place: Instruction | Block): (a: MaskedRegister, b: MaskedRegister) => number {
+    // Two dead pairs give NaN, which `||` makes a tie.
+    return (a, b) => this.distance(place, a) - this.distance(place, b) || 0;
   }
 
   /** The live ones among the lanes, grouped by distance, the furthest first: the order in which to spill them. */
@@ -110,6 +133,14 @@ export class NextUse implements NextUseDistances {
     const named = block ? this.namedIn(block) : new Set<VirtualRegister>();
     for (const lane of this.fromEnds.liveAtEnd(this.timeline.blockAt[slot])) named.add(this.lanes.registerOf(lane));
     return this.select(named, (lane) => this.from(slot, lane) !== Infinity);
+  }
+
+  private nearest(place: Instruction | Block, subject: Subject, mask = -1n): number {
+    const pairs = Symbol.iterator in subject ? subject : "mask" in subject ? [subject] : [{ register: subject, mask }];
+    let nearest = Infinity;
+    for (const pair of pairs)
+      nearest = Math.min(nearest, this.subregisterUses(place, pair.register, pair.mask).at(-1)?.distance ?? Infinity);
+    return nearest;
   }
 
   private slotOf(place: Instruction | Block): number {

@@ -1,10 +1,4 @@
-import {
-  type Instruction,
-  type LaneTable,
-  type MachineFunction,
-  OperandFlag,
-  type VirtualOperand,
-} from "@ssara/mir-ir";
+import { type FunctionTable, type Instruction, type MachineFunction, OperandFlag } from "@ssara/mir-ir";
 
 /** What an event does to its lane. At one slot, the kinds happen in this order. */
 export enum EventKind {
@@ -17,8 +11,6 @@ export enum EventKind {
  * its successors read. Each lane has a sorted list of *events*: twice the slot, plus the {@link EventKind}.
  */
 export class Timeline {
-  /** By slot; `undefined` at a block's end. */
-  readonly instrs: (Instruction | undefined)[] = [];
   /** By block index, its first slot. One more entry closes the last block. */
   readonly blockStarts: Int32Array;
   /** By slot, the index of its block. */
@@ -28,50 +20,57 @@ export class Timeline {
   /** By lane, where its events start. One more entry closes the last lane. */
   readonly eventStarts: Int32Array;
   readonly events: Int32Array;
-  private slots: Map<Instruction, number> | undefined = undefined;
-  private recentSlot = 0;
+  /** By instruction id, its slot. */
+  private readonly slots: Int32Array;
+  private readonly instrs: readonly (Instruction | undefined)[];
 
-  constructor(
-    fn: MachineFunction,
-    private readonly lanes: LaneTable,
-  ) {
-    const { instrs } = this;
+  constructor(fn: MachineFunction, table: FunctionTable) {
+    const { firstRows, endRows, rows } = table;
+    this.instrs = [...table.instrs];
+    this.slots = new Int32Array(this.instrs.length);
     this.blockStarts = new Int32Array(fn.blocks.length + 1);
-    const phiInputs: (VirtualOperand[] | undefined)[] = new Array(fn.blocks.length).fill(undefined);
+    this.blockAt = new Int32Array(this.instrs.length + fn.blocks.length);
+    this.clock = new Int32Array(this.blockAt.length);
+    const phiInputs = fn.blocks.map((): number[] => []);
     for (const block of fn.blocks) {
-      for (let instr = block.first; instr; instr = instr.next) {
-        instrs.push(instr);
-        if (instr.isPhi) notePhiInputs(instr, phiInputs);
-      }
-      this.blockStarts[block.index + 1] = instrs.push(undefined);
+      for (let phi = block.first; phi?.isPhi; phi = phi.next)
+        for (let row = firstRows[phi.id]; row < endRows[phi.id]; row++)
+          if (rows.flags[row] === 0) phiInputs[rows.places[row]].push(row);
     }
 
-    this.blockAt = new Int32Array(instrs.length);
-    this.clock = new Int32Array(instrs.length);
-    // Triples of a first lane, a count and an event, in the order of the events.
+    // Pairs of a row and its event, in the order of the events.
     const runs: number[] = [];
-    for (let slot = 0, block = 0, time = 0; slot < instrs.length; slot++) {
-      const instr = instrs[slot];
-      this.blockAt[slot] = block;
-      this.clock[slot] = time;
-      if (!instr) {
-        for (const input of phiInputs[block++] ?? []) runs.push(lanes.firstOf(input), lanes.widthOf(input), 2 * slot);
-      } else if (!instr.isDebug) {
-        if (!instr.isPhi) time++;
-        this.addRuns(instr, slot, runs);
+    let slot = 0;
+    let time = 0;
+    for (const block of fn.blocks) {
+      for (let instr = block.first; instr; instr = instr.next, slot++) {
+        const { id, isPhi } = instr;
+        this.slots[id] = slot;
+        this.clock[slot] = time;
+        if (instr.isDebug) continue;
+        if (!isPhi) time++;
+        for (let row = firstRows[id]; row < endRows[id] && !isPhi; row++)
+          if (rows.flags[row] === 0) runs.push(row, 2 * slot + EventKind.Read);
+        for (let row = firstRows[id]; row < endRows[id]; row++)
+          if (rows.flags[row] & OperandFlag.Def) runs.push(row, 2 * slot + EventKind.Write);
       }
+      for (const row of phiInputs[block.index]) runs.push(row, 2 * slot + EventKind.Read);
+      this.clock[slot++] = time;
+      this.blockAt.fill(block.index, this.blockStarts[block.index], slot);
+      this.blockStarts[block.index + 1] = slot;
     }
 
-    const starts = new Int32Array(lanes.count + 1);
-    for (let at = 0; at < runs.length; at += 3) {
-      for (let lane = runs[at], end = lane + runs[at + 1]; lane < end; lane++) starts[lane]++;
-    }
-    for (let lane = 1; lane <= lanes.count; lane++) starts[lane] += starts[lane - 1];
+    const { lanes, widths } = rows;
+    const { count } = table.lanes;
+    const starts = new Int32Array(count + 1);
+    for (let at = 0; at < runs.length; at += 2)
+      for (let lane = lanes[runs[at]], end = lane + widths[runs[at]]; lane < end; lane++) starts[lane]++;
+    for (let lane = 1; lane <= count; lane++) starts[lane] += starts[lane - 1];
     // Filling from the back turns each list's end into its start.
-    const events = new Int32Array(starts[lanes.count]);
-    for (let at = runs.length - 3; at >= 0; at -= 3) {
-      for (let lane = runs[at], end = lane + runs[at + 1]; lane < end; lane++) events[--starts[lane]] = runs[at + 2];
-    }
+    const events = new Int32Array(starts[count]);
+    for (let at = runs.length - 2; at >= 0; at -= 2)
+      for (let lane = lanes[runs[at]], end = lane + widths[runs[at]]; lane < end; lane++)
+        events[--starts[lane]] = runs[at + 1];
     this.eventStarts = starts;
     this.events = events;
   }
@@ -82,13 +81,11 @@ export class Timeline {
   }
 
   slotOf(instr: Instruction): number {
-    const { instrs, recentSlot } = this;
-    if (instrs[recentSlot] === instr) return recentSlot;
-    // Most callers walk forwards from the top of a block, and then no table is needed.
-    const top = instr.block ? this.blockStarts[instr.block.index] : 0;
-    if (instrs[recentSlot + 1] === instr) this.recentSlot++;
-    else this.recentSlot = instrs[top] === instr ? top : this.lookUp(instr);
-    return this.recentSlot;
+    if (this.instrs[instr.id] === instr) return this.slots[instr.id];
+    // One that was moved to another block has a new id.
+    const id = this.instrs.indexOf(instr);
+    if (id < 0) throw new RangeError(`this ${instr.opcode} was added after next uses were computed`);
+    return this.slots[id];
   }
 
   /** The lane's first event at or after a slot, or -1. */
@@ -112,50 +109,5 @@ export class Timeline {
     for (let at = eventStarts[lane]; at < eventStarts[lane + 1]; at++)
       if (events[at] !== events[at - count]) return false;
     return true;
-  }
-
-  private lookUp(instr: Instruction): number {
-    if (!this.slots) {
-      const slots = new Map<Instruction, number>();
-      this.instrs.forEach((each, slot) => {
-        if (each) slots.set(each, slot);
-      });
-      this.slots = slots;
-    }
-    const slot = this.slots.get(instr);
-    if (slot === undefined) throw new RangeError(`this ${instr.opcode} was added after next uses were computed`);
-    return slot;
-  }
-
-  private addRuns({ operands, isPhi }: Instruction, slot: number, runs: number[]): void {
-    const { lanes } = this;
-    for (let at = 0; at < operands.length && !isPhi; at++) {
-      const operand = operands[at];
-      if (operand.kind !== "virtual" || !isUse(operand)) continue;
-      runs.push(lanes.firstOf(operand), lanes.widthOf(operand), 2 * slot + EventKind.Read);
-    }
-    for (let at = 0; at < operands.length; at++) {
-      const operand = operands[at];
-      if (operand.kind !== "virtual" || !operand.isDef) continue;
-      const event = 2 * slot + EventKind.Write;
-      if (operand.has(OperandFlag.Undef))
-        runs.push(lanes.baseOf(operand.register), lanes.sizeOf(operand.register), event);
-      else runs.push(lanes.firstOf(operand), lanes.widthOf(operand), event);
-    }
-  }
-}
-
-function isUse(operand: VirtualOperand): boolean {
-  return !operand.has(OperandFlag.Def | OperandFlag.Undef | OperandFlag.Debug);
-}
-
-function notePhiInputs({ operands }: Instruction, byBlock: (VirtualOperand[] | undefined)[]): void {
-  for (let at = 1; at + 1 < operands.length; at += 2) {
-    const input = operands[at];
-    const source = operands[at + 1];
-    if (input.kind !== "virtual" || !isUse(input) || source.kind !== "block") continue;
-    const inputs = byBlock[source.block.index] ?? [];
-    byBlock[source.block.index] = inputs;
-    inputs.push(input);
   }
 }

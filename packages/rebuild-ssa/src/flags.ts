@@ -1,11 +1,14 @@
 import {
+  type FunctionContext,
+  functionTable,
   type Instruction,
   type LaneTable,
-  type MachineFunction,
   OperandFlag,
   type Target,
+  Trait,
   tiedDefOf,
   type VirtualOperand,
+  type VirtualRegister,
 } from "@ssara/mir-ir";
 
 /**
@@ -31,19 +34,19 @@ export function agreeOnUndef(target: Target, lanes: LaneTable, instr: Instructio
 }
 
 /** Takes the `dead` flag off each result that is read after all. The function must be in SSA form. */
-export function reviveResults(fn: MachineFunction): void {
-  const isRead = new Uint8Array(fn.registers.length);
-  const dead: VirtualOperand[] = [];
-  for (const block of fn.blocks) {
-    for (let instr = block.first; instr; instr = instr.next) {
-      const { operands } = instr;
-      for (let at = 0; at < operands.length && !instr.isDebug; at++) {
-        const operand = operands[at];
-        if (operand.kind !== "virtual") continue;
-        if (operand.flags & OperandFlag.Dead) dead.push(operand);
-        else if (operand.isRead) isRead[operand.register.id] = 1;
-      }
+export function reviveResults(context: FunctionContext): void {
+  const { instrs, traits, rows } = context.get(functionTable);
+  const isRead = ({ id }: VirtualRegister): boolean => {
+    let row = rows.heads[id];
+    while (row >= 0 && (rows.flags[row] !== 0 || traits[rows.owners[row]] & Trait.Debug)) row = rows.next[row];
+    return row >= 0;
+  };
+  for (let id = 0; id < instrs.length; id++) {
+    if (!(traits[id] & Trait.HasLivenessFlags)) continue;
+    for (const operand of instrs[id]?.operands ?? []) {
+      if (operand.kind !== "virtual" || !operand.has(OperandFlag.Dead) || !isRead(operand.register)) continue;
+      operand.set(OperandFlag.Dead, false);
+      instrs[id]?.touch();
     }
   }
-  for (const result of dead) if (isRead[result.register.id]) result.set(OperandFlag.Dead, false);
 }

@@ -26,7 +26,8 @@ export function lowerSubregisterPseudos(context: FunctionContext): void {
 
 /** The same goes for a PHI input from another bank. */
 export function copyForeignPhiInputs({ fn, target }: FunctionContext): void {
-  for (const { operands } of fn.blocks.flatMap((block) => block.phis())) {
+  for (const phi of fn.blocks.flatMap((block) => block.phis())) {
+    const { operands } = phi;
     const [result] = operands;
     if (result?.kind !== "virtual") continue;
     const { className } = result.register;
@@ -44,6 +45,7 @@ export function copyForeignPhiInputs({ fn, target }: FunctionContext): void {
         firstTerminator(target, source.block),
       );
       operands[at - 1] = new VirtualOperand(copy);
+      phi.touch();
     });
   }
 }

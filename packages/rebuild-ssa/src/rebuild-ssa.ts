@@ -13,11 +13,13 @@ import {
   divergence,
   dominators,
   type FunctionContext,
+  functionTable,
   laneTable,
-  nonSsaRegisters,
   OperandFlag,
   type Pass,
   type SsaRepair,
+  Trait,
+  trackedPass,
   type VirtualRegister,
 } from "@ssara/mir-ir";
 import { markArrivals } from "./arrivals.js";
@@ -33,55 +35,60 @@ export interface RebuildSsaOptions {
 
 /** The pass `rebuild-ssa`: turns a function into pruned SSA form with no subregister definitions. */
 export function rebuildSsaPass({ repairSsa }: RebuildSsaOptions): Pass {
-  return {
-    name: "rebuild-ssa",
-    run(context) {
-      const { fn } = context;
-      lowerSubregisterPseudos(context);
-      copyForeignPhiInputs(context);
-      keepWaterfallInputs(context);
-      context.invalidate();
-      passValuesToPads(context);
-      markArrivals(context);
-      const registers = new Set(clean(context));
-      for (const register of nonSsaRegisters(fn)) registers.add(register);
-      repairSsa(context, registers);
-      reviveResults(fn);
-      fn.fields.set("isSSA", "true");
-      fn.fields.set("noPhis", "false");
-      return undefined;
-    },
+  const rebuild = (context: FunctionContext): void => {
+    const { fn } = context;
+    lowerSubregisterPseudos(context);
+    copyForeignPhiInputs(context);
+    keepWaterfallInputs(context);
+    context.invalidate();
+    passValuesToPads(context);
+    markArrivals(context);
+    cleanOperands(context);
+    repairSsa(context, registersToRepair(context));
+    context.invalidate();
+    reviveResults(context);
+    fn.fields.set("isSSA", "true");
+    fn.fields.set("noPhis", "false");
   };
+  return trackedPass("rebuild-ssa", rebuild, repairSsa);
+}
+
+/** Drops kill flags, which later passes would outdate, and bundle headers' copies of virtual operands. */
+function cleanOperands(context: FunctionContext): void {
+  const lanes = context.get(laneTable);
+  const { instrs, traits } = context.get(functionTable);
+  for (const instr of instrs) {
+    if (!instr || !(traits[instr.id] & Trait.HasLivenessFlags || instr.opcode === "BUNDLE")) continue;
+    if (instr.opcode === "BUNDLE") instr.operands = instr.operands.filter(({ kind }) => kind !== "virtual");
+    agreeOnUndef(context.target, lanes, instr);
+    for (const operand of instr.operands) if (operand.kind === "virtual") operand.flags &= ~OperandFlag.Kill;
+    instr.touch();
+  }
 }
 
 /**
- * Drops kill flags, which later passes would outdate, and bundle headers' copies of virtual operands. Returns the
- * registers whose one definition does not dominate a use: on some path they are undefined, which takes a PHI to say.
+ * The registers that are defined in part or more than once, and those whose one definition does not dominate a use.
+ * On some path the latter are undefined, which takes a PHI to say.
  */
-function clean(context: FunctionContext): VirtualRegister[] {
-  const lanes = context.get(laneTable);
+function registersToRepair(context: FunctionContext): VirtualRegister[] {
+  const { blocks, registers } = context.fn;
+  const table = context.get(functionTable);
+  const { rows, instrs, lanes } = table;
   const tree = context.get(dominators);
-  const undominated: VirtualRegister[] = [];
-  for (const block of context.fn.blocks) {
-    for (let instr = block.first; instr; instr = instr.next) {
-      if (instr.opcode === "BUNDLE") instr.operands = instr.operands.filter(({ kind }) => kind !== "virtual");
-      agreeOnUndef(context.target, lanes, instr);
-      const { operands } = instr;
-      for (let at = 0; at < operands.length; at++) {
-        const operand = operands[at];
-        if (operand.kind !== "virtual" || operand.isDef) continue;
-        operand.flags &= ~OperandFlag.Kill;
-        const def = lanes.definitionOf(operand.register);
-        const source = instr.isPhi ? operands[at + 1] : undefined;
-        const isDominated =
-          source?.kind === "block"
-            ? def?.block && tree.dominates(def.block, source.block)
-            : def && tree.precedes(def, instr);
-        if (!isDominated && operand.isRead) undominated.push(operand.register);
-      }
+  return registers.filter((register) => {
+    if (!table.isInSsaForm(register)) return true;
+    const definition = lanes.definitionOf(register);
+    for (let row = rows.heads[register.id]; row >= 0; row = rows.next[row]) {
+      const user = instrs[rows.owners[row]];
+      if (!user || rows.flags[row] !== 0) continue;
+      if (!definition?.block) return true;
+      const place = blocks[rows.places[row]];
+      const isLocal = place === definition.block;
+      if (isLocal ? !user.isPhi && !definition.comesBefore(user) : !tree.dominates(definition.block, place))
+        return true;
     }
-  }
-  return undominated;
+    return false;
+  });
 }
 
 /**

@@ -2,11 +2,13 @@ import {
   blockOrder,
   type FunctionContext,
   FunctionError,
+  functionTable,
   type Instruction,
   liveness,
   OperandFlag,
   type Pass,
   PhysicalOperand,
+  Trait,
   VirtualOperand,
   type VirtualRegister,
 } from "@ssara/mir-ir";
@@ -26,6 +28,7 @@ export function wholeWavePass(): Pass {
   return {
     name: "whole-wave",
     run(context) {
+      if (!context.target.mask || !(context.get(functionTable).anyTraits & Trait.WholeWave)) return "unchanged";
       const registers = findWholeWaveRegisters(context);
       if (copyInputsPastCalls(context, registers)) context.invalidate();
       if (registers.size === 0) return "unchanged";

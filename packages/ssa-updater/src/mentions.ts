@@ -41,19 +41,27 @@ export interface Mention {
   versions: (Version | undefined)[];
 }
 
-/** The mentions of each register, block by block in the order of their effects. Removes their `IMPLICIT_DEF`s. */
+/**
+ * By register id, its mentions, block by block in the order of their effects. Removes the registers' `IMPLICIT_DEF`s,
+ * and touches the other instructions that name them.
+ */
 export function collectMentions(
   context: FunctionContext,
   registers: Iterable<VirtualRegister>,
-): [VirtualRegister, Mention[]][] {
+): readonly (readonly Mention[] | undefined)[] {
   const collector = new Collector(context, registers);
   for (const block of context.fn.blocks) collector.notePhiInputs(block);
   for (const block of context.fn.blocks) collector.collect(block);
-  return [...collector.mentions].sort(([a], [b]) => a.id - b.id);
+  return collector.mentions;
 }
 
+/** Stays empty: only a read or a definition is given versions. */
+const NO_VERSIONS: never[] = [];
+
 class Collector {
-  readonly mentions = new Map<VirtualRegister, Mention[]>();
+  readonly mentions: (Mention[] | undefined)[];
+  /** By size, the range of a whole register. */
+  private readonly wholes: LaneRange[] = [];
   private readonly wanted: Uint8Array;
   private readonly phiInputs: [Instruction, VirtualOperand][][];
 
@@ -61,6 +69,7 @@ class Collector {
     private readonly context: FunctionContext,
     registers: Iterable<VirtualRegister>,
   ) {
+    this.mentions = new Array(context.fn.registers.length).fill(undefined);
     this.wanted = new Uint8Array(context.fn.registers.length);
     for (const { id } of registers) this.wanted[id] = 1;
     this.phiInputs = context.fn.blocks.map(() => []);
@@ -81,12 +90,15 @@ class Collector {
     for (let instr = block.first; instr; ) {
       const { operands, next } = instr;
       let defs: VirtualOperand[] | undefined;
+      let isNamed = false;
       for (let at = 0; at < operands.length; at++) {
         const operand = operands[at];
         if (operand.kind !== "virtual" || !this.wanted[operand.register.id]) continue;
+        isNamed = true;
         if (operand.isDef) defs = defs ? [operand, ...defs] : [operand];
         else if (!instr.isPhi) this.addUse(block, instr, operand);
       }
+      if (isNamed) instr.touch();
       if (defs) this.addDefs(block, instr, defs);
       instr = next;
     }
@@ -137,6 +149,11 @@ class Collector {
     if (isImplicitDef) instr.remove();
   }
 
+  private allLanesOf({ lanes }: RegClass): LaneRange {
+    this.wholes[lanes] ??= { first: 0, count: lanes };
+    return this.wholes[lanes];
+  }
+
   private add(
     role: Role,
     block: Block,
@@ -147,14 +164,14 @@ class Collector {
   ): Mention {
     const { fn, target } = this.context;
     const { register } = operand;
-    const list = this.mentions.get(register);
+    const list = this.mentions[register.id];
     const regClass = list ? list[0].regClass : target.regClass(register.className);
     if (!regClass) throw new FunctionError(fn, `%${register.name} has no register class of ${target.name}`, instr);
-    const range = subreg ? target.subregLanes(regClass, subreg) : { first: 0, count: regClass.lanes };
+    const range = subreg ? target.subregLanes(regClass, subreg) : this.allLanesOf(regClass);
     if (!range) throw new FunctionError(fn, `the class ${regClass.name} has no subregister ${subreg}`, instr);
-    const mention: Mention = { role, block, instr, operand, regClass, range, host, versions: [] };
+    const mention: Mention = { role, block, instr, operand, regClass, range, host, versions: NO_VERSIONS };
     if (list) list.push(mention);
-    else this.mentions.set(register, [mention]);
+    else this.mentions[register.id] = [mention];
     return mention;
   }
 }

@@ -6,6 +6,10 @@ import {
   type FunctionContext,
   type VirtualRegister,
 } from "@ssara/mir-ir";
+import { Lifter } from "./lifting.js";
+
+/** In a function with fewer blocks, walking through them is quicker than skipping them. */
+const LEAST_BLOCKS_TO_LIFT = 128;
 
 /** One definition of some lanes of the register under repair. */
 export interface Version {
@@ -29,23 +33,25 @@ export function undefinedVersion(block: Block): Version {
  *
  * It searches back from those blocks to the definitions, and then pushes values down the dominator tree through the
  * blocks that it crossed. A block needs a merge when a predecessor brings a value defined below its immediate
- * dominator. So no dominance frontier is computed, and the work is that of the variable's live range.
+ * dominator. So no dominance frontier is computed, and the work is at most that of the variable's live range.
  */
 export class ReachingDefinitions {
   private readonly tree: DominatorTree;
   private readonly position: Int32Array;
-  private readonly leadsBack: Uint8Array;
+  private readonly lifter: Lifter | undefined;
   private readonly entering: (Version | undefined)[];
   private readonly leaving: (Version | undefined)[];
   /** Entries count only where the matching stamp is current, so that a new variable clears nothing. */
   private readonly needed: Int32Array;
   private readonly defined: Int32Array;
+  /** The blocks whose value an edge carries backwards. */
+  private readonly fedBack: Int32Array;
   private stamp = 0;
   /** The one definition, if it dominates every need, so that no search was made. */
   private dominating: Version | undefined;
   private liveIn: Block[] = [];
-  /** The block of the variable's definitions: none before the first, and `null` once there are several. */
-  private onlyBlock: Block | null | undefined;
+  private definers: Block[] = [];
+  private wanted: Block[] = [];
 
   constructor(context: FunctionContext) {
     const { length } = context.fn.blocks;
@@ -53,9 +59,8 @@ export class ReachingDefinitions {
     this.position = context.get(blockOrder).position;
     this.entering = new Array(length).fill(undefined);
     this.leaving = new Array(length).fill(undefined);
-    const leadsBack = (block: Block): boolean =>
-      block.successors.some(({ index }) => this.position[index] <= this.position[block.index]);
-    this.leadsBack = Uint8Array.from(context.fn.blocks, (block) => Number(leadsBack(block)));
+    if (length >= LEAST_BLOCKS_TO_LIFT) this.lifter = new Lifter(this.tree, context.get(blockOrder).blocks);
+    this.fedBack = new Int32Array(length);
     this.needed = new Int32Array(length);
     this.defined = new Int32Array(length);
   }
@@ -63,32 +68,27 @@ export class ReachingDefinitions {
   startVariable(): void {
     this.stamp++;
     this.liveIn = [];
-    this.onlyBlock = undefined;
+    this.definers = [];
+    this.wanted = [];
   }
 
   /** A later call for the same block wins. */
   define(version: Version): void {
-    this.onlyBlock = this.onlyBlock === undefined || this.onlyBlock === version.block ? version.block : null;
+    if (this.defined[version.block.index] !== this.stamp) this.definers.push(version.block);
     this.defined[version.block.index] = this.stamp;
     this.leaving[version.block.index] = version;
   }
 
   needAtTop(block: Block): void {
-    if (this.needed[block.index] === this.stamp) return;
-    this.needed[block.index] = this.stamp;
-    this.entering[block.index] = undefined;
-    this.liveIn.push(block);
-  }
-
-  needAtEnd(block: Block): void {
-    if (this.defined[block.index] !== this.stamp) this.needAtTop(block);
+    this.wanted.push(block);
   }
 
   atTop(block: Block): Version | undefined {
     const { dominating } = this;
     if (dominating)
       return dominating.block !== block && this.tree.dominates(dominating.block, block) ? dominating : undefined;
-    return this.needed[block.index] === this.stamp ? this.entering[block.index] : undefined;
+    const { index } = this.lifter?.lift(block) ?? block;
+    return this.needed[index] === this.stamp ? this.entering[index] : undefined;
   }
 
   atEnd(block: Block): Version | undefined {
@@ -97,15 +97,21 @@ export class ReachingDefinitions {
 
   /** Resolves every need, and returns the merges that some real definition reaches. */
   solve(): Version[] {
-    const { liveIn, position, onlyBlock } = this;
+    const { liveIn, position, wanted } = this;
+    const onlyBlock = this.definers.length === 1 ? this.definers[0] : undefined;
     this.dominating = undefined;
-    if (onlyBlock && liveIn.every((block) => block !== onlyBlock && this.tree.dominates(onlyBlock, block))) {
+    if (onlyBlock && wanted.every((block) => block !== onlyBlock && this.tree.dominates(onlyBlock, block))) {
       this.dominating = this.leaving[onlyBlock.index];
       return [];
     }
-    for (let at = 0; at < liveIn.length; at++) {
-      const { predecessors } = liveIn[at];
-      for (let edge = 0; edge < predecessors.length; edge++) this.needAtEnd(predecessors[edge]);
+    this.lifter?.startVariable(this.definers);
+    for (const block of wanted) this.reach(block);
+    for (const block of liveIn) {
+      for (const from of block.predecessors) {
+        if (this.defined[from.index] === this.stamp) continue;
+        const { index } = this.reach(from);
+        if (position[from.index] >= position[block.index]) this.fedBack[index] = this.stamp;
+      }
     }
     liveIn.sort((a, b) => position[a.index] - position[b.index]);
     const merges: Version[] = [];
@@ -123,12 +129,23 @@ export class ReachingDefinitions {
           merges.push(version);
         }
         // Blocks later in the order see the change in this round, so only a loop calls for another.
-        changed ||= version !== current && this.leadsBack[block.index] === 1;
+        changed ||= version !== current && this.fedBack[block.index] === this.stamp;
         this.entering[block.index] = version;
       }
     }
     for (const merge of merges) merge.inputs = merge.block.predecessors.map((block) => this.atEnd(block));
     return withDefinedInput(merges);
+  }
+
+  /** Notes that the value at the top of a block is needed, and returns the block that stands for it. */
+  private reach(needing: Block): Block {
+    const block = this.lifter?.lift(needing) ?? needing;
+    if (this.needed[block.index] !== this.stamp) {
+      this.needed[block.index] = this.stamp;
+      this.entering[block.index] = undefined;
+      this.liveIn.push(block);
+    }
+    return block;
   }
 
   private bringsOther(block: Block, dominator: Block, inherited: Version): boolean {

@@ -33,11 +33,13 @@ import { ReachingDefinitions, undefinedVersion, type Version } from "./reaching.
  * Restores SSA form for the given registers, after any number of definitions of all or some of their lanes were
  * added. `IMPLICIT_DEF`s of them disappear, and what they reach reads as `undef`.
  */
-export const repairSsa: SsaRepair = (context: FunctionContext, registers: Iterable<VirtualRegister>): void => {
+export const repairSsa: SsaRepair = Object.assign(repairAll, { isTracked: true });
+
+function repairAll(context: FunctionContext, registers: Iterable<VirtualRegister>): void {
   const repair = new Repair(context);
-  for (const [register, mentions] of collectMentions(context, registers)) repair.run(register, mentions);
+  for (const mentions of collectMentions(context, registers)) if (mentions) repair.run(mentions);
   context.invalidate();
-};
+}
 
 class Repair {
   private readonly reaching: ReachingDefinitions;
@@ -48,8 +50,9 @@ class Repair {
     this.composer = new Composer(context);
   }
 
-  run(register: VirtualRegister, mentions: readonly Mention[]): void {
+  run(mentions: readonly Mention[]): void {
     const { regClass } = mentions[0];
+    const { register } = mentions[0].operand;
     const isLocal = this.resolveLocally(register, mentions);
     if (!isLocal)
       for (const atom of this.atomsOf(regClass, mentions)) this.resolveAcrossBlocks(register, atom, mentions);

@@ -30,6 +30,11 @@ export class VRegMaskSet implements Iterable<VRegMaskPair> {
     for (const pair of pairs) this.add(pair);
   }
 
+  /** The set of what `liveAt`, `usedInBlock` or `subregisterUses` of `@ssara/next-use` lists, in that order. */
+  static of(list: Iterable<{ readonly register: VirtualRegister; readonly lanes: LaneMask }>): VRegMaskSet {
+    return new VRegMaskSet([...list].map(({ register, lanes }) => new VRegMaskPair(register, lanes)));
+  }
+
   /** How many entries it has. */
   get size(): number {
     return this.count;

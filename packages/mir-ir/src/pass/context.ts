@@ -4,6 +4,7 @@ import type { Instruction } from "../ir/instruction.js";
 import { FunctionTable } from "../table/table.js";
 import { resolveSuccessors } from "../target/queries.js";
 import type { Target } from "../target/target.js";
+import type { SsaRepair } from "./contracts.js";
 
 /** A step that changes one function. */
 export interface Pass {
@@ -24,8 +25,10 @@ const tracked = new WeakSet<Pass["run"]>();
  *
  * @param edit - Does the work. It must call {@link Instruction.touch} on each instruction whose operands it changes in
  * place, and change no register's class.
+ * @param repairSsa - The SSA updater that it calls, if any. Unless that is tracked, the result is a plain pass.
  */
-export function trackedPass(name: string, edit: (context: FunctionContext) => void): Pass {
+export function trackedPass(name: string, edit: (context: FunctionContext) => void, repairSsa?: SsaRepair): Pass {
+  if (repairSsa && !repairSsa.isTracked) return { name, run: (context) => void edit(context) };
   const run: Pass["run"] = (context) => {
     const { codeVersion } = context.fn;
     edit(context);

@@ -19,10 +19,14 @@ export enum Trait {
   WritesReserved = 32,
   /** It changes the execution mask. {@link MaskModel.effectOf} tells how. */
   ChangesMask = 64,
-  /** {@link MaskModel.writesIdleThreads} holds. */
-  WritesIdleThreads = 128,
+  /** It starts whole-wave code, or {@link MaskModel.writesIdleThreads} holds. */
+  WholeWave = 128,
   /** One of its virtual uses may be tied to a definition. */
   Tied = 256,
+  /** One of its virtual operands is marked `killed`, `dead` or `undef`. */
+  HasLivenessFlags = 512,
+  /** Its opcode is unknown, or one of GlobalISel's. */
+  Unselected = 1024,
 }
 
 /** What follows from an opcode alone. */
@@ -31,6 +35,7 @@ export interface KnownOpcode {
   readonly traits: number;
 }
 
+const LIVENESS_FLAGS = OperandFlag.Kill | OperandFlag.Dead | OperandFlag.Undef;
 const NAMING_OPCODES = ["REG_SEQUENCE", "INSERT_SUBREG", "IMPLICIT_DEF"];
 
 /** Asks the target about instructions, and about each opcode and physical register only once. */
@@ -43,9 +48,11 @@ export class TraitReader {
   opcodeOf({ opcode, isPhi, isDebug }: Instruction): KnownOpcode {
     let known = this.opcodes.get(opcode);
     if (!known) {
-      const traits = isPhi ? Trait.Phi : isDebug ? Trait.Debug : NAMING_OPCODES.includes(opcode) ? Trait.Naming : 0;
+      let traits = isPhi ? Trait.Phi : isDebug ? Trait.Debug : NAMING_OPCODES.includes(opcode) ? Trait.Naming : 0;
       const info = this.target.opcode(opcode);
-      known = { info, traits: info?.ties.length ? traits | Trait.Tied : traits };
+      if (info?.ties.length) traits |= Trait.Tied;
+      if (!info || opcode.startsWith("G_")) traits |= Trait.Unselected;
+      known = { info, traits };
       this.opcodes.set(opcode, known);
     }
     return known;
@@ -58,8 +65,10 @@ export class TraitReader {
     let hasText = false;
     for (let at = 0; at < operands.length; at++) {
       const operand = operands[at];
-      if (operand.kind === "virtual") traits |= operand.tiedTo < 0 ? 0 : Trait.Tied;
-      else if (operand.kind === "text") hasText = true;
+      if (operand.kind === "virtual") {
+        if (operand.tiedTo >= 0) traits |= Trait.Tied;
+        if (operand.flags & LIVENESS_FLAGS) traits |= Trait.HasLivenessFlags;
+      } else if (operand.kind === "text") hasText = true;
       else if (operand.kind === "physical") {
         const ifWritten = this.registers.get(operand.name) ?? this.readRegister(operand.name);
         traits |= operand.flags & OperandFlag.Def ? ifWritten : ifWritten & Trait.Fixed;
@@ -67,8 +76,9 @@ export class TraitReader {
     }
     if (hasText && !(traits & (Trait.Debug | Trait.Naming)) && target.clobberedUnits(instr).length > 0)
       traits |= Trait.Fixed;
-    if (target.mask?.effectOf(instr)) traits |= Trait.ChangesMask;
-    return target.mask?.writesIdleThreads(instr) ? traits | Trait.WritesIdleThreads : traits;
+    const effect = target.mask?.effectOf(instr);
+    if (effect) traits |= Trait.ChangesMask;
+    return effect === "enter-whole-wave" || target.mask?.writesIdleThreads(instr) ? traits | Trait.WholeWave : traits;
   }
 
   /** The traits of an instruction that writes the register. An unknown name counts as fixed, so that whoever looks at it reports it. */
