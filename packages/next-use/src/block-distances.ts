@@ -4,69 +4,63 @@ import { EventKind, type Timeline } from "./timeline.js";
 /** What leaving an outermost loop adds to a distance. Leaving a loop of depth `n` adds `n` times as much. */
 export const LOOP_EXIT_WEIGHT = 1_000_000;
 
-/** For each lane that is live at a block's end, its distance from there. */
+/** The blocks at whose ends a lane is live, by ascending index, and its distance from each. */
+interface Reach {
+  readonly blocks: Int32Array;
+  readonly distances: readonly number[];
+}
+
+const NOWHERE: Reach = { blocks: new Int32Array(0), distances: [] };
+
+/** For each lane that is live at a block's end, its distance from there. A lane is searched for when first asked about. */
 export class BlockDistances {
-  /** By lane, the lowest of its neighbours with the same events. Only that one is searched for and stored. */
-  private readonly leaders: Int32Array;
-  /** By block index, where its entries start. Within a block, lanes ascend. */
-  private readonly starts: Int32Array;
-  private readonly lanes: Int32Array;
-  private readonly distances: Float64Array;
+  private readonly search: Search;
+  private readonly reaches: (Reach | undefined)[];
+  private liveLanes: number[][] | undefined = undefined;
 
-  constructor(blocks: readonly Block[], forest: LoopForest, timeline: Timeline) {
-    const laneCount = timeline.eventStarts.length - 1;
-    this.leaders = new Int32Array(laneCount);
-    const search = new Search(blocks, forest, timeline);
-    const foundUpTo = new Int32Array(laneCount);
-    for (let lane = 0; lane < laneCount; lane++) {
-      this.leaders[lane] = timeline.repeatsPrevious(lane) ? this.leaders[lane - 1] : lane;
-      if (this.leaders[lane] === lane) search.run(lane);
-      foundUpTo[lane] = search.foundBlocks.length;
-    }
-
-    const { foundBlocks, foundDistances } = search;
-    const found = foundBlocks.length;
-    const starts = new Int32Array(blocks.length + 1);
-    for (let at = 0; at < found; at++) starts[foundBlocks[at]]++;
-    for (let block = 1; block <= blocks.length; block++) starts[block] += starts[block - 1];
-    this.starts = starts;
-    this.lanes = new Int32Array(found);
-    this.distances = new Float64Array(found);
-    for (let at = found - 1, lane = laneCount - 1; at >= 0; at--) {
-      while (lane > 0 && foundUpTo[lane - 1] > at) lane--;
-      const place = --starts[foundBlocks[at]];
-      this.lanes[place] = lane;
-      this.distances[place] = foundDistances[at];
-    }
+  constructor(
+    blocks: readonly Block[],
+    forest: LoopForest,
+    private readonly timeline: Timeline,
+  ) {
+    this.search = new Search(blocks, forest, timeline);
+    this.reaches = new Array(timeline.eventStarts.length - 1).fill(undefined);
   }
 
   get(block: number, lane: number): number {
-    const { lanes } = this;
-    const leader = this.leaders[lane];
-    for (let low = this.starts[block], high = this.starts[block + 1]; low < high; ) {
+    const { blocks, distances } = this.reachOf(lane);
+    for (let low = 0, high = blocks.length; low < high; ) {
       const middle = (low + high) >> 1;
-      if (lanes[middle] === leader) return this.distances[middle];
-      if (lanes[middle] < leader) low = middle + 1;
+      if (blocks[middle] === block) return distances[middle];
+      if (blocks[middle] < block) low = middle + 1;
       else high = middle;
     }
     return Infinity;
   }
 
   /** The lanes that are live at the block's end, ascending. */
-  liveAtEnd(block: number): number[] {
-    const live: number[] = [];
-    for (const leader of this.lanes.subarray(this.starts[block], this.starts[block + 1])) {
-      for (let lane = leader; this.leaders[lane] === leader; lane++) live.push(lane);
+  liveAtEnd(block: number): readonly number[] {
+    if (!this.liveLanes) {
+      this.liveLanes = Array.from(this.timeline.blockStarts, (): number[] => []);
+      for (let lane = 0; lane < this.reaches.length; lane++)
+        for (const index of this.reachOf(lane).blocks) this.liveLanes[index].push(lane);
     }
-    return live;
+    return this.liveLanes[block];
+  }
+
+  /** Neighbouring lanes of a tuple mostly have the same reads and writes, and then share one search. */
+  private reachOf(lane: number): Reach {
+    const { reaches } = this;
+    let leader = lane;
+    while (!reaches[leader] && this.timeline.repeatsPrevious(leader)) leader--;
+    const reach = reaches[leader] ?? this.search.run(leader);
+    for (let at = leader; at <= lane; at++) reaches[at] = reach;
+    return reach;
   }
 }
 
 /** Dijkstra's algorithm, backwards from one lane's reads. It visits only the blocks in which the lane is live. */
 class Search {
-  /** The blocks at whose ends the lanes searched for so far are live, and their distances from there. */
-  readonly foundBlocks: number[] = [];
-  readonly foundDistances: number[] = [];
   /** By block index, where its incoming edges start. */
   private readonly edgeStarts: Int32Array;
   private readonly edgeSources: Int32Array;
@@ -103,7 +97,7 @@ class Search {
     this.fromEnd = new Float64Array(blocks.length);
   }
 
-  run(lane: number): void {
+  run(lane: number): Reach {
     const { timeline, touchedBy, queue } = this;
     const { events, eventStarts, blockAt, blockStarts, clock } = timeline;
     for (let at = eventStarts[lane]; at < eventStarts[lane + 1]; at++) {
@@ -115,16 +109,20 @@ class Search {
         if ((events[at] & 1) === EventKind.Read) this.reachTop(lane, block, clock[slot] - clock[blockStarts[block]]);
       }
     }
+    if (queue.size === 0) return NOWHERE;
+    const found: number[] = [];
     while (queue.size > 0) {
       const distance = queue.leastPriority;
       const block = queue.pop();
       // A shorter path has been found since this entry was made.
       if (distance > this.fromEnd[block]) continue;
-      this.foundBlocks.push(block);
-      this.foundDistances.push(distance);
+      found.push(block);
       if (touchedBy[block] === lane) continue;
       this.reachTop(lane, block, distance + clock[timeline.endOf(block)] - clock[blockStarts[block]]);
     }
+    const blocks = new Int32Array(found).sort();
+    for (let at = 0; at < blocks.length; at++) found[at] = this.fromEnd[blocks[at]];
+    return { blocks, distances: found };
   }
 
   private reachTop(lane: number, block: number, distance: number): void {

@@ -11,8 +11,7 @@
  * cost, reordering the block, and last recomputing at a cost. Then it rolls back to the state that was most worth
  * its cost, and gives each reordered block as much of its old order back as the new peak allows.
  */
-import {
-  type FunctionContext,
+import { type Bank, crowdedRegisters, type FunctionContext,
   laneTable,
   type Pass,
   PressureTracker,
@@ -45,21 +44,25 @@ export interface RematOptions {
 export function rematPass({ maxOverhead = MAX_OVERHEAD, withinTier = true, scheduler }: RematOptions = {}): Pass {
   if (!(maxOverhead >= 0)) throw new RangeError(`maxOverhead must be 0 or more, not ${maxOverhead}`);
   return trackedPass("remat", (context) => {
-    if (!context.get(laneTable).isSsa) return;
-    const lowering = new Lowering(context, new PressureTracker(context), scheduler);
-    const goals = new Goals(context.target, lowering.tracker);
-    for (const bank of context.target.banks) {
+    if (!context.get(laneTable).isSsa || context.get(crowdedRegisters).length > 0) return;
+    const { banks, occupancy } = context.target;
+    const tracker = new PressureTracker(context);
+    const goals = new Goals(context, tracker);
+    const hasRoom = (bank: Bank): boolean => tracker.peak(bank.index) <= goals.budgetOf(bank);
+    if (!occupancy && banks.every((bank) => hasRoom(bank) && !bank.masked)) return;
+    const lowering = new Lowering(context, tracker, scheduler);
+    for (const bank of banks) {
       lowering.renewEffort();
-      if (lowering.tracker.peak(bank.index) > goals.budgetOf(bank)) fitBudget(lowering, goals, bank);
+      if (!hasRoom(bank)) fitBudget(lowering, goals, bank);
       else if (bank.masked) gainWaves(lowering, goals, bank, { maxOverhead, withinTier });
     }
     // Scalars seldom bound the waves, and only once the vectors are down does it show whether they do.
-    for (const bank of context.target.banks) {
-      if (bank.masked || lowering.tracker.peak(bank.index) > goals.budgetOf(bank)) continue;
+    for (const bank of banks) {
+      if (bank.masked || !hasRoom(bank)) continue;
       lowering.renewEffort();
       gainWaves(lowering, goals, bank, { maxOverhead, withinTier: false });
     }
-    lowering.tracker.stopFollowing();
+    tracker.stopFollowing();
     report(context, lowering);
   });
 }

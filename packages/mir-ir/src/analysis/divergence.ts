@@ -33,7 +33,7 @@ export class Divergence {
   /** @internal */
   constructor(context: FunctionContext) {
     const { fn, target } = context;
-    this.wakes = fn.blocks.map((block) => findWakes(context, block));
+    this.wakes = findWakes(context);
     this.idle = fn.blocks.map((block) => target.mask?.idleSuccessor(block));
     this.entered = new Uint8Array(fn.blocks.length);
     this.sealed = new Uint8Array(fn.blocks.length);
@@ -87,24 +87,22 @@ export class Divergence {
   }
 }
 
-function findWakes(context: FunctionContext, block: Block): Wakes {
-  const { target } = context;
-  const wakes: Wakes = { inBody: undefined, inTerminators: false, replaces: false };
-  const { mask } = target;
-  if (!mask) return wakes;
-  const { traits, anyTraits } = context.get(functionTable);
-  if (!(anyTraits & Trait.ChangesMask)) return wakes;
-  const terminator = firstTerminator(target, block);
-  let inBody = true;
-  for (let instr = block.first; instr; instr = instr.next) {
-    inBody &&= instr !== terminator;
-    const effect = traits[instr.id] & Trait.ChangesMask ? mask.effectOf(instr) : undefined;
-    if (effect !== "restore" && effect !== "replace") continue;
-    wakes.replaces ||= effect === "replace";
-    if (inBody) wakes.inBody = instr;
-    else wakes.inTerminators = true;
+/** By block index. */
+function findWakes(context: FunctionContext): Wakes[] {
+  const { fn, target } = context;
+  const all = fn.blocks.map((): Wakes => ({ inBody: undefined, inTerminators: false, replaces: false }));
+  if (!target.mask) return all;
+  const { traits, instrs } = context.get(functionTable);
+  for (let id = 0; id < instrs.length; id++) {
+    const instr = traits[id] & Trait.Wakes ? instrs[id] : undefined;
+    if (!instr?.block) continue;
+    const wakes = all[instr.block.index];
+    const terminator = firstTerminator(target, instr.block);
+    wakes.replaces ||= (traits[id] & Trait.ReplacesMask) !== 0;
+    if (terminator && !instr.comesBefore(terminator)) wakes.inTerminators = true;
+    else if (!wakes.inBody || wakes.inBody.comesBefore(instr)) wakes.inBody = instr;
   }
-  return wakes;
+  return all;
 }
 
 /** Where threads sleep and wake. On a machine without a mask, every place is awake. */

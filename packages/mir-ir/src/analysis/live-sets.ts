@@ -1,4 +1,7 @@
 import type { Block } from "../ir/block.js";
+import { indexInSorted } from "../support/arrays.js";
+import { MinHeap } from "../support/heap.js";
+import { SparseSet } from "../support/sparse-set.js";
 
 /** Lists of numbers under dense keys, in three flat arrays. */
 class Chains {
@@ -18,7 +21,7 @@ class Chains {
 
 /**
  * Liveness for anything that is numbered densely. Report each block's reads and writes in order, then solve. The
- * search goes up from each read, so its cost is the size of the answer.
+ * search goes up from the reads of 32 keys at a time, so it visits only the blocks in which one of them is live.
  */
 export class LiveSetSolver {
   /** By key, the last block that read or wrote it. Further reads there tell nothing. */
@@ -55,41 +58,121 @@ export class LiveSetSolver {
     this.readsAtEnd.add(key, block);
   }
 
-  /** By block index, the live keys in ascending order. */
-  solve(): { liveIn: number[][]; liveOut: number[][] } {
-    const { blocks, writes, exposedReads, readsAtEnd } = this;
-    const liveIn = blocks.map((): number[] => []);
-    const liveOut = blocks.map((): number[] => []);
-    const written = new Int32Array(blocks.length).fill(-1);
-    const entering = new Int32Array(blocks.length).fill(-1);
-    const leaving = new Int32Array(blocks.length).fill(-1);
-    const work: number[] = [];
-    const enter = (key: number, block: number): void => {
-      if (entering[block] === key) return;
-      entering[block] = key;
-      liveIn[block].push(key);
-      work.push(block);
+  solve(): { liveIn: LiveSets; liveOut: LiveSets } {
+    const { blocks, writes, exposedReads, readsAtEnd, writtenIn } = this;
+    const keys: number[] = [];
+    for (let key = 0; key < this.keyCount; key++)
+      if (exposedReads.heads[key] >= 0 || readsAtEnd.heads[key] >= 0) keys.push(key);
+    const known = new Map<number, Expansion>();
+    const liveIn = new LiveSets(keys, blocks.length, known);
+    const liveOut = new LiveSets(keys, blocks.length, known);
+    // By block, one bit for each key of the word in hand.
+    const [written, entering, leaving] = [0, 1, 2].map(() => new Int32Array(blocks.length));
+    const isQueued = new Uint8Array(blocks.length);
+    const touched = new SparseSet();
+    // Later blocks first, so that bits gather before they move on.
+    const queue = new MinHeap();
+    const enter = (block: number, bits: number): void => {
+      touched.add(block);
+      if ((bits & ~entering[block]) === 0) return;
+      entering[block] |= bits;
+      if (!isQueued[block]) queue.push(block, -block);
+      isQueued[block] = 1;
     };
-    const leave = (key: number, block: number): void => {
-      if (leaving[block] === key) return;
-      leaving[block] = key;
-      liveOut[block].push(key);
-      if (written[block] !== key) enter(key, block);
+    const leave = (block: number, bits: number): void => {
+      leaving[block] |= bits;
+      enter(block, bits & ~written[block]);
     };
-    for (let key = 0; key < this.keyCount; key++) {
-      if (exposedReads.heads[key] < 0 && readsAtEnd.heads[key] < 0) continue;
-      if (this.writtenIn[key] >= 0) written[this.writtenIn[key]] = key;
-      for (let at = writes.heads[key]; at >= 0; at = writes.links[at]) written[writes.items[at]] = key;
-      for (let at = exposedReads.heads[key]; at >= 0; at = exposedReads.links[at]) enter(key, exposedReads.items[at]);
-      for (let at = readsAtEnd.heads[key]; at >= 0; at = readsAtEnd.links[at]) leave(key, readsAtEnd.items[at]);
-      for (let block = work.pop(); block !== undefined; block = work.pop()) {
+    const write = (block: number, bit: number): void => {
+      touched.add(block);
+      written[block] |= bit;
+    };
+    for (let word = 0; word * WORD_BITS < keys.length; word++) {
+      touched.reset(blocks.length);
+      for (let rank = word * WORD_BITS; rank < keys.length && rank < (word + 1) * WORD_BITS; rank++) {
+        const key = keys[rank];
+        const bit = 1 << rank;
+        if (writtenIn[key] >= 0) write(writtenIn[key], bit);
+        for (let at = writes.heads[key]; at >= 0; at = writes.links[at]) write(writes.items[at], bit);
+        for (let at = exposedReads.heads[key]; at >= 0; at = exposedReads.links[at]) enter(exposedReads.items[at], bit);
+        for (let at = readsAtEnd.heads[key]; at >= 0; at = readsAtEnd.links[at]) leave(readsAtEnd.items[at], bit);
+      }
+      while (queue.size > 0) {
+        const block = queue.pop();
         const { predecessors } = blocks[block];
-        for (let at = 0, count = predecessors.length; at < count; at++) {
-          const { index } = predecessors[at];
-          if (leaving[index] !== key) leave(key, index);
-        }
+        isQueued[block] = 0;
+        for (let at = 0; at < predecessors.length; at++) leave(predecessors[at].index, entering[block]);
+      }
+      for (let at = 0; at < touched.size; at++) {
+        const block = touched.at(at);
+        liveIn.add(block, word, entering[block]);
+        liveOut.add(block, word, leaving[block]);
+        written[block] = entering[block] = leaving[block] = 0;
       }
     }
     return { liveIn, liveOut };
+  }
+}
+
+const WORD_BITS = 32;
+const NO_KEYS: readonly number[] = [];
+
+/** A set's words, and the list of keys that they stand for. */
+interface Expansion {
+  readonly words: readonly number[];
+  readonly keys: readonly number[];
+}
+
+/** A set of keys for each block. Each is a sparse bit vector until its list is asked for, and equal sets share a list. */
+export class LiveSets {
+  /** By block index, pairs of a word's number and its bits. Bit `i` of the vector stands for `keys[i]`. */
+  private readonly words: (number[] | undefined)[];
+  private readonly lists: (readonly number[] | undefined)[];
+
+  /** @param known - The lists made so far, by a hash of their words. */
+  constructor(
+    private readonly keys: readonly number[],
+    blockCount: number,
+    private readonly known: Map<number, Expansion>,
+  ) {
+    this.words = new Array(blockCount).fill(undefined);
+    this.lists = new Array(blockCount).fill(undefined);
+  }
+
+  /** Words must be added in ascending order. */
+  add(block: number, word: number, bits: number): void {
+    if (bits === 0) return;
+    const words = this.words[block];
+    if (words) words.push(word, bits);
+    else this.words[block] = [word, bits];
+  }
+
+  /** The block's keys, ascending. */
+  of(block: number): readonly number[] {
+    const words = this.words[block];
+    if (!words) return NO_KEYS;
+    this.lists[block] ??= this.expand(words);
+    return this.lists[block];
+  }
+
+  has(block: number, key: number): boolean {
+    return indexInSorted(this.of(block), key) >= 0;
+  }
+
+  private expand(words: readonly number[]): readonly number[] {
+    let hash = 0;
+    for (let at = 0; at < words.length; at++) hash = (Math.imul(hash, 31) + words[at]) | 0;
+    const twin = this.known.get(hash);
+    if (twin?.words.length === words.length && twin.words.every((each, at) => each === words[at])) return twin.keys;
+    let count = 0;
+    for (let at = 1; at < words.length; at += 2) for (let bits = words[at]; bits !== 0; bits &= bits - 1) count++;
+    const keys = new Array<number>(count);
+    for (let at = 0, next = 0; at < words.length; at += 2) {
+      const lastRank = (words[at] + 1) * WORD_BITS - 1;
+      for (let bits = words[at + 1]; bits !== 0; bits &= bits - 1)
+        keys[next++] = this.keys[lastRank - Math.clz32(bits & -bits)];
+    }
+    this.known.set(hash, { words, keys });
+    return keys;
   }
 }

@@ -3,16 +3,15 @@ import type { MachineFunction } from "../ir/function.js";
 import type { Instruction } from "../ir/instruction.js";
 import { OperandFlag } from "../ir/operand.js";
 import { type Analysis, functionTable } from "../pass/context.js";
-import { indexInSorted } from "../support/arrays.js";
 import type { FunctionTable } from "../table/table.js";
 import { Trait } from "../table/traits.js";
 import { type LaneTable, laneTable } from "./lanes.js";
-import { LiveSetSolver } from "./live-sets.js";
+import { type LiveSets, LiveSetSolver } from "./live-sets.js";
 
 /** Which values are live at the borders of blocks. A value is a lane number from {@link LaneTable.values}. */
 export class Liveness {
-  private readonly entering: number[][];
-  private readonly leaving: number[][];
+  private readonly entering: LiveSets;
+  private readonly leaving: LiveSets;
 
   /** @internal */
   constructor(
@@ -28,22 +27,22 @@ export class Liveness {
 
   /** The values that are live at the top, before the PHIs, ascending. */
   liveIn(block: Block): readonly number[] {
-    return this.entering[block.index];
+    return this.entering.of(block.index);
   }
 
   /** The values that are live at the end, the inputs of successors' PHIs among them, ascending. */
   liveOut(block: Block): readonly number[] {
-    return this.leaving[block.index];
+    return this.leaving.of(block.index);
   }
 
   /** Whether the value is in {@link Liveness.liveIn}. */
   isLiveIn(block: Block, value: number): boolean {
-    return indexInSorted(this.entering[block.index], value) >= 0;
+    return this.entering.has(block.index, value);
   }
 
   /** Whether the value is in {@link Liveness.liveOut}. */
   isLiveOut(block: Block, value: number): boolean {
-    return indexInSorted(this.leaving[block.index], value) >= 0;
+    return this.leaving.has(block.index, value);
   }
 
   /** Visits each value that the instruction reads. PHIs, aliases and debug instructions read none. */

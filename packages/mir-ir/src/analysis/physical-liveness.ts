@@ -3,11 +3,10 @@ import type { MachineFunction } from "../ir/function.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
 import { type Analysis, functionTable } from "../pass/context.js";
-import { indexInSorted } from "../support/arrays.js";
 import type { FunctionTable } from "../table/table.js";
 import { Trait } from "../table/traits.js";
 import type { Target } from "../target/target.js";
-import { LiveSetSolver } from "./live-sets.js";
+import { type LiveSets, LiveSetSolver } from "./live-sets.js";
 
 /** The instructions of one block that touch one unit, and whether each reads it. */
 interface Accesses {
@@ -20,8 +19,8 @@ interface Accesses {
  * are never live. Answers stay right when instructions that touch no live unit are added, but not after a removal.
  */
 export class PhysicalLiveness {
-  private readonly entering: number[][];
-  private readonly leaving: number[][];
+  private readonly entering: LiveSets;
+  private readonly leaving: LiveSets;
   private readonly accesses = new Map<Block, Map<number, Accesses>>();
   private readonly tracked = new Map<string, readonly number[]>();
 
@@ -47,12 +46,12 @@ export class PhysicalLiveness {
 
   /** The units that are live at the top, ascending. */
   liveIn(block: Block): readonly number[] {
-    return this.entering[block.index];
+    return this.entering.of(block.index);
   }
 
   /** The units that are live at the end, ascending. */
   liveOut(block: Block): readonly number[] {
-    return this.leaving[block.index];
+    return this.leaving.of(block.index);
   }
 
   /** Whether the unit is live just before `position`, or at the block's end. Logarithmic time. */
@@ -67,7 +66,7 @@ export class PhysicalLiveness {
       }
       if (low < accesses.reads.length) return accesses.reads[low];
     }
-    return indexInSorted(this.leaving[block.index], unit) >= 0;
+    return this.leaving.has(block.index, unit);
   }
 
   /**

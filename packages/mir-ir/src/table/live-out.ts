@@ -7,6 +7,8 @@ export class LiveOutSets {
   private readonly changed = new Map<number, number[]>();
   /** By block index, its set, once that differs from the original. */
   private readonly edited: (number[] | undefined)[];
+  /** By block index, the values that have come or gone since its set was last asked for. */
+  private readonly flips: (number[] | undefined)[];
   private readonly marks: Int32Array;
   private mark = 0;
 
@@ -15,12 +17,25 @@ export class LiveOutSets {
     private readonly original: Liveness,
   ) {
     this.edited = new Array(blocks.length).fill(undefined);
+    this.flips = new Array(blocks.length).fill(undefined);
     this.marks = new Int32Array(blocks.length);
   }
 
   /** The values, in no order. */
   of(block: Block): readonly number[] {
-    return this.edited[block.index] ?? this.original.liveOut(block);
+    const { index } = block;
+    const known = this.edited[index] ?? this.original.liveOut(block);
+    const flips = this.flips[index];
+    if (!flips) return known;
+    const values = [...known];
+    for (const value of flips) {
+      const at = values.indexOf(value);
+      if (at < 0) values.push(value);
+      else values.splice(at, 1);
+    }
+    this.flips[index] = undefined;
+    this.edited[index] = values;
+    return values;
   }
 
   /**
@@ -34,10 +49,9 @@ export class LiveOutSets {
     const is = ++this.mark;
     for (let at = 0; at < before.length; at++) marks[before[at]] = was;
     const flip = (index: number, change: number): void => {
-      const values = this.edited[index] ?? [...this.original.liveOut(blocks[index])];
-      this.edited[index] = values;
-      if (change > 0) values.push(value);
-      else values.splice(values.lastIndexOf(value), 1);
+      const flips = this.flips[index];
+      if (flips) flips.push(value);
+      else this.flips[index] = [value];
       visit(index, change);
     };
 

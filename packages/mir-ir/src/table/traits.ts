@@ -1,6 +1,6 @@
 import type { Instruction } from "../ir/instruction.js";
 import { OperandFlag } from "../ir/operand.js";
-import type { OpcodeInfo } from "../target/semantics.js";
+import type { MaskEffect, OpcodeInfo } from "../target/semantics.js";
 import type { Target } from "../target/target.js";
 
 /** The facts that a {@link FunctionTable} keeps of each instruction, so that a walk can pass over most with one test. */
@@ -27,6 +27,10 @@ export enum Trait {
   HasLivenessFlags = 512,
   /** Its opcode is unknown, or one of GlobalISel's. */
   Unselected = 1024,
+  /** It may switch threads on: its effect on the mask is `restore` or `replace`. */
+  Wakes = 2048,
+  /** Its effect on the mask is `replace`. */
+  ReplacesMask = 4096,
 }
 
 /** What follows from an opcode alone. */
@@ -36,6 +40,13 @@ export interface KnownOpcode {
 }
 
 const LIVENESS_FLAGS = OperandFlag.Kill | OperandFlag.Dead | OperandFlag.Undef;
+const EFFECT_TRAITS: Readonly<Record<MaskEffect, number>> = {
+  narrow: Trait.ChangesMask,
+  restore: Trait.ChangesMask | Trait.Wakes,
+  replace: Trait.ChangesMask | Trait.Wakes | Trait.ReplacesMask,
+  "enter-whole-wave": Trait.ChangesMask | Trait.WholeWave,
+  "leave-whole-wave": Trait.ChangesMask,
+};
 const NAMING_OPCODES = ["REG_SEQUENCE", "INSERT_SUBREG", "IMPLICIT_DEF"];
 
 /** Asks the target about instructions, and about each opcode and physical register only once. */
@@ -77,8 +88,8 @@ export class TraitReader {
     if (hasText && !(traits & (Trait.Debug | Trait.Naming)) && target.clobberedUnits(instr).length > 0)
       traits |= Trait.Fixed;
     const effect = target.mask?.effectOf(instr);
-    if (effect) traits |= Trait.ChangesMask;
-    return effect === "enter-whole-wave" || target.mask?.writesIdleThreads(instr) ? traits | Trait.WholeWave : traits;
+    if (effect) traits |= EFFECT_TRAITS[effect];
+    return target.mask?.writesIdleThreads(instr) ? traits | Trait.WholeWave : traits;
   }
 
   /** The traits of an instruction that writes the register. An unknown name counts as fixed, so that whoever looks at it reports it. */

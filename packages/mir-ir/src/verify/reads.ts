@@ -29,7 +29,7 @@ export function checkVirtualReads(fn: MachineFunction, report: Report): void {
       }
     }
   }
-  for (const id of solver.solve().liveIn[0] ?? []) {
+  for (const id of solver.solve().liveIn.of(0)) {
     const register = fn.registers[id];
     const cause = ["it is never defined", "its definition does not dominate this use"][definitions[id]];
     const reason = `%${register.name} is read, but ${cause ?? "some path reaches this use without defining it"}`;

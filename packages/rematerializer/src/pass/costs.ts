@@ -1,16 +1,11 @@
-import { type Block, type FunctionContext, loopForest } from "@ssara/mir-ir";
+import { type Block, type FunctionContext, blockFrequencies } from "@ssara/mir-ir";
 import { isNaming } from "../mobility.js";
 import type { RematListener, RematRegister } from "../remat-register.js";
 
-/** How many times a loop is taken to run. */
-const LOOP_TRIPS = 8;
-/** Deeper nests count as this deep, which keeps sums exact. */
-const DEEPEST_LOOP = 10;
+/** Frequencies are rounded to multiples of this, so that sums of costs are exact and a move between equals costs 0. */
+const FREQUENCY_STEP = 1 / 64;
 
-/**
- * Counts instructions, each loop level weighing 8 times. A branch gives no discount: a wave may run both sides, and
- * a clone in each takes cache.
- */
+/** Prices all that the pass does, in instructions run: each counts as often as its block's frequency says. */
 export class Costs implements RematListener {
   /** What the edits so far have added. */
   added = 0;
@@ -20,10 +15,8 @@ export class Costs implements RematListener {
   readonly weights: Float64Array;
 
   constructor(private readonly context: FunctionContext) {
-    this.weights = Float64Array.from(
-      context.fn.blocks,
-      (block) => LOOP_TRIPS ** Math.min(DEEPEST_LOOP, context.get(loopForest).depthOf(block)),
-    );
+    const rounded = (frequency: number): number => Math.max(1, Math.round(frequency / FREQUENCY_STEP)) * FREQUENCY_STEP;
+    this.weights = context.get(blockFrequencies).map(rounded);
   }
 
   /** What the function cost before the edits. */

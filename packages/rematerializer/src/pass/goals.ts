@@ -1,15 +1,18 @@
-import type { Bank, PressureTracker, Target } from "@ssara/mir-ir";
-
-/** Registers that assignment may need above the peak pressure, for alignment, early clobbers and fixed registers. */
-const MASKED_HEADROOM = 1;
-const SCALAR_HEADROOM = 4;
+import { type Bank, type FunctionContext, headroomOf, type PressureTracker, type Target } from "@ssara/mir-ir";
 
 /** Turns the budgets and the occupancy tiers into pressures to aim for, in units. */
 export class Goals {
+  private readonly target: Target;
+  /** By bank index, the units that the spiller would leave free. */
+  private readonly headrooms: readonly number[];
+
   constructor(
-    private readonly target: Target,
+    context: FunctionContext,
     private readonly tracker: PressureTracker,
-  ) {}
+  ) {
+    this.target = context.target;
+    this.headrooms = context.target.banks.map((bank) => headroomOf(context, bank));
+  }
 
   /** The most that fit without a spill. */
   budgetOf(bank: Bank): number {
@@ -56,7 +59,7 @@ export class Goals {
   }
 
   private headroomOf(bank: Bank): number {
-    return (bank.masked ? MASKED_HEADROOM : SCALAR_HEADROOM) * bank.unitsPerRegister;
+    return this.headrooms[bank.index];
   }
 
   /** A scalar bank that is over its budget spills into a masked one, and takes at least a register of it. */
