@@ -12,6 +12,8 @@ import {
   type VirtualRegister,
 } from "@ssara/mir-ir";
 
+const SURVEYED_TRAITS = Trait.WritesReserved | Trait.ChangesMask;
+
 /** What one look at all of a function's physical definitions finds. */
 interface Survey {
   /** The names of the reserved registers that are written. */
@@ -179,18 +181,16 @@ export class Mobility {
 
   private survey(): Survey {
     if (this.surveyed) return this.surveyed;
-    const { fn, target } = this.context;
+    const { traits, instrs } = this.context.get(functionTable);
     const survey: Survey = { written: new Set(), maskChangers: new Set(), hasWholeWave: false };
-    const { traits } = this.context.get(functionTable);
-    for (const block of fn.blocks) {
-      for (let instr = block.first; instr; instr = instr.next) {
-        if (!(traits[instr.id] & (Trait.WritesReserved | Trait.ChangesMask))) continue;
-        for (const operand of instr.operands)
-          if (operand.kind === "physical" && operand.isDef) survey.written.add(operand.name);
-        const effect = target.mask?.effectOf(instr);
-        if (effect === "enter-whole-wave") survey.hasWholeWave = true;
-        if (effect && effect !== "restore") survey.maskChangers.add(block);
-      }
+    for (let id = 0; id < instrs.length; id++) {
+      const instr = traits[id] & SURVEYED_TRAITS ? instrs[id] : undefined;
+      if (!instr?.block) continue;
+      for (const operand of instr.operands)
+        if (operand.kind === "physical" && operand.isDef) survey.written.add(operand.name);
+      if (!(traits[id] & Trait.ChangesMask)) continue;
+      survey.hasWholeWave ||= (traits[id] & Trait.WholeWave) !== 0;
+      if (!(traits[id] & Trait.Wakes) || traits[id] & Trait.ReplacesMask) survey.maskChangers.add(instr.block);
     }
     this.surveyed = survey;
     return survey;

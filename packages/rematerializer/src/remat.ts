@@ -11,7 +11,10 @@
  * cost, reordering the block, and last recomputing at a cost. Then it rolls back to the state that was most worth
  * its cost, and gives each reordered block as much of its old order back as the new peak allows.
  */
-import { type Bank, crowdedRegisters, type FunctionContext,
+import {
+  type Bank,
+  crowdedRegisters,
+  type FunctionContext,
   laneTable,
   type Pass,
   PressureTracker,

@@ -1,5 +1,5 @@
 import type { Block } from "../ir/block.js";
-import { indexInSorted } from "../support/arrays.js";
+import { indexInSorted, zeros } from "../support/arrays.js";
 import { MinHeap } from "../support/heap.js";
 import { SparseSet } from "../support/sparse-set.js";
 
@@ -10,7 +10,7 @@ class Chains {
   readonly links: number[] = [];
 
   constructor(keyCount: number) {
-    this.heads = new Int32Array(keyCount).fill(-1);
+    this.heads = zeros(keyCount).fill(-1);
   }
 
   add(key: number, item: number): void {
@@ -36,8 +36,8 @@ export class LiveSetSolver {
     private readonly blocks: readonly Block[],
     private readonly keyCount: number,
   ) {
-    this.settledIn = new Int32Array(keyCount).fill(-1);
-    this.writtenIn = new Int32Array(keyCount).fill(-1);
+    this.settledIn = zeros(keyCount).fill(-1);
+    this.writtenIn = zeros(keyCount).fill(-1);
     this.writes = new Chains(keyCount);
     this.exposedReads = new Chains(keyCount);
     this.readsAtEnd = new Chains(keyCount);
@@ -67,8 +67,8 @@ export class LiveSetSolver {
     const liveIn = new LiveSets(keys, blocks.length, known);
     const liveOut = new LiveSets(keys, blocks.length, known);
     // By block, one bit for each key of the word in hand.
-    const [written, entering, leaving] = [0, 1, 2].map(() => new Int32Array(blocks.length));
-    const isQueued = new Uint8Array(blocks.length);
+    const [written, entering, leaving] = [0, 1, 2].map(() => zeros(blocks.length));
+    const isQueued = zeros(blocks.length);
     const touched = new SparseSet();
     // Later blocks first, so that bits gather before they move on.
     const queue = new MinHeap();

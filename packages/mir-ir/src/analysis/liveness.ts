@@ -6,7 +6,7 @@ import { type Analysis, functionTable } from "../pass/context.js";
 import type { FunctionTable } from "../table/table.js";
 import { Trait } from "../table/traits.js";
 import { type LaneTable, laneTable } from "./lanes.js";
-import { type LiveSets, LiveSetSolver } from "./live-sets.js";
+import { LiveSetSolver, type LiveSets } from "./live-sets.js";
 
 /** Which values are live at the borders of blocks. A value is a lane number from {@link LaneTable.values}. */
 export class Liveness {

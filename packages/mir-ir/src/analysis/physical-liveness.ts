@@ -6,7 +6,7 @@ import { type Analysis, functionTable } from "../pass/context.js";
 import type { FunctionTable } from "../table/table.js";
 import { Trait } from "../table/traits.js";
 import type { Target } from "../target/target.js";
-import { type LiveSets, LiveSetSolver } from "./live-sets.js";
+import { LiveSetSolver, type LiveSets } from "./live-sets.js";
 
 /** The instructions of one block that touch one unit, and whether each reads it. */
 interface Accesses {

@@ -8,6 +8,10 @@ import type { Target } from "../target/target.js";
 import type { FunctionTable } from "./table.js";
 import { Trait } from "./traits.js";
 
+/** What an alias's lanes hold while their values are being found. */
+const UNRESOLVED = -2;
+const ON_PATH = -3;
+const NO_BANKS = new Uint8Array(0);
 const SUBREG_PREFIX = "%subreg.".length;
 
 /** Keeps a table's {@link LaneTable} true: numbers the lanes of new registers, and finds which value each lane holds. */
@@ -21,7 +25,7 @@ export class Numbering {
   private readonly changed: number[] = [];
   /** By register, 1 while it is in `changed`. */
   private isChanged = NO_ENTRIES;
-  /** By alias instruction's result, the lane that each of its lanes is a new name for. */
+  /** By lane of an alias's result, the lane that it is a new name for. */
   private sources = NO_ENTRIES;
 
   constructor(
@@ -29,13 +33,15 @@ export class Numbering {
     private readonly target: Target,
     private readonly table: FunctionTable,
   ) {
-    const none = NO_ENTRIES;
-    const empty = { count: 0, isSsa: true, owners: none, banks: new Uint8Array(0), values: none };
     this.lanes = new LaneTable(fn, target, {
-      ...empty,
-      firstLanes: none,
-      sizes: none,
-      aliases: none,
+      count: 0,
+      isSsa: true,
+      owners: NO_ENTRIES,
+      banks: NO_BANKS,
+      values: NO_ENTRIES,
+      firstLanes: NO_ENTRIES,
+      sizes: NO_ENTRIES,
+      aliases: NO_ENTRIES,
       classes: [],
       definitions: [],
     });
@@ -227,7 +233,3 @@ export class Numbering {
     }
   }
 }
-
-/** What an alias's lanes hold while their values are being found. */
-const UNRESOLVED = -2;
-const ON_PATH = -3;

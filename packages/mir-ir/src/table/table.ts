@@ -23,7 +23,9 @@ export interface RowWatcher {
   renamed(register: number): void;
 }
 
-/** In the weight of a definition row, as {@link Numbering.countDefinition} takes it. */
+/** About how many virtual operands an instruction has. It only spares the rows from growing. */
+const USUAL_ROWS = 3;
+/** A definition of a part counts as two, since either takes its register out of SSA form. */
 const PARTIAL_WEIGHT = 2;
 const ROLE_FLAGS = OperandFlag.Def | OperandFlag.Undef;
 
@@ -237,6 +239,3 @@ export class FunctionTable {
     if (this.weights[row] > 0) this.numbering.countDefinition(register, -this.weights[row]);
   }
 }
-
-/** About how many virtual operands an instruction has. It only spares the rows from growing. */
-const USUAL_ROWS = 3;

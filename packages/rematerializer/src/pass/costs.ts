@@ -1,4 +1,4 @@
-import { type Block, type FunctionContext, blockFrequencies } from "@ssara/mir-ir";
+import { type Block, blockFrequencies, type FunctionContext } from "@ssara/mir-ir";
 import { isNaming } from "../mobility.js";
 import type { RematListener, RematRegister } from "../remat-register.js";
 

@@ -5,7 +5,7 @@ import type { GrowthRow } from "../sections/growth.js";
 import type { OptimumRow } from "../sections/optimum.js";
 import { type QualityRow, spillRatioOf, summarizeQuality } from "../sections/quality.js";
 import type { Contest, RiscvRow } from "../sections/riscv.js";
-import type { SpeedRow } from "../sections/speed.js";
+import { SMALL_FUNCTION, type SpeedRow } from "../sections/speed.js";
 import { code, decimal, table, whole } from "./markdown.js";
 
 /** How many of the worst cases are listed for each measure. */
@@ -55,19 +55,30 @@ export function lossesTable(runs: readonly Results<QualityRow>[]): string {
   return table(["Case", "Processor", "ssara", "Greedy"], lines);
 }
 
-export function speedTable([{ rows }]: readonly Results<SpeedRow>[]): string {
+export function speedTable([{ rows: all }]: readonly Results<SpeedRow>[]): string {
+  const rows = all.filter(({ name }) => name !== SMALL_FUNCTION);
   const size = sum(rows.map((row) => row.size));
   const names = [...new Set(rows.flatMap(({ stages }) => Object.keys(stages)))];
-  const times = names.map((name) => sum(rows.map(({ stages }) => stages[name] ?? 0)));
-  const line = (name: string, ms: number): string[] => [
-    name,
-    whole(ms),
-    `${decimal((100 * ms) / sum(times), 1)}%`,
-    whole((1000 * size) / ms),
+  const timeOf = (side: "stages" | "released", stages: readonly string[]): number =>
+    sum(rows.flatMap((row) => stages.map((stage) => row[side][stage] ?? 0)));
+  const line = (label: string, stages: readonly string[]): string[] => {
+    const ms = timeOf("stages", stages);
+    const share = `${decimal((100 * ms) / timeOf("stages", names), 1)}%`;
+    return [label, whole(ms), share, whole((1000 * size) / ms), decimal(timeOf("released", stages) / ms, 2)];
+  };
+  const header = ["Stage", "Milliseconds", "Share", "Instructions per second", "Times the last release's speed"];
+  const kernels = [
+    table(header, [...names.map((name) => line(code(name), [name])), line("**All**", names)]),
+    `That is ${rows.length} cases, with ${whole(size)} instructions in all.`,
   ];
-  const lines = [...names.map((name, at) => line(code(name), times[at])), line("**All**", sum(times))];
-  const header = ["Stage", "Milliseconds", "Share", "Instructions per second"];
-  return `${table(header, lines)}\n\nThat is ${rows.length} cases, with ${whole(size)} instructions in all.`;
+  const small = all
+    .filter(({ name }) => name === SMALL_FUNCTION)
+    .map(
+      (row) =>
+        `A function of ${row.size} instructions on a described target takes ${decimal(row.stages.all, 2)} ms, ` +
+        `and ${decimal(row.released.all, 2)} ms with the last release.`,
+    );
+  return [...(rows.length > 0 ? kernels : []), ...small].join("\n\n");
 }
 
 export function growthTable([{ rows }]: readonly Results<GrowthRow>[]): string {

@@ -2,6 +2,8 @@ import { readFileSync } from "node:fs";
 import { parseMir, printMir } from "@ssara/mir-ir";
 import { allocateFunction } from "@ssara/pipeline";
 
+export { timeSmallFunction } from "./small-function.js";
+
 /** Allocates a file, and gives the milliseconds of each stage. A pass pays for the analyses that it is first to ask for. */
 export function timeStages(path: string): Record<string, number> {
   const text = readFileSync(path, "utf8");
