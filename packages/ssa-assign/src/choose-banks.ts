@@ -2,7 +2,6 @@ import {
   type Bank,
   blockFrequencies,
   type FunctionContext,
-  functionTable,
   type Instruction,
   liveness,
   type Mention,
@@ -11,6 +10,7 @@ import {
   type RegClass,
   type Target,
   tiedDefOf,
+  useDef,
   type VirtualRegister,
 } from "@ssara/mir-ir";
 
@@ -57,7 +57,7 @@ function findFlexible(context: FunctionContext): Flexible[] {
     const choices = target.regClass(register.className)?.choices;
     const [usual, other] = choices && choices.length > 1 ? choices.map((name) => target.regClass(name)) : [];
     if (!usual || !other || target.budget(other.bank).units.length < other.lanes) continue;
-    const mentions = context.get(functionTable);
+    const mentions = context.get(useDef);
     const isBound = [...mentions.defsOf(register), ...mentions.usesOf(register)].some((mention) =>
       sharesBank(target, mention),
     );
@@ -79,7 +79,7 @@ function sharesBank(target: Target, { instr, operand, index }: Mention): boolean
 /** How much more often it is copied to and from the other bank than the usual one. */
 function pullOfCopies(context: FunctionContext, { register, usual, other }: Flexible): number {
   const { target } = context;
-  const mentions = context.get(functionTable);
+  const mentions = context.get(useDef);
   let pull = 0;
   for (const { instr, index } of [...mentions.defsOf(register), ...mentions.usesOf(register)]) {
     const partner = instr.opcode === "COPY" ? instr.operands[1 - index] : undefined;
