@@ -15,7 +15,7 @@ Compares ssara with LLVM's Greedy allocator. Each section saves its results in t
   --cpu a,b       The processors for quality (default ${DEFAULT_CPUS}); speed takes the first
   --only REGEX    Only the cases whose names match; such results are saved apart from whole ones
   --jobs N        Cases at a time (default 1); more than one disturbs the times of quality
-  --no-check      Do not prove the outputs of quality with ssara check
+  --no-check      Turn off the plugin's proof in quality
   --cache DIR     Where packages, kernels and results go (default: ssara-bench in the temporary directory)
   --write-docs    Render the saved results into docs/; measures only the sections named by --sections`;
 

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { Peaks } from "./memory.js";
 
 /** The project's root folder. */
 export const ROOT = fileURLToPath(new URL("../../../", import.meta.url));
@@ -13,27 +14,34 @@ export const SSARA: readonly string[] = [process.execPath, join(ROOT, "packages/
 const LONGEST_RUN_SECONDS = 120;
 /** The exit status of `timeout` when the time is up. */
 const TIMED_OUT = 124;
+const SAMPLE_MS = 25;
+/** `time` and `timeout` stand between the benchmark and a program that it measures. */
+const WRAPPERS = 2;
 
-/** What a whole process took. */
+/** What a whole program took. */
 export interface Cost {
   readonly ms: number;
-  /** The peak resident memory in MiB. */
+  /** The sum of its processes' peak resident memory, in MiB. */
   readonly mebibytes: number;
 }
 
 interface RunOptions {
   readonly input?: string | Buffer;
   readonly cwd?: string;
+  /** Called now and then while the program runs. */
+  readonly watch?: (pid: number) => void;
 }
 
 /** Runs a program. If it fails, the error holds what it said. */
 export async function run(
   [program, ...args]: readonly string[],
-  { input, cwd }: RunOptions = {},
+  { input, cwd, watch }: RunOptions = {},
 ): Promise<{ stdout: Buffer; stderr: Buffer }> {
   const running = promisify(execFile)(program, args, { cwd, encoding: "buffer", maxBuffer: 1 << 30 });
   // A program that stops before it has read its input reports that by its exit status.
   running.child.stdin?.on("error", () => {}).end(input);
+  const { pid } = running.child;
+  const timer = watch && pid ? setInterval(watch, SAMPLE_MS, pid) : undefined;
   try {
     return await running;
   } catch (error) {
@@ -41,6 +49,8 @@ export async function run(
     if (code === "ENOENT") throw new Error(`${program} is not on PATH; docs/benchmarks.md lists the packages`);
     if (code === TIMED_OUT) throw new Error(`not done after ${LONGEST_RUN_SECONDS} s`);
     throw new Error(stderr?.toString().trim() || message);
+  } finally {
+    clearInterval(timer);
   }
 }
 
@@ -62,12 +72,19 @@ export function withDeadline(command: readonly string[]): string[] {
   return ["timeout", "--foreground", String(LONGEST_RUN_SECONDS), ...command];
 }
 
-/** Runs a program under GNU time. */
+/** The path of the plugin with these options. It is strict, so a function that is left to Greedy is a failure. */
+export async function strictPlugin(...options: string[]): Promise<string> {
+  return (await run([...SSARA, "plugin", "--strict", ...options])).stdout.toString().trim();
+}
+
+/** Runs a program under GNU time, which knows the memory of its largest process only. */
 export async function costOf(command: readonly string[]): Promise<Cost> {
+  const peaks = new Peaks();
+  const watch = (pid: number): void => peaks.sample(pid, WRAPPERS);
   const start = performance.now();
-  const { stderr } = await run(["time", "--quiet", "--format=%M", ...withDeadline(command)]);
+  const { stderr } = await run(["time", "--quiet", "--format=%M", ...withDeadline(command)], { watch });
   const ms = performance.now() - start;
-  return { ms, mebibytes: Number(stderr.toString().trim().split("\n").at(-1)) / 1024 };
+  return { ms, mebibytes: peaks.total(Number(stderr.toString().trim().split("\n").at(-1))) / 1024 };
 }
 
 /** Writes a file whole or not at all, so that an interrupted run leaves the cache sound. */

@@ -54,6 +54,8 @@ export class HandOff {
     if (fn.name === "") return "a function without a name";
     if (fn.blocks.some(({ label }) => /[(,] ?landing-pad\b/.test(label)))
       return "the exception tables of its landing pads";
+    if (fn.fields.list("constants").some(({ isTargetSpecific }) => isTargetSpecific === "true"))
+      return "a constant of the target's own kind, as the large code model makes";
     return lossInFrame(fn);
   }
 }

@@ -9,15 +9,16 @@ import { llc, writeWhole } from "../tools.js";
 import { compileUnit, extractKernel, fetchPackage } from "./kernels.js";
 import { corpusUnits, LIBCLC, type Unit } from "./recipe.js";
 
-/** A kernel just before register allocation. */
+/** A kernel, with or without a budget. */
 export interface Case {
   /** The kernel's name, then `.free`, or `.tight` if it was given a budget. */
   readonly name: string;
   readonly cpu: string;
   /** The most VGPRs that a tight case may use. */
   readonly budget: number | null;
-  /** How many instructions it has. */
+  /** How many instructions it has just before register allocation. */
   readonly size: number;
+  /** From one uninterrupted run of llc. */
   readonly greedy: Figures;
 }
 
@@ -26,9 +27,9 @@ const TIGHT = { fromVgprs: 40, share: 0.75, granule: 8 };
 /** LLVM doubles `"amdgpu-num-vgpr"` on these, whose VGPRs and AGPRs share one file. */
 const SHARED_FILE = /^gfx9(?:0a|4.|5.)$/;
 
-/** The input of a case: as llc printed it, and in the form that llc reads back. */
-export function inputsOf(cache: string, { name, cpu }: Pick<Case, "name" | "cpu">): { ours: string; greedy: string } {
-  return { ours: join(cache, cpu, `${name}.mir`), greedy: join(cache, cpu, `${name}.greedy.mir`) };
+/** The files of a case: its LLVM IR, and the MIR that ssara gets of it. */
+export function inputsOf(cache: string, { name, cpu }: Pick<Case, "name" | "cpu">): { ir: string; ours: string } {
+  return { ir: join(cache, cpu, `${name}.ll`), ours: join(cache, cpu, `${name}.mir`) };
 }
 
 export function sizeOf(module: MirModule): number {
@@ -40,7 +41,7 @@ export async function loadCases({ cache, only, jobs }: Settings, cpu: string): P
   const isChosen = (name: string): boolean => only?.test(name) ?? true;
   const chosenOf = ({ prefix, kernels }: Unit): string[] =>
     kernels.filter((kernel) => isChosen(`${prefix}-${kernel}.free`) || isChosen(`${prefix}-${kernel}.tight`));
-  const listOf = ({ prefix }: Unit, kernel: string): string => join(cache, cpu, `${prefix}-${kernel}.json`);
+  const listOf = ({ prefix }: Unit, kernel: string): string => join(cache, cpu, `${prefix}-${kernel}.cases.json`);
   const missingOf = (unit: Unit): string[] => chosenOf(unit).filter((kernel) => !existsSync(listOf(unit, kernel)));
 
   const units = corpusUnits();
@@ -52,7 +53,6 @@ export async function loadCases({ cache, only, jobs }: Settings, cpu: string): P
       const name = `${unit.prefix}-${kernel}`;
       console.log(`  building ${name}`);
       const ir = await extractKernel(bitcode, unit, kernel, cpu);
-      writeWhole(join(cache, cpu, `${name}.ll`), ir);
       writeWhole(listOf(unit, kernel), JSON.stringify(await buildCases(cache, cpu, name, ir)));
     }
   });
@@ -67,8 +67,8 @@ async function buildCases(cache: string, cpu: string, kernel: string, ir: string
     const inputs = inputsOf(cache, { name, cpu });
     const mir = await llc(cpu, ["-stop-before=greedy"], text);
     writeWhole(inputs.ours, mir);
-    writeWhole(inputs.greedy, readableByLlc(mir));
-    const greedy = measureAssembly(await llc(cpu, ["-start-before=greedy", inputs.greedy]));
+    writeWhole(inputs.ir, text);
+    const greedy = measureAssembly(await llc(cpu, [inputs.ir]));
     return { name, cpu, budget, size: sizeOf(parseMir(mir)), greedy };
   };
   const free = await build(`${kernel}.free`, ir, null);
@@ -84,9 +84,4 @@ function withBudget(ir: string, vgprs: number): string {
   const opening = `\nattributes #${group} = {`;
   if (!ir.includes(opening)) throw new Error("the kernel has no attributes to add a budget to");
   return ir.replace(opening, `${opening} "amdgpu-num-vgpr"="${vgprs}"`);
-}
-
-/** By text, so that Greedy's input does not pass through the code that it is compared with. */
-function readableByLlc(mir: string): string {
-  return mir.replace(/,? mmra !\d+/g, "").replace(/(?<=implicit(?:-def)? (?:[a-z]+ )*)\$vcc_lo\b/g, () => "$vcc");
 }

@@ -20,7 +20,7 @@ export function qualityTable(runs: readonly Results<QualityRow>[]): string {
     return {
       Cases: whole(rows.length + failures.length),
       "Allocated within the budget": whole(rows.length),
-      "Proved by `ssara check`": rows.some(({ isProved }) => isProved) ? whole(rows.length) : "not run",
+      "Proved by the checker": rows.some(({ isProved }) => isProved) ? whole(rows.length) : "not run",
       "`spillRatio`": decimal(summary.spillRatio),
       "`wavesUp`": `${summary.wavesUp} of ${free}`,
       "`wavesDown`": `${summary.wavesDown} of ${free}`,

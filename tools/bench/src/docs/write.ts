@@ -54,7 +54,7 @@ function qualityPlot(runs: readonly Results<QualityRow>[]): Plot {
       { title: "Spill traffic, where either spills", ratios: all.map(({ spills }) => spills) },
       { title: "VGPRs, without a budget", ratios: all.map(({ vgprs }) => vgprs) },
       { title: "Instructions", ratios: all.map(({ instrs }) => instrs) },
-      { title: "Time of the whole process", ratios: all.map(({ time }) => time) },
+      { title: "Time of the whole compilation", ratios: all.map(({ time }) => time) },
     ],
   };
 }

@@ -1,8 +1,8 @@
-import { allocate, checkModule, parseMir } from "@ssara/pipeline";
 import { describeWithTools } from "@ssara/test-support";
 import { expect, it } from "vitest";
+import { printed, SSARA, strictPlugin } from "../tools.js";
 import { countAssembly } from "./measure.js";
-import { assemblyOf, mirOf, outputOf, referenceOutput } from "./toolchain.js";
+import { assemblyOf, CLANG_FLAGS, outputOf, sourceOf, TRIPLE } from "./toolchain.js";
 
 it("weighs instructions and spills by loop depth", () => {
   const assembly = [
@@ -18,23 +18,26 @@ it("weighs instructions and spills by loop depth", () => {
   expect(countAssembly(assembly.join("\n"))).toEqual(new Map([["f", { spills: 65, instructions: 130 }]]));
 });
 
-describeWithTools(["clang-22", "llc-22", "qemu-riscv64"], "RISC-V programs under qemu", () => {
+describeWithTools(["clang-22", "llc-22", "llvm-config-22", "qemu-riscv64"], "RISC-V programs under qemu", () => {
+  const routes = {
+    plugin: async (name, flags, limit) => assemblyOf(name, flags, await strictPlugin(...limit)),
+    text(name, flags, limit) {
+      const compile = ["compile", sourceOf(name), "--mtriple", TRIPLE, "--via", "text", "--verify", ...limit];
+      return printed([...SSARA, ...compile, "-o", "-", "--", ...CLANG_FLAGS, ...flags]);
+    },
+  };
+
   it.each([
-    ["sprintf", ["-O2"]],
-    ["features", ["-O2", "-g"]],
+    ["sprintf", ["-O2"], "plugin"],
+    ["features", ["-O2", "-g"], "text"],
   ])(
-    "%s %j prints what clang's build prints, with all registers and with 8",
+    "%s %j via %s prints what clang's build prints, with all registers and with 8",
     { timeout: 300_000 },
-    async (name, flags) => {
-      const expected = await referenceOutput(name, flags);
-      const mir = await mirOf(name, flags);
+    async (name, flags, route) => {
+      const expected = await outputOf(await assemblyOf(name, flags));
       expect(expected).not.toBe("");
-      for (const limits of [{}, { gpr: 8 }] as Record<string, number>[]) {
-        const allocated = allocate(mir, { target: { limits } }).mir;
-        const options = { target: { limits }, requirePhysical: true };
-        expect(checkModule(parseMir(mir), parseMir(allocated), options)).toEqual([]);
-        expect(await outputOf(await assemblyOf(allocated))).toBe(expected);
-      }
+      for (const limit of [[], ["--limit", "gpr=8"]])
+        expect(await outputOf(await routes[route](name, flags, limit))).toBe(expected);
     },
   );
 });

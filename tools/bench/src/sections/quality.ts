@@ -1,11 +1,11 @@
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Figures, measureAssembly, withUnmarkedSpills } from "../assembly.js";
 import { type Case, inputsOf, loadCases } from "../corpus/cases.js";
 import { geometricMean, sum } from "../numbers.js";
 import { measureEach, type Outcome } from "../results.js";
 import type { Settings } from "../settings.js";
-import { type Cost, costOf, llc, llcCommand, run, SSARA, withDeadline, withScratchFolder } from "../tools.js";
+import { type Cost, costOf, llcCommand, strictPlugin, withScratchFolder } from "../tools.js";
 
 export interface QualityRow extends Case {
   readonly ours: Figures;
@@ -27,24 +27,27 @@ export interface QualitySummary {
 
 /** Added to both sides' spill traffic, so that none against a little is neither infinite nor zero. */
 const SPILL_SMOOTHING = 8;
-/** llc runs Greedy and its rewriter three times: for SGPRs, whole-wave registers and VGPRs. */
-const GREEDY_ALONE = ["-start-before=greedy", "-stop-after=virtregrewriter,2"];
 
 export async function measureQuality(settings: Settings, cpu: string): Promise<Outcome<QualityRow>> {
+  const plugin = await strictPlugin(...(settings.checks ? [] : ["--no-proof"]));
   const cases = await loadCases(settings, cpu);
   return withScratchFolder((folder) =>
-    measureEach(cases, settings.jobs, (each) => measureCase(settings, each, join(folder, each.name)), describe),
+    measureEach(cases, settings.jobs, (each) => measureCase(settings, plugin, each, join(folder, each.name)), describe),
   );
 }
 
-async function measureCase({ cache, checks }: Settings, each: Case, stem: string): Promise<QualityRow> {
-  const inputs = inputsOf(cache, each);
-  const output = `${stem}.mir`;
-  const ourCost = await costOf([...SSARA, "alloc", inputs.ours, "-o", output]);
-  const greedyCost = await costOf(llcCommand(each.cpu, ...GREEDY_ALONE, inputs.greedy, "-o", `${stem}.greedy.mir`));
-  if (checks) await run(withDeadline([...SSARA, "check", inputs.ours, output]));
-  const ours = withUnmarkedSpills(measureAssembly(await llc(each.cpu, ["-start-before=greedy", output])), each.greedy);
-  for (const file of [output, `${stem}.greedy.mir`]) rmSync(file);
+/** Both sides are one run of llc from IR to assembly, and differ only in the plugin. */
+async function measureCase(
+  { cache, checks }: Settings,
+  plugin: string,
+  each: Case,
+  output: string,
+): Promise<QualityRow> {
+  const compile = llcCommand(each.cpu, inputsOf(cache, each).ir, "-o", output);
+  const greedyCost = await costOf(compile);
+  const ourCost = await costOf([...compile, "-load", plugin]);
+  const ours = withUnmarkedSpills(measureAssembly(readFileSync(output, "utf8")), each.greedy);
+  rmSync(output);
   if (each.budget && ours.vgprs > each.budget) throw new Error(`${ours.vgprs} VGPRs exceed the budget, ${each.budget}`);
   return { ...each, ours, isProved: checks, ourCost, greedyCost };
 }

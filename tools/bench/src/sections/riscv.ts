@@ -1,8 +1,8 @@
-import { allocate, checkModule, parseMir } from "@ssara/pipeline";
 import { measureEach, type Outcome } from "../results.js";
 import { type Counts, countAssembly, totalOf } from "../riscv/measure.js";
-import { assemblyOf, mirOf, outputOf, referenceOutput } from "../riscv/toolchain.js";
+import { assemblyOf, outputOf } from "../riscv/toolchain.js";
 import type { Settings } from "../settings.js";
+import { strictPlugin } from "../tools.js";
 
 export const RISCV_CPU = "rv64gc";
 
@@ -10,7 +10,7 @@ export const RISCV_CPU = "rv64gc";
 const PROGRAMS = ["png", "jpeg", "resize", "sprintf", "xxh3"];
 /** Each program is built with each set of flags and each limit. The first build is compared with Greedy's. */
 const FLAGS = [["-O2"], ["-O2", "-g"]];
-const LIMITS: readonly Record<string, number>[] = [{}, { gpr: 8 }];
+const LIMITS = [[], ["--limit", "gpr=8"]];
 
 export interface Contest {
   readonly ours: Counts;
@@ -32,34 +32,22 @@ export function measureRiscv({ only }: Settings): Promise<Outcome<RiscvRow>> {
 }
 
 async function measureProgram(name: string): Promise<RiscvRow> {
-  const builds: { mir: string; assembly: string }[] = [];
+  const builds: { ours: string; plain: string }[] = [];
   for (const flags of FLAGS) {
-    const source = { flags, mir: await mirOf(name, flags), expected: await referenceOutput(name, flags) };
-    for (const limits of LIMITS) builds.push({ mir: source.mir, assembly: await buildAndRun(source, limits) });
+    const plain = await assemblyOf(name, flags);
+    const expected = await outputOf(plain);
+    for (const limit of LIMITS) {
+      const ours = await assemblyOf(name, flags, await strictPlugin(...limit));
+      if ((await outputOf(ours)) !== expected)
+        throw new Error(`with ${[...flags, ...limit].join(" ")} it prints something else`);
+      builds.push({ ours, plain });
+    }
   }
-  const ours = countAssembly(builds[0].assembly);
-  const greedy = countAssembly(await assemblyOf(builds[0].mir));
+  const ours = countAssembly(builds[0].ours);
+  const greedy = countAssembly(builds[0].plain);
   const functions = [...ours].flatMap(([fn, own]) => {
     const theirs = greedy.get(fn);
     return theirs ? [{ ours: own, greedy: theirs }] : [];
   });
   return { name, builds: builds.length, ours: totalOf(ours), greedy: totalOf(greedy), functions };
-}
-
-/** A program as clang builds it with some flags: its MIR, and what it prints. */
-interface Source {
-  readonly flags: readonly string[];
-  readonly mir: string;
-  readonly expected: string;
-}
-
-/** Returns the assembly, once it is proved and has printed what it should. */
-async function buildAndRun({ flags, mir, expected }: Source, limits: Record<string, number>): Promise<string> {
-  const build = `${flags.join(" ")}${limits.gpr ? ` with ${limits.gpr} registers` : ""}`;
-  const allocated = allocate(mir, { target: { limits } }).mir;
-  const [fault] = checkModule(parseMir(mir), parseMir(allocated), { target: { limits }, requirePhysical: true });
-  if (fault) throw new Error(`at ${build} the checker says: ${fault.message}`);
-  const assembly = await assemblyOf(allocated);
-  if ((await outputOf(assembly)) !== expected) throw new Error(`at ${build} it prints something else`);
-  return assembly;
 }
