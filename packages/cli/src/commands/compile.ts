@@ -43,11 +43,12 @@ export async function run(args: readonly string[]): Promise<void> {
 
   const { code, table } = await interruptible(async (signal) => {
     const tools = new Toolchain(values, signal);
-    const unit = await unitOf(tools, { path, language, target, processor: values.mcpu, flags });
+    const unlinked = format === "s" ? "s" : "o";
+    const unit = await unitOf(tools, { path, language, target, processor: values.mcpu, flags, format: unlinked });
     if (format === "hsaco") await tools.find("lld");
     const route = await routeFor(tools, unit, { path, target, via, verifies: values.verify === true, jobs, signal });
     const [compiled, greedy, assembly] = await Promise.all([
-      route(format === "s" ? "s" : "o"),
+      route(unlinked),
       values.compare && unit.compile("s"),
       values.compare && format !== "s" && route("s"),
     ]);

@@ -35,7 +35,7 @@ export async function run(args: readonly string[]): Promise<void> {
     : await interruptible(async (signal) => {
         const tools = new Toolchain(values, signal);
         const flags = isIr(language) ? passed : [...SOURCE_LINES, ...passed];
-        const unit = await unitOf(tools, { path, language, target, processor: values.mcpu, flags });
+        const unit = await unitOf(tools, { path, language, target, processor: values.mcpu, flags, format: "s" });
         return toMir(tools, await unit.lower(), path);
       });
   const name = language ? `${displayName(path)} (as MIR)` : path;

@@ -37,7 +37,8 @@ export async function clangUnit(tools: Toolchain, source: Source): Promise<Unit>
     // clang would read a name that starts with one of these as an option, or as a file of options.
     ...[...action, "-o", "-", /^[-@]./.test(path) ? `./${path}` : path],
   ];
-  const job = compilerJob(await tools.messagesOf("clang", command(["-S", "-###"])));
+  const actions = { s: ["-S"], o: ["-c", ...(isHip ? ["-fhip-emit-relocatable"] : [])] };
+  const job = compilerJob(await tools.messagesOf("clang", command([...actions[source.format], "-###"])));
   const input = path === "-" ? await readBytes(path) : "";
   const run = async (action: readonly string[], options: RunOptions = {}): Promise<Buffer> => {
     const output = await tools.run("clang", command(action), { input, ...options });
@@ -55,12 +56,12 @@ export async function clangUnit(tools: Toolchain, source: Source): Promise<Unit>
     optimizes: !job.includes("-O0"),
     needsOneRun: refused,
     compile(format, plugin) {
-      const action = format === "s" ? ["-S"] : ["-c", ...(isHip ? ["-fhip-emit-relocatable"] : [])];
-      if (!plugin) return run(action, { isQuiet: true });
-      return run([...action, `-fpass-plugin=${plugin.path}`], { env: plugin.env });
+      if (!plugin) return run(actions[format], { isQuiet: true });
+      return run([...actions[format], `-fpass-plugin=${plugin.path}`], { env: plugin.env });
     },
     async lower() {
-      const ir = await run(["-S", "-emit-llvm"]);
+      // Flags that llc will honour are of no use to this run, and clang would say so.
+      const ir = await run(["-S", "-emit-llvm", ...(source.format === "o" ? ["-Qunused-arguments"] : [])]);
       const chosen = { cpu: argumentOf("-target-cpu"), features: target.features };
       return { ir, flags: [...llcFlags(chosen, textOf(ir, `${path} (as IR)`)), ...forLlc] };
     },
@@ -72,7 +73,7 @@ function compilerJob(listing: string): string[] {
   const jobs = listing
     .split(/^(?= ")/m)
     .map((line) => Array.from(line.matchAll(QUOTED_WORD), ([, word]) => word.replace(/\\(.)/gs, "$1")));
-  const job = jobs.find((words) => words[1] === "-cc1" && words.includes("-S"));
+  const job = jobs.find((words) => words[1] === "-cc1" && (words.includes("-S") || words.includes("-emit-obj")));
   if (job) return job;
   throw new Failure(
     "these flags make clang stop short of machine code, as -flto and -fgpu-rdc do\n" +

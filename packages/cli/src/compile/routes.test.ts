@@ -59,6 +59,14 @@ describeWithTools(TOOLS, "compile", () => {
       expect(compileText(source, "c++", [...own, "--limit", "gpr=4"]).stdout).toContain("Spill");
     });
 
+    it("honours the assembler's flags in an object", () => {
+      const own = [...via, "--mtriple", "riscv64-linux-gnu", "--emit", "o"];
+      const flags = ["-Wa,--crel,--allow-experimental-crel"];
+      const { stdout, stderr } = compileText("int g(void); int f(void) { return g() + 1; }", "c", own, flags);
+      expect(stderr).toBe("");
+      expect(stdout).toContain(".crel.text");
+    });
+
     it("passes flags on to llc", () => {
       const { stdout } = compileText(CALLS, "ll", [...via, "--mcpu", "gfx900"], ["-function-sections"]);
       expect(stdout).toContain(".text.keep");
@@ -84,10 +92,13 @@ describeWithTools(TOOLS, "compile", () => {
     ["-fstack-usage", ["-fstack-usage"]],
     ["-gsplit-dwarf", ["-g", "-gsplit-dwarf"]],
     ["-fsave-optimization-record", ["-fsave-optimization-record"]],
+    ["-gz", ["-g", "-gz"]],
+    ["-Wa,--noexecstack", ["-Wa,--noexecstack"]],
     ["-vgpr-regalloc=basic", ["-mllvm", "-vgpr-regalloc=basic"]],
   ])("refuses %s through text", (name, flags) => {
     const cwd = emptyFolder();
-    const { status, stderr } = compileText(KERNEL, "cl", ["--via", "text", "--mcpu", "gfx900"], flags, { cwd });
+    const own = ["--via", "text", "--mcpu", "gfx900", "--emit", "o"];
+    const { status, stderr } = compileText(KERNEL, "cl", own, flags, { cwd });
     expect({ status, stderr }).toEqual({
       status: 1,
       stderr: `${name} cannot be honoured through MIR text; use --via plugin\n`,

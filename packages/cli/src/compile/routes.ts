@@ -9,6 +9,8 @@ import { allocateAll } from "./threads.js";
 import type { Toolchain } from "./toolchain.js";
 
 const ROUTES = ["plugin", "text"] as const;
+/** With one of these options, the plugin would not prove an allocation by ssara. */
+const UNVERIFIED = ["--no-proof", "--audit"];
 
 export interface Request {
   readonly path: string;
@@ -61,8 +63,9 @@ function isStrict({ verifies, target }: Request): boolean {
 }
 
 function throughPlugin(path: string, unit: Unit, request: Request): Route {
+  const inherited = process.env.SSARA_OPTIONS?.split(" ") ?? [];
   const words = [
-    process.env.SSARA_OPTIONS ?? "",
+    ...inherited.filter((word) => !request.verifies || !UNVERIFIED.includes(word)),
     isStrict(request) ? "--strict" : "",
     ...Object.entries(request.target.limits ?? {}).map(([bank, count]) => `--limit ${bank}=${count}`),
   ];

@@ -26,6 +26,8 @@ export interface Source {
   readonly processor: string | undefined;
   /** What follows `--`: for clang, or for llc if the file is LLVM IR. */
   readonly flags: readonly string[];
+  /** What is wanted of it in the end. clang heeds the assembler's flags only for an object. */
+  readonly format: "s" | "o";
 }
 
 /** A plugin for LLVM to load, and the environment that holds its options. */

@@ -186,7 +186,11 @@ describeWithLlvm("what text cannot carry", () => {
         }`,
     ],
     ["vector calling convention", [RISCV[0], "-mattr=+v"], "define void @f(<vscale x 2 x i32> %unused) { ret void }"],
-    ["large code model", [...RISCV, "-code-model=large"], "@far = external global i8\ndefine ptr @f() { ret ptr @far }"],
+    [
+      "large code model",
+      [...RISCV, "-code-model=large"],
+      "@far = external global i8\ndefine ptr @f() { ret ptr @far }",
+    ],
     ["without a name", RISCV, "define void @0() { ret void }"],
     [
       "named barriers",
