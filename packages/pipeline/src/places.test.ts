@@ -91,6 +91,11 @@ describe("the result of a load in inline assembly", () => {
     expect(warnings).toEqual([]);
   });
 
+  it("is not copied where the original has two names for it", () => {
+    const { code, warnings } = allocated(kernel(LOAD, "%1:vreg_64 = COPY %0", WAIT, use("%1"), use("%0.sub1")));
+    expect([touches(code), warnings]).toEqual([[], []]);
+  });
+
   it("is waited for early, with a warning, if it must leave", () => {
     const { code, warnings } = allocated(kernel(LOAD, def("%1", "vreg_128"), use("%1"), WAIT, use("%0")), 4);
     expect(inFlight(code).slice(1, 4)).toEqual(["S_WAITCNT 0", "SCHED_BARRIER 0", expect.stringContaining("SAVE")]);

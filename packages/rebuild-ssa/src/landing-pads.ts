@@ -3,10 +3,12 @@ import {
   blockFrequencies,
   type FunctionContext,
   FunctionError,
+  firstTerminator,
   type Instruction,
   isLandingPad,
   isRegister,
   type LaneTable,
+  type Liveness,
   liveness,
   OperandFlag,
   type RegClass,
@@ -19,7 +21,8 @@ import {
 
 /**
  * Control reaches a landing pad from a call in the middle of a block, and would miss a move that any later pass put at
- * that block's end. So no value crosses such an edge in a register: the pad loads it from a slot, or computes it anew.
+ * that block's end. So no value crosses such an edge in a register: the handler loads it from a slot where it needs it, or
+ * computes it anew.
  *
  *     %0 = A                  %0 = A
  *     CALL                    SPILL %0, %stack.0
@@ -46,39 +49,85 @@ export function passValuesToPads(context: FunctionContext): void {
 
 class Courier {
   private readonly lanes: LaneTable;
+  private readonly live: Liveness;
+  /** The blocks that run only after an exception, and those of them that lead back to the rest. */
+  private readonly handlers: ReadonlySet<Block>;
+  private readonly exits: readonly Block[];
   private readonly mentions: UseDef;
   private readonly frequencies: Float64Array;
   private readonly tops = new Map<Block, Instruction | undefined>();
 
   constructor(private readonly context: FunctionContext) {
-    this.lanes = context.get(liveness).lanes;
+    const { blocks } = context.fn;
+    this.live = context.get(liveness);
+    this.lanes = this.live.lanes;
+    const normal = new Set([blocks[0]]);
+    for (const block of normal) for (const next of block.successors) if (!isLandingPad(next)) normal.add(next);
+    this.handlers = new Set(blocks.filter((block) => !normal.has(block)));
+    this.exits = [...this.handlers].filter((block) => block.successors.some((next) => normal.has(next)));
     this.mentions = context.get(useDef);
     this.frequencies = context.get(blockFrequencies);
   }
 
   /** Stores the value after its definitions or before the calls, whichever run less often. */
   pass(value: number, pads: readonly Block[]): void {
-    const { context, lanes } = this;
+    const { context, lanes, handlers } = this;
     const { target } = context;
-    const definitions = this.mentions.defsOf(lanes.registerOf(value)).map(({ instr }) => instr);
+    const register = lanes.registerOf(value);
+    const definitions = this.mentions.defsOf(register).map(({ instr }) => instr);
+    const arePlain = definitions.every((instr) => this.isPlain(instr));
+    const isLazy =
+      arePlain && lanes.sizeOf(register) === 1 && !this.mentions.usesOf(register).some(({ instr }) => instr.isPhi);
+    const places = isLazy ? this.needsInHandlers(value) : new Map(pads.map((pad) => [pad, this.topOf(pad)]));
     if (definitions.length === 1 && this.isConstant(definitions[0], value)) {
-      for (const pad of pads) pad.insert(definitions[0].clone(), this.topOf(pad));
+      for (const [block, position] of places) block.insert(definitions[0].clone(), position);
       return;
     }
     const [regClass, slot] = this.slotFor(value);
-    const callers = [...new Set(pads.flatMap((pad) => pad.predecessors))];
+    const store = (block: Block | undefined, position: Instruction | undefined): void =>
+      this.note("spill", block?.insert(target.spill(this.operandFor(value), regClass, slot), position), value);
+    // Within handlers the slot is the value's only place, so it follows each definition there.
+    const mirrored = definitions.filter(({ block }) => isLazy && block && handlers.has(block));
+    const others = definitions.filter((instr) => !mirrored.includes(instr));
+    const callers = [...new Set(pads.flatMap((pad) => pad.predecessors))].filter(
+      (block) => !isLazy || !handlers.has(block),
+    );
     const costOf = (blocks: readonly (Block | undefined)[]): number =>
       blocks.reduce((sum, block) => sum + this.frequencies[block?.index ?? 0], 0);
-    const isPlain = (instr: Instruction): boolean =>
-      !instr.isPhi &&
-      !instr.next?.bundled &&
-      !target.opcode(instr.opcode)?.isTerminator &&
-      instr.opcode !== "INLINEASM_BR";
-    const store = (): Instruction => target.spill(this.operandFor(value), regClass, slot);
-    if (definitions.every(isPlain) && costOf(definitions.map(({ block }) => block)) <= costOf(callers)) {
-      for (const instr of definitions) this.note("spill", instr.block?.insert(store(), instr.next), value);
-    } else for (const block of callers) this.note("spill", block.insert(store(), this.callIn(block)), value);
-    for (const pad of pads) this.reload(pad, value, regClass, slot);
+    const followsDefinitions = arePlain && costOf(others.map(({ block }) => block)) <= costOf(callers);
+    for (const instr of followsDefinitions ? definitions : mirrored) store(instr.block, instr.next);
+    for (const block of followsDefinitions ? [] : callers) store(block, this.callIn(block));
+    for (const [block, position] of places) this.reload(block, position, value, regClass, slot);
+  }
+
+  /** By handler block, the first place that needs the value from before it: a use, or the way back to normal code. */
+  private needsInHandlers(value: number): Map<Block, Instruction | undefined> {
+    const { target } = this.context;
+    const register = this.lanes.registerOf(value);
+    const places = new Map<Block, Instruction | undefined>();
+    for (const block of this.exits) {
+      if (block.successors.some((next) => !this.handlers.has(next) && this.live.isLiveIn(next, value)))
+        places.set(block, firstTerminator(target, block));
+    }
+    for (const { instr, operand } of this.mentions.usesOf(register)) {
+      const { block } = instr;
+      if (!block || !this.handlers.has(block) || !operand.isRead || instr.isDebug) continue;
+      let position = target.opcode(instr.opcode)?.isTerminator ? firstTerminator(target, block) : instr;
+      while (position?.bundled) position = position.previous;
+      const known = places.get(block);
+      if (!known || position?.comesBefore(known)) places.set(block, position);
+    }
+    for (const { instr } of this.mentions.defsOf(register)) {
+      const position = instr.block && places.get(instr.block);
+      if (instr.block && (!position || instr.comesBefore(position))) places.delete(instr.block);
+    }
+    return places;
+  }
+
+  /** Whether a store can follow it. */
+  private isPlain(instr: Instruction): boolean {
+    const endsBlock = this.context.target.opcode(instr.opcode)?.isTerminator || instr.opcode === "INLINEASM_BR";
+    return !instr.isPhi && !instr.next?.bundled && !endsBlock;
   }
 
   mergeInMemory(pad: Block, phi: Instruction): void {
@@ -93,14 +142,20 @@ class Courier {
         const store = this.context.target.spill(this.operandFor(lanes.firstOf(input) + lane), regClass, slot);
         this.note("spill", source.block.insert(store, this.callIn(source.block)), value);
       });
-      this.reload(pad, value, regClass, slot);
+      this.reload(pad, this.topOf(pad), value, regClass, slot);
     }
     phi.remove();
   }
 
-  private reload(pad: Block, value: number, regClass: RegClass, slot: StackObject): void {
+  private reload(
+    block: Block,
+    position: Instruction | undefined,
+    value: number,
+    regClass: RegClass,
+    slot: StackObject,
+  ): void {
     const load = this.context.target.reload(this.operandFor(value, OperandFlag.Def), regClass, slot);
-    this.note("reload", pad.insert(load, this.topOf(pad)), value);
+    this.note("reload", block.insert(load, position), value);
   }
 
   private isConstant(instr: Instruction, value: number): boolean {

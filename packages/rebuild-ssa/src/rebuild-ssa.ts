@@ -23,6 +23,7 @@ import {
   type VirtualRegister,
 } from "@ssara/mir-ir";
 import { markArrivals } from "./arrivals.js";
+import { forwardCopiesInFlight } from "./copies-in-flight.js";
 import { agreeOnUndef, reviveResults } from "./flags.js";
 import { copyForeignPhiInputs, lowerSubregisterPseudos } from "./hidden-moves.js";
 import { passValuesToPads } from "./landing-pads.js";
@@ -46,6 +47,7 @@ export function rebuildSsaPass({ repairSsa }: RebuildSsaOptions): Pass {
     cleanOperands(context);
     repairSsa(context, registersToRepair(context));
     context.invalidate();
+    forwardCopiesInFlight(context);
     reviveResults(context);
     fn.fields.set("isSSA", "true");
     fn.fields.set("noPhis", "false");
