@@ -1,11 +1,4 @@
-import {
-  type FunctionContext,
-  flights,
-  laneTable,
-  useDef,
-  type Mention,
-  type VirtualRegister,
-} from "@ssara/mir-ir";
+import { type FunctionContext, flights, laneTable, type Mention, useDef, type VirtualRegister } from "@ssara/mir-ir";
 
 /** A value with more copies than this keeps the rest, and its load is waited for early. */
 const MOST_ROUNDS = 8;
@@ -33,8 +26,7 @@ function forwardCopies(context: FunctionContext): boolean {
   let changed = false;
   // The source of one copy may be the result of another, which then hands these readers on too.
   const readers = new Map<VirtualRegister, Mention[]>();
-  const readersOf = (register: VirtualRegister): Mention[] =>
-    readers.get(register) ?? [...mentions.usesOf(register)];
+  const readersOf = (register: VirtualRegister): Mention[] => readers.get(register) ?? [...mentions.usesOf(register)];
   for (const copy of copies) {
     const [result, source] = copy?.opcode === "COPY" ? copy.operands : [];
     if (result?.kind !== "virtual" || source?.kind !== "virtual") continue;

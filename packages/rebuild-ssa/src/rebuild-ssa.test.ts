@@ -22,8 +22,8 @@ const codeAfter = (body) => codeOf(printFunction(rebuilt(amdgpuKernel(body)).fn)
 
 test("pressure never rises", () => {
   for (let seed = 1; seed <= 60; seed++) {
-    // A waterfall loop's inputs stay live on purpose.
-    const { text, options } = generateProgram(seed, { without: ["waterfall"] });
+    // A waterfall loop's inputs stay live on purpose, and so do the unread lanes of a load in flight.
+    const { text, options } = generateProgram(seed, { without: ["waterfall", "late-loads"] });
     const { before, after } = rebuilt(text, options);
     after.forEach((peak, bank) => {
       expect(peak, `program ${seed}`).toBeLessThanOrEqual(before[bank]);

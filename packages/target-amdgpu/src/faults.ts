@@ -51,7 +51,8 @@ const constantBus: Rule = ({ opcode: name, operands }, { operandClasses }, machi
   for (let index = 0; index < operandClasses.length && index < operands.length; index++) {
     const operand = operands[index];
     let value: string | undefined;
-    if (!operandClasses[index]) continue;
+    // An undefined virtual register may yet be given the place of another operand.
+    if (!operandClasses[index] || (operand.kind === "virtual" && !operand.isRead)) continue;
     if (!isRegister(operand)) value = isSurelyLiteral(operand) ? "literal" : undefined;
     else if (!operand.isDef && fileOf(machine, operand) === SGPR) value = nameOf(operand);
     // Neither the null register nor the lane select of V_WRITELANE in M0 travels on the bus.
