@@ -9,7 +9,7 @@ import { Lowering } from "./lowering.js";
 
 it("knows every block's peak after each step, and can take all steps back", () => {
   let steps = 0;
-  for (let seed = 0; seed < 60; seed++) {
+  for (let seed = 0; seed < 90; seed++) {
     const { text, options } = generateProgram(seed, { size: 40 });
     const context = load(text, options);
     const { fn, target } = context;
