@@ -18,6 +18,8 @@ export interface Copy {
   readonly source: PhysicalOperand;
   /** It has no operands that only record the liveness of other registers. */
   readonly isPlain: boolean;
+  /** It moves only as many bits as values of some class have, which the registers' names may not show. */
+  readonly isPartial: boolean;
 }
 
 /** The questions about instructions that both walks ask. */
@@ -57,7 +59,7 @@ export class Machine {
         if (operand.kind !== "physical") return operand.kind !== "virtual";
         return !operand.isDef && this.registers.get(operand.name, instr).isReserved;
       });
-      copies.push({ instr, destination, source, isPlain });
+      copies.push({ instr, destination, source, isPlain, isPartial: this.target.carriers?.keeps(instr) === false });
     }
     return copies;
   }

@@ -69,6 +69,7 @@ export { OperandRows } from "./table/operand-rows.js";
 export { PressureTracker } from "./table/pressure-tracker.js";
 export { FunctionTable } from "./table/table.js";
 export { Trait } from "./table/traits.js";
+export type { Carriers } from "./target/carriers.js";
 export type { CostModel, Pipe, Timing } from "./target/costs.js";
 export type { LateLoads, LoadEvent } from "./target/late-loads.js";
 export { canSplitEdge, firstTerminator, isLandingPad, splitEdge, tiedDefOf, unwindingCall } from "./target/queries.js";

@@ -1,4 +1,5 @@
 import {
+  type Block,
   type FunctionContext,
   FunctionError,
   firstTerminator,
@@ -7,6 +8,8 @@ import {
   type Operand,
   OperandFlag,
   type RegisterOperand,
+  splitEdge,
+  type Target,
   VirtualOperand,
 } from "@ssara/mir-ir";
 
@@ -24,30 +27,38 @@ export function lowerSubregisterPseudos(context: FunctionContext): void {
   }
 }
 
-/** The same goes for a PHI input from another bank. */
+/** The same goes for a PHI input from another bank, or of a class that other instructions spill. */
 export function copyForeignPhiInputs({ fn, target }: FunctionContext): void {
   for (const phi of fn.blocks.flatMap((block) => block.phis())) {
-    const { operands } = phi;
-    const [result] = operands;
-    if (result?.kind !== "virtual") continue;
+    const { block } = phi;
+    const [result] = phi.operands;
+    if (result?.kind !== "virtual" || !block) continue;
     const { className } = result.register;
-    operands.forEach((source, at) => {
-      const input = operands[at - 1];
-      if (source.kind !== "block" || !input || !isRegister(input)) return;
-      if (
-        input.kind === "virtual" &&
-        target.regClass(input.register.className)?.bank === target.regClass(className)?.bank
-      )
-        return;
+    const regClass = target.regClass(className);
+    for (let at = 2; at < phi.operands.length; at++) {
+      const [input, source] = [phi.operands[at - 1], phi.operands[at]];
+      if (source.kind !== "block" || !isRegister(input)) continue;
+      const own = input.kind === "virtual" ? target.regClass(input.register.className) : undefined;
+      const isForeign = !own || own.bank !== regClass?.bank || (target.carriers && own !== regClass && own.lanes === 1);
+      // What a terminator writes can be copied, or joined to the rest of its tuple, only on the edge.
+      const written = isForeign || (own && own.lanes > 1) ? writtenAtEnd(target, source.block, input) : undefined;
+      const from = written && (isForeign || written.subreg) ? splitEdge(target, source.block, block) : source.block;
+      if (!isForeign) continue;
       const copy = fn.createRegister(className);
-      source.block.insert(
-        target.copy(new VirtualOperand(copy, OperandFlag.Def), input),
-        firstTerminator(target, source.block),
-      );
-      operands[at - 1] = new VirtualOperand(copy);
+      from.insert(target.copy(new VirtualOperand(copy, OperandFlag.Def), input), firstTerminator(target, from));
+      phi.operands[at - 1] = new VirtualOperand(copy);
       phi.touch();
-    });
+    }
   }
+}
+
+/** The operand by which a terminator of the block writes some of the input's register. */
+function writtenAtEnd(target: Target, block: Block, input: RegisterOperand): VirtualOperand | undefined {
+  for (let instr = firstTerminator(target, block); instr && input.kind === "virtual"; instr = instr.next) {
+    for (const operand of instr.operands)
+      if (operand.kind === "virtual" && operand.isDef && operand.register === input.register) return operand;
+  }
+  return undefined;
 }
 
 function onlyNamesValues({ target }: FunctionContext, { opcode, operands }: Instruction): boolean {

@@ -27,6 +27,7 @@ import { forwardCopiesInFlight } from "./copies-in-flight.js";
 import { agreeOnUndef, reviveResults } from "./flags.js";
 import { copyForeignPhiInputs, lowerSubregisterPseudos } from "./hidden-moves.js";
 import { passValuesToPads } from "./landing-pads.js";
+import { refuseLateResults } from "./late-results.js";
 
 /** What {@link rebuildSsaPass} needs. */
 export interface RebuildSsaOptions {
@@ -45,7 +46,9 @@ export function rebuildSsaPass({ repairSsa }: RebuildSsaOptions): Pass {
     passValuesToPads(context);
     markArrivals(context);
     cleanOperands(context);
-    repairSsa(context, registersToRepair(context));
+    const registers = registersToRepair(context);
+    refuseLateResults(context, registers);
+    repairSsa(context, registers);
     context.invalidate();
     forwardCopiesInFlight(context);
     reviveResults(context);

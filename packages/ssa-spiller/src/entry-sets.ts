@@ -1,6 +1,6 @@
 import { type Block, blockFrequencies, divergence, type Loop, loopForest, type Step } from "@ssara/mir-ir";
 import type { Evictor } from "./evictor.js";
-import type { Decisions, Job } from "./job.js";
+import { type Decisions, isDefinedAtEnd, type Job } from "./job.js";
 
 /** The values in registers, each with its version: 0 as first defined, and a new number after each reload or merge. */
 export type Residents = Map<number, number>;
@@ -141,10 +141,7 @@ export class EntrySets {
   }
 
   private comesFromTerminator(block: Block, { value, inputs }: Candidate): boolean {
-    return block.predecessors.some((from, edge) => {
-      const input = inputs ? inputs[edge] : value;
-      return this.tailOf(from).defs.some(({ lane, regClass }) => input >= lane && input < lane + regClass.lanes);
-    });
+    return block.predecessors.some((from, edge) => isDefinedAtEnd(this.job.model, from, inputs ? inputs[edge] : value));
   }
 
   private chooseForJoin(block: Block, candidates: Candidate[]): Candidate[] {
@@ -207,12 +204,13 @@ export class EntrySets {
     return steps[steps.length - 1];
   }
 
-  private isNamedAtEnd(block: Block, value: number): boolean {
-    const { uses, defs } = this.tailOf(block);
-    const { values } = this.job.model.lanes;
-    return [...uses, ...defs].some(({ lane, regClass }) =>
-      values.subarray(lane, lane + regClass.lanes).includes(value),
-    );
+  /** Whether the value outlasts the terminators in a unit that they need anyway. A result may count on an input's. */
+  private hasRoomAtEnd(block: Block, value: number): boolean {
+    const { model, capacity } = this.job;
+    const { uses, defs, clobbered } = this.tailOf(block);
+    if (isDefinedAtEnd(model, block, value)) return true;
+    if (clobbered.length > 0 || defs.some(({ regClass }) => regClass.bank === capacity.bank)) return false;
+    return uses.some(({ lane, regClass }) => model.lanes.values.subarray(lane, lane + regClass.lanes).includes(value));
   }
 
   /** How many values a predecessor can still take. If it is unfinished or has one successor, it can drop others. */
@@ -240,7 +238,7 @@ export class EntrySets {
     // A latch needs room for the operands of its branch beside all that the header expects.
     const takesRoom = predecessors.map((from, edge) => {
       const input = inputs ? inputs[edge] : candidate.value;
-      if (!this.exits[from.index]) return input >= 0 && !this.isNamedAtEnd(from, input);
+      if (!this.exits[from.index]) return input >= 0 && !this.hasRoomAtEnd(from, input);
       return from.successors.length === 1 ? input >= 0 : lacking.includes(edge);
     });
     const mustFit = (edge: number): boolean => lacking.includes(edge) || !this.exits[predecessors[edge].index];
@@ -259,6 +257,10 @@ export class EntrySets {
       if (input < 0) return;
       if (!isResident) {
         if (exit?.has(input) || inputs) this.evictor.record(input, from, undefined);
+        if (!inputs && isDefinedAtEnd(this.job.model, from, input)) {
+          const { evictedOnEdges } = this.decisions;
+          evictedOnEdges.set(input, (evictedOnEdges.get(input) ?? new Set<Block>()).add(block));
+        }
       } else if (!exit)
         this.expected.set(from, (this.expected.get(from) ?? new Map<number, Block>()).set(input, block));
       else if (!exit.has(input)) {

@@ -49,10 +49,18 @@ export class Decisions {
   readonly keptUntil = new Map<number, Block>();
   /** By value, the first step at which it had to leave, or none if that was at the top of a block. */
   readonly evictedAt = new Map<number, { readonly block: Block; readonly step: Step | undefined }>();
+  /** By result of a terminator, the successors that it is live into without a register. */
+  readonly evictedOnEdges = new Map<number, Set<Block>>();
   /** PHI lanes that lose their register before their block's threads are all awake. */
   readonly evictedAsleep = new Set<number>();
   /** The loose steps and debug instructions that name a value while it is in memory. */
   readonly absences: { readonly instr: Instruction; readonly value: number }[] = [];
+}
+
+/** Whether the block's terminators define the value, so that no code for it can stand in that block. */
+export function isDefinedAtEnd(model: DemandModel, block: Block, value: number): boolean {
+  const steps = model.stepsOf(block);
+  return steps[steps.length - 1].defs.some(({ lane, regClass }) => value >= lane && value < lane + regClass.lanes);
 }
 
 /** Where code for a step goes: before the aliases that make up its operands. */

@@ -11,6 +11,7 @@ import {
   type Remark,
   type StackObject,
   splitDebugValue,
+  splitEdge,
   type VirtualOperand,
   type VirtualRegister,
 } from "@ssara/mir-ir";
@@ -45,11 +46,12 @@ class Rewriter {
   ) {
     const { context, model, capacity } = job;
     const frequencies = context.get(blockFrequencies);
-    const sites = new Map<Instruction | Block, number>();
+    const sites = new Map<Instruction | Block | string, number>();
     const accesses: (Access & { block: Block })[] = [];
-    for (const { value, block, position } of stores) {
-      const site = sites.get(position ?? block) ?? model.stepCount + sites.size;
-      sites.set(position ?? block, site);
+    for (const { value, block, position, successor } of stores) {
+      const place = successor ? `${block.index} ${successor.index}` : (position ?? block);
+      const site = sites.get(place) ?? model.stepCount + sites.size;
+      sites.set(place, site);
       accesses.push({ value, site, block });
     }
     for (const { value, block, step, definition } of decisions.reloads)
@@ -76,7 +78,7 @@ class Rewriter {
       ...reload,
       position: positionBefore(model, reload.block, reload.step),
     }));
-    for (const store of this.stores) this.insertStore(store);
+    for (const store of this.stores) if (!store.successor) this.insertStore(store);
     for (const { value, block, position, definition, successor } of reloads) {
       const reason = successor ? `bb.${successor.number} expects it in a register` : "the next instruction reads it";
       const register = lanes.registerOf(value);
@@ -92,9 +94,23 @@ class Rewriter {
     this.mendAbsences();
     this.foldSlots();
     for (const block of context.fn.blocks) this.removeMemoryMerges(block);
+    this.storeOnEdges();
     removeUnusedAliases(context, lanes);
     for (const register of this.storage.registers) this.redefined.add(register);
     return this.redefined;
+  }
+
+  /** This comes last, since new blocks outdate all that the model holds by block. */
+  private storeOnEdges(): void {
+    const middles = new Map<string, Block>();
+    for (const { value, block, successor } of this.stores) {
+      if (!successor) continue;
+      const edge = `${block.number} ${successor.number}`;
+      const middle = middles.get(edge) ?? splitEdge(this.job.context.target, block, successor);
+      if (!middles.has(edge)) this.job.context.count("split-edges");
+      middles.set(edge, middle);
+      this.insertStore({ value, block: middle, position: middle.last });
+    }
   }
 
   private insertStore({ value, block, position }: Store): void {

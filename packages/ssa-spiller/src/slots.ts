@@ -58,7 +58,10 @@ export function formRuns(job: Job, webs: Webs, accesses: readonly Access[]): Map
 
 function classFor({ context, model, capacity }: Job, accesses: readonly Access[], count: number): RegClass | undefined {
   const { lanes } = model;
-  const regClass = context.target.plainClass(capacity.bank, count);
+  const carriers = count === 1 ? context.target.carriers : undefined;
+  const regClass =
+    carriers?.slotClassFor(accesses.map(({ value }) => lanes.classOf(lanes.registerOf(value)))) ??
+    context.target.plainClass(capacity.bank, count);
   if (!regClass) return undefined;
   // A part takes its class from its register, and so may be less aligned than a spill must be.
   const fits = ({ value }: Access): boolean => {

@@ -40,7 +40,7 @@ import { foldSurplusTies } from "./folds.js";
 import type { Job } from "./job.js";
 import { rewrite } from "./rewrite.js";
 import { placeStores } from "./stores.js";
-import { isolateTangledWebs } from "./webs.js";
+import { isolateTangledWebs, isolateTerminatorResults } from "./webs.js";
 
 /** The registers that are left free for alignment. Scalar spills are the cheaper, as they go to vector lanes. */
 const VECTOR_SLACK = 1;
@@ -76,7 +76,13 @@ function spillBank(context: FunctionContext, bank: Bank, options: SpillOptions):
   let peaks = model.peaks(model.capacity(bank, units));
   if (peaks.every((peak) => peak <= units.length)) return;
 
-  for (const prepare of [separateBackEdges, foldSurplusTies, isolateTangledWebs, localizeAliases]) {
+  for (const prepare of [
+    separateBackEdges,
+    foldSurplusTies,
+    isolateTangledWebs,
+    isolateTerminatorResults,
+    localizeAliases,
+  ]) {
     if (!prepare(context, model, bank)) continue;
     context.invalidate();
     model = context.get(demandModel);

@@ -7,7 +7,7 @@ import {
   type Merge,
   type Step,
 } from "@ssara/mir-ir";
-import type { Decisions, Job } from "./job.js";
+import { type Decisions, isDefinedAtEnd, type Job } from "./job.js";
 
 /** A value that goes to its web's slot. */
 export interface Store {
@@ -15,6 +15,8 @@ export interface Store {
   readonly block: Block;
   /** The instruction to go before, or none for the end of the block. */
   readonly position: Instruction | undefined;
+  /** For the result of a terminator: the store belongs on the edge from `block` to this one, which must be split. */
+  readonly successor?: Block;
 }
 
 /** How far up the dominator tree a store looks for a rarer block. */
@@ -33,6 +35,8 @@ class StorePlacer {
   private readonly merges = new Map<number, Merge>();
   private readonly definingSteps: (Step | undefined)[];
   private readonly keptUntil: Map<number, Block>;
+  /** By result of a terminator, the successors that expect it in its slot when they start. */
+  private readonly dueOnEdges: Map<number, Set<Block>>;
 
   constructor(
     private readonly job: Job,
@@ -41,6 +45,7 @@ class StorePlacer {
     const { context, model } = job;
     this.frequencies = context.get(blockFrequencies);
     this.keptUntil = new Map(decisions.keptUntil);
+    this.dueOnEdges = new Map(decisions.evictedOnEdges);
     this.definingSteps = new Array(context.fn.registers.length).fill(undefined);
     for (const block of context.fn.blocks) {
       for (const merge of model.mergesOf(block)) this.merges.set(merge.value, merge);
@@ -58,7 +63,10 @@ class StorePlacer {
       inputs.forEach((input, edge) => {
         if (input < 0 || !phi.block) return;
         needed.add(input);
-        this.keepUntil(input, phi.block.predecessors[edge]);
+        const from = phi.block.predecessors[edge];
+        this.keepUntil(input, from);
+        if (isDefinedAtEnd(this.job.model, from, input))
+          this.dueOnEdges.set(input, new Set(this.dueOnEdges.get(input)).add(phi.block));
       });
     };
     // First what is forced, so that the choices see which inputs are stored in any case.
@@ -70,12 +78,19 @@ class StorePlacer {
         const missing = [...new Set(merge.inputs)].filter((input) => input >= 0 && !needed.has(input));
         if (
           own === Infinity ||
-          (isChoosing && missing.reduce((sum, input) => sum + this.costAtDefinition(input), 0) < own)
+          (isChoosing &&
+            !this.takesTerminatorResult(merge) &&
+            missing.reduce((sum, input) => sum + this.costAtDefinition(input), 0) < own)
         )
           useInputs(merge);
       }
     }
     return [...needed].flatMap((value) => (throughInputs.has(value) ? [] : this.placesFor(value)));
+  }
+
+  /** Storing such an input would take a block on its edge. */
+  private takesTerminatorResult({ phi, inputs }: Merge): boolean {
+    return phi.block?.predecessors.some((from, edge) => isDefinedAtEnd(this.job.model, from, inputs[edge])) ?? false;
   }
 
   private keepUntil(value: number, block: Block): void {
@@ -136,6 +151,10 @@ class StorePlacer {
     const step = this.definingSteps[model.lanes.owners[value]];
     if (!step || block !== this.homeOf(value)) return [atTop(block)];
     if (!step.leavesBlock) return [{ value, block, position: step.last?.next }];
-    return block.successors.filter((next) => model.liveness.isLiveIn(next, value)).map(atTop);
+    return [...new Set(block.successors)].flatMap((next) => {
+      const isDue = this.dueOnEdges.get(value)?.has(next);
+      if (isDue && next.predecessors.length > 1) return { value, block, position: undefined, successor: next };
+      return isDue || model.liveness.isLiveIn(next, value) ? atTop(next) : [];
+    });
   }
 }

@@ -7,8 +7,10 @@ import {
   firstTerminator,
   type Instruction,
   OperandFlag,
+  splitEdge,
   VirtualOperand,
 } from "@ssara/mir-ir";
+import { isDefinedAtEnd } from "./job.js";
 
 /** The values that PHIs connect. A web shares one slot, so that a PHI in memory costs no code. */
 export class Webs {
@@ -57,6 +59,48 @@ export function isolateTangledWebs(context: FunctionContext, model: DemandModel,
   return true;
 }
 
+/**
+ * A terminator's result can be copied only on its edge, which takes a block. So that is done only for the webs that
+ * {@link isolateTangledWebs} has left tangled.
+ *
+ * @returns Whether anything changed.
+ */
+export function isolateTerminatorResults(context: FunctionContext, model: DemandModel, bank: Bank): boolean {
+  const { fn, target } = context;
+  const edges = fn.blocks.flatMap((to) =>
+    model
+      .mergesOf(to)
+      .flatMap((merge) =>
+        to.predecessors.flatMap((from, edge) =>
+          model.lanes.banks[merge.value] === bank.index && isDefinedAtEnd(model, from, merge.inputs[edge])
+            ? { from, to, merge }
+            : [],
+        ),
+      ),
+  );
+  if (edges.length === 0) return false;
+  const webs = new Webs(context, model, bank);
+  const tangled = findTangled(context, model, webs);
+  const phis = new Set(edges.filter(({ merge }) => tangled.has(webs.of(merge.value))).map(({ merge }) => merge.phi));
+  const middles = new Set<Block>();
+  for (const { from, to, merge } of edges)
+    if (phis.has(merge.phi) && from.successors.includes(to)) middles.add(splitEdge(target, from, to));
+  for (const phi of phis) {
+    const { operands } = phi;
+    const [result] = operands;
+    operands.forEach((source, at) => {
+      const input = operands[at - 1];
+      if (source.kind !== "block" || !middles.has(source.block) || result.kind !== "virtual") return;
+      if (input.kind !== "virtual" || !input.isRead) return;
+      const copy = fn.createRegister(result.register.className);
+      source.block.insert(target.copy(new VirtualOperand(copy, OperandFlag.Def), input), source.block.last);
+      operands[at - 1] = new VirtualOperand(copy);
+      phi.touch();
+    });
+  }
+  return phis.size > 0;
+}
+
 function findTangled(context: FunctionContext, model: DemandModel, webs: Webs): Set<number> {
   const tangled = new Set<number>();
   const liveIn = new Int32Array(model.lanes.count).fill(-1);
@@ -83,6 +127,23 @@ function findTangled(context: FunctionContext, model: DemandModel, webs: Webs): 
   return tangled;
 }
 
+/** Before the terminators. A tuple may not fit beside the fixed registers that they read, so it goes before those too. */
+function placeForCopy(
+  { target }: FunctionContext,
+  model: DemandModel,
+  block: Block,
+  input: VirtualOperand,
+): Instruction | undefined {
+  let position = firstTerminator(target, block);
+  if (target.mask || model.lanes.widthOf(input) === 1) return position;
+  const definition = model.lanes.definitionOf(input.register);
+  const setsFixed = (instr: Instruction): boolean => instr.opcode === "COPY" && instr.operands[0].kind === "physical";
+  // The copies for other PHIs may stand in between.
+  for (let instr = position?.previous; instr?.opcode === "COPY" && instr !== definition; instr = instr.previous)
+    if (setsFixed(instr)) position = instr;
+  return position;
+}
+
 function isolate(context: FunctionContext, model: DemandModel, bank: Bank, block: Block, phi: Instruction): void {
   const { fn, target } = context;
   const sleep = context.get(divergence);
@@ -103,7 +164,7 @@ function isolate(context: FunctionContext, model: DemandModel, bank: Bank, block
     )
       return;
     const copy = fresh();
-    source.block.insert(target.copy(copy, input), firstTerminator(target, source.block));
+    source.block.insert(target.copy(copy, input), placeForCopy(context, model, source.block, input));
     operands[at - 1] = new VirtualOperand(copy.register);
   });
   if (!reachesAll(block)) return;

@@ -39,6 +39,7 @@ export class ReachingDefinitions {
   private readonly tree: DominatorTree;
   private readonly position: Int32Array;
   private readonly lifter: Lifter | undefined;
+  private readonly reachable: number;
   private readonly entering: (Version | undefined)[];
   private readonly leaving: (Version | undefined)[];
   /** Entries count only where the matching stamp is current, so that a new variable clears nothing. */
@@ -57,6 +58,7 @@ export class ReachingDefinitions {
     const { length } = context.fn.blocks;
     this.tree = context.get(dominators);
     this.position = context.get(blockOrder).position;
+    this.reachable = context.get(blockOrder).reachable;
     this.entering = new Array(length).fill(undefined);
     this.leaving = new Array(length).fill(undefined);
     if (length >= LEAST_BLOCKS_TO_LIFT) this.lifter = new Lifter(this.tree, context.get(blockOrder).blocks);
@@ -154,6 +156,8 @@ export class ReachingDefinitions {
       const version = this.atEnd(predecessors[edge]);
       // A different value from above the dominator is only stale, and a later round replaces it.
       if (version && version !== inherited && this.tree.dominates(dominator, version.block)) return true;
+      // Without a merge, the value would be live through unreachable code, beside that code's own version.
+      if (version && this.position[version.block.index] >= this.reachable && version !== inherited) return true;
     }
     return false;
   }

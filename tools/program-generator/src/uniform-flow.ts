@@ -5,9 +5,21 @@ import { def, type Part, use, type Writer } from "./writer.js";
 export type Body = () => void;
 
 const IF_SCC = "S_CBRANCH_SCC1 @, implicit $scc";
+const TERMINATOR_RESULTS = 0.3;
 
 function compare(w: Writer, value: Part = w.input("sgpr", 1)): void {
   w.emit`S_CMP_LT_U32 ${value}, ${w.random.below(64)}, implicit-def $scc`;
+}
+
+/** Branches on SCC. At times a terminator with a result comes first, which leaves SCC as it is. */
+function branch(w: Writer, to: Label, otherwise?: Label): void {
+  if (w.random.chance(TERMINATOR_RESULTS)) {
+    const dwords = w.random.pick([1, 2]);
+    const input = w.input("sgpr", dwords);
+    const result = input.value.isMutable && w.random.chance(0.5) ? def(input) : w.output("sgpr", dwords);
+    w.emit`${result} = S_MOV_B${32 * dwords}_term ${input}`;
+  }
+  w.listing.branch(IF_SCC, to, otherwise);
 }
 
 function select(w: Writer, inputs: readonly Part[]): void {
@@ -62,7 +74,7 @@ export function uniformIf(w: Writer, [first, second]: Body[], hasElse: boolean):
       if (result) w.opaque(result, [w.input(result.value.bank, 1)]);
     });
   compare(w);
-  listing.branch(IF_SCC, other);
+  branch(w, other);
   arm(first);
   if (hasElse) {
     listing.jump(join, other);
@@ -85,7 +97,7 @@ export function uniformLoop(w: Writer, [body]: Body[]): void {
     body();
   }
   step();
-  listing.branch(IF_SCC, header, exit);
+  branch(w, header, exit);
 }
 
 export function whileLoop(w: Writer, [body]: Body[]): void {
@@ -94,7 +106,7 @@ export function whileLoop(w: Writer, [body]: Body[]): void {
   const step = counter(w);
   listing.jump(header);
   step();
-  listing.branch(IF_SCC, exit);
+  branch(w, exit);
   withExits(w, [header, exit], body);
   listing.jump(header, exit);
 }
@@ -105,12 +117,15 @@ export function irreducible(w: Writer, bodies: Body[]): void {
   const parts = [...bodies, undefined].map(() => listing.label());
   const step = counter(w);
   compare(w);
-  listing.branch(IF_SCC, parts[1], parts[0]);
+  branch(w, parts[1], parts[0]);
   for (const [at, body] of bodies.entries()) {
     withExits(w, parts, body);
     step();
     const others = parts.filter((part) => part !== parts[at + 1]);
-    listing.branch(IF_SCC, at + 1 === bodies.length ? parts[0] : random.pick(others), parts[at + 1]);
+    // No part is on every path, so what a terminator defines here must not come into scope.
+    const scope = [...w.scope];
+    branch(w, at + 1 === bodies.length ? parts[0] : random.pick(others), parts[at + 1]);
+    w.scope = scope;
   }
 }
 
@@ -118,5 +133,5 @@ export function irreducible(w: Writer, bodies: Body[]): void {
 export function leave(w: Writer): void {
   if (w.exits.length === 0) return;
   compare(w);
-  w.listing.branch(IF_SCC, w.random.pick(w.exits));
+  branch(w, w.random.pick(w.exits));
 }

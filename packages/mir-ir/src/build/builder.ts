@@ -16,6 +16,7 @@ import { VirtualRegister } from "../ir/register.js";
 import { type ContextOptions, FunctionContext } from "../pass/context.js";
 import type { Target } from "../target/target.js";
 import { verifyFunction } from "../verify/verify.js";
+import { separateBranches, separateEntry } from "./separate.js";
 
 /** What an instruction may write. */
 export type Output = VirtualRegister | RegisterOperand;
@@ -33,6 +34,7 @@ export class FunctionBuilder {
   private block: Block;
   private blockCount = 0;
   private isFinished = false;
+  private readonly argumentCopies = new Set<Instruction>();
   private lastArgument: Instruction | undefined = undefined;
 
   /** Starts in the entry block. */
@@ -86,6 +88,7 @@ export class FunctionBuilder {
     if (!entry.liveIns.some((liveIn) => liveIn.name === name)) entry.liveIns.push({ name });
     const position = this.lastArgument ? this.lastArgument.next : entry.first;
     this.lastArgument = entry.insert(this.make("COPY", [register], [this.physical(name)]), position);
+    this.argumentCopies.add(this.lastArgument);
     return register;
   }
 
@@ -123,6 +126,10 @@ export class FunctionBuilder {
     const { fn } = this;
     this.refuseIfFinished();
     this.isFinished = true;
+    const target = this.targetFor(fn);
+    const blockAfter = (block: Block): Block => fn.addBlock(this.createBlock(), block);
+    separateEntry(fn, this.argumentCopies, blockAfter);
+    separateBranches(fn, target, blockAfter);
     for (const block of fn.blocks) {
       const named = new Set<Block>();
       for (let instr = block.first; instr; instr = instr.next) {
@@ -137,7 +144,7 @@ export class FunctionBuilder {
       for (const successor of named) block.addSuccessor(successor);
       block.mayFallThrough = block.index + 1 < fn.blocks.length;
     }
-    const context = new FunctionContext(fn, this.targetFor(fn), options);
+    const context = new FunctionContext(fn, target, options);
     const [fault] = verifyFunction(context);
     if (fault) throw fault;
     return context;

@@ -11,25 +11,37 @@ import {
   type RegisterOperand,
 } from "../ir/operand.js";
 import type { StackObject } from "../ir/register.js";
+import type { Carriers } from "../target/carriers.js";
 import type { Bank, Budget, LaneRange, RegClass } from "../target/registers.js";
 import type { Move, OpcodeInfo, SlotAccess } from "../target/semantics.js";
 import type { Target, TargetOptions } from "../target/target.js";
+import { DescribedCarriers } from "./described-carriers.js";
+import type { Role } from "./description.js";
 import type { InstructionTable } from "./instruction-table.js";
-import type { RegisterTable } from "./register-table.js";
+import { lowerCopy } from "./lower-copy.js";
+import type { NamedClass, RegisterTable } from "./register-table.js";
 
 const OPERAND_KINDS: Readonly<Record<string, Operand["kind"]>> = { imm: "immediate", block: "block", slot: "stack" };
+/** Names the class of exactly one part of each register of another, as in `sub1_of_pair`. */
+const PART_CLASS = /^(sub\d+(?:_sub\d+)*)_of_(.+)$/;
 const NO_UNITS: readonly number[] = [];
 
 const indexOf = ({ first, count }: LaneRange): string =>
   Array.from({ length: count }, (_, at) => `sub${first + at}`).join("_");
 
+interface Part {
+  readonly lanes: LaneRange;
+  readonly regClass: NamedClass;
+}
+
 /** The {@link Target} contract, answered from a description. */
 export class DescribedTarget implements Target {
   readonly banks: readonly Bank[];
   readonly unitCount: number;
+  readonly carriers: Carriers | undefined;
   private readonly budgets: readonly Budget[];
   /** By the class's name and then the index. */
-  private readonly subregs = new Map<string, Map<string, { lanes: LaneRange; regClass: RegClass } | undefined>>();
+  private readonly subregs = new Map<string, Map<string, Part | undefined>>();
 
   constructor(
     readonly name: string,
@@ -40,6 +52,8 @@ export class DescribedTarget implements Target {
   ) {
     this.banks = registers.banks;
     this.unitCount = registers.unitNames.length;
+    const { moves } = instructions;
+    this.carriers = moves.dependsOnClass ? new DescribedCarriers(name, registers, moves, fn) : undefined;
     for (const [bank, limit] of Object.entries(limits)) {
       if (!this.banks.some((each) => each.name === bank))
         throw new FunctionError(fn, `${name} has no bank ${bank} to limit`);
@@ -53,8 +67,12 @@ export class DescribedTarget implements Target {
     });
   }
 
-  regClass(name: string): RegClass | undefined {
-    return this.registers.classes.get(name);
+  regClass(name: string): NamedClass | undefined {
+    const declared = this.registers.classes.get(name);
+    if (declared) return declared;
+    const [, index, parent] = PART_CLASS.exec(name) ?? [];
+    const whole = parent && this.regClass(parent);
+    return whole ? this.subregClass(whole, index) : undefined;
   }
 
   subregLanes(regClass: RegClass, index: string): LaneRange | undefined {
@@ -66,7 +84,7 @@ export class DescribedTarget implements Target {
     return this.subreg(regClass, index) && index;
   }
 
-  subregClass(regClass: RegClass, index: string): RegClass | undefined {
+  subregClass(regClass: RegClass, index: string): NamedClass | undefined {
     return this.subreg(regClass, index)?.regClass;
   }
 
@@ -79,7 +97,7 @@ export class DescribedTarget implements Target {
   }
 
   registerName(regClass: RegClass, firstUnit: number): string {
-    const name = this.registers.classes.get(regClass.name)?.names.get(firstUnit);
+    const name = this.regClass(regClass.name)?.names.get(firstUnit);
     if (name === undefined) throw new RangeError(`no register of ${regClass.name} starts at unit ${firstUnit}`);
     return name;
   }
@@ -134,29 +152,38 @@ export class DescribedTarget implements Target {
     return lacksMask ? `${name} needs the operand ${registerMaskOf(name)}` : undefined;
   }
 
+  fitsOperand(opcode: string, operandIndex: number, name: string): boolean | undefined {
+    const wanted = this.classOfOperand(opcode, operandIndex);
+    return wanted && this.registers.has(wanted, name);
+  }
+
+  widestClass(instr: Instruction, operandIndex: number, regClass: RegClass): RegClass {
+    if (instr.opcode !== "COPY") return this.classOfOperand(instr.opcode, operandIndex) ?? regClass;
+    const [to, from] = instr.operands.filter(isRegister).map((operand) => this.bankOf(operand));
+    return (to === from && this.plainClass(regClass.bank, regClass.lanes)) || regClass;
+  }
+
   acceptsRegister(instr: Instruction, operandIndex: number, name: string): boolean {
-    const opcode = this.instructions.opcodes.get(instr.opcode);
-    if (opcode)
-      return operandIndex < opcode.kinds.length && this.fits(new PhysicalOperand(name), opcode.kinds[operandIndex]);
+    const { registers, instructions } = this;
+    if (instructions.opcodes.has(instr.opcode)) return this.fitsOperand(instr.opcode, operandIndex, name) ?? false;
     // A built-in opcode may take another register of any class that holds the present one.
     const present = instr.operands[operandIndex];
-    return [...this.registers.classes.keys()].some(
-      (kind) => this.fits(present, kind) && this.fits(new PhysicalOperand(name), kind),
-    );
+    if (![...registers.classes.values()].some((each) => this.fits(present, each.name) && registers.has(each, name)))
+      return false;
+    const [to, from] = instr.operands.map((operand, at) => (at === operandIndex ? new PhysicalOperand(name) : operand));
+    if (instr.opcode !== "COPY" || to.kind !== "physical" || from.kind !== "physical") return true;
+    return lowerCopy(registers, instructions.moves, to.name, from.name) !== undefined;
   }
 
   isRecomputable(instr: Instruction): boolean {
-    // Between registers of different sizes, a copy is a conversion like any other.
-    const [move] = this.movesOf(instr) ?? [];
-    if (move) return this.bankOf(move.destination)?.unitBits !== this.bankOf(move.source)?.unitBits;
     const opcode = this.instructions.opcodes.get(instr.opcode);
-    return opcode?.description.pure === true && opcode.clobbered.length === 0;
+    return this.isConversion(instr) || (opcode?.description.pure === true && opcode.clobbered.length === 0);
   }
 
-  movesOf({ opcode, operands }: Instruction): readonly Move[] | undefined {
-    const role = opcode === "COPY" ? "copy" : this.instructions.opcodes.get(opcode)?.description.role;
-    if (role !== "copy" && role !== "swap") return undefined;
-    const [a, b, c, d] = operands.filter(isRegister);
+  movesOf(instr: Instruction): readonly Move[] | undefined {
+    const role = this.roleOf(instr);
+    if ((role !== "copy" && role !== "swap") || this.isConversion(instr)) return undefined;
+    const [a, b, c, d] = instr.operands.filter(isRegister);
     if (role === "copy") return b && [{ destination: a, source: b }];
     return [
       { destination: a, source: c },
@@ -177,12 +204,13 @@ export class DescribedTarget implements Target {
   }
 
   swap(first: string, second: string): Instruction[] | undefined {
-    const defs = [first, second].map((name) => new PhysicalOperand(name, OperandFlag.Def));
-    for (const { name, description, kinds } of this.instructions.opcodes.values()) {
-      if (description.role !== "swap" || !defs.every((def) => this.fits(def, kinds[0]))) continue;
-      return [new Instruction(name, [...defs, new PhysicalOperand(second), new PhysicalOperand(first)])];
-    }
-    return undefined;
+    const { moves } = this.instructions;
+    // The caller asks the carriers before it uses one that may not keep all bits.
+    const move = moves.within("swap", first, second, undefined) ?? moves.taking("swap", first, second)[0];
+    if (!move) return undefined;
+    const names = [first, second].map((name) => this.registers.nameIn(move.to, name));
+    const defs = names.map((name) => new PhysicalOperand(name, OperandFlag.Def));
+    return [new Instruction(move.name, [...defs, ...names.reverse().map((name) => new PhysicalOperand(name))])];
   }
 
   createSlot({ bank, lanes }: RegClass): StackObject {
@@ -207,10 +235,7 @@ export class DescribedTarget implements Target {
   fits(operand: Operand, kind: string): boolean {
     const wanted = this.registers.classes.get(kind);
     if (!wanted) return operand.kind === OPERAND_KINDS[kind];
-    if (operand.kind === "physical") {
-      const units = this.registerUnits(operand.name);
-      return units?.length === wanted.lanes && wanted.names.has(units[0]);
-    }
+    if (operand.kind === "physical") return this.registers.has(wanted, operand.name);
     if (operand.kind !== "virtual") return false;
     const regClass = this.regClass(operand.register.className);
     if (!regClass || (regClass === wanted && !operand.subreg)) return regClass === wanted;
@@ -219,6 +244,21 @@ export class DescribedTarget implements Target {
       regClass,
       operand.subreg ? this.subregLanes(regClass, operand.subreg) : undefined,
     );
+  }
+
+  private classOfOperand(opcode: string, operandIndex: number): NamedClass | undefined {
+    return this.regClass(this.instructions.opcodes.get(opcode)?.kinds[operandIndex] ?? "");
+  }
+
+  private roleOf({ opcode }: Instruction): Role | undefined {
+    return opcode === "COPY" ? "copy" : this.instructions.opcodes.get(opcode)?.description.role;
+  }
+
+  /** Between banks whose registers differ in size, a copy is an operation like any other. */
+  private isConversion(instr: Instruction): boolean {
+    if (this.roleOf(instr) !== "copy") return false;
+    const [to, from] = instr.operands.filter(isRegister).map((operand) => this.bankOf(operand));
+    return to?.unitBits !== from?.unitBits;
   }
 
   private bankOf(operand: RegisterOperand): Bank | undefined {
@@ -232,14 +272,14 @@ export class DescribedTarget implements Target {
     regClass: RegClass,
     { id }: StackObject,
   ): Instruction {
-    const opcode = this.instructions.withRole(role, regClass);
+    const opcode = this.instructions.moves.accessesFor(this.regClass(regClass.name) as NamedClass)?.[role];
     if (!opcode)
       throw new FunctionError(this.fn, `${this.name} has no instruction to ${role} the class ${regClass.name}`);
     return new Instruction(opcode.name, [register, Operands.stack(id)]);
   }
 
   /** An index exists where some class holds that part of every register. */
-  private subreg(regClass: RegClass, index: string): { lanes: LaneRange; regClass: RegClass } | undefined {
+  private subreg(regClass: RegClass, index: string): Part | undefined {
     const known = this.subregs.get(regClass.name) ?? new Map();
     this.subregs.set(regClass.name, known);
     if (known.has(index)) return known.get(index);
@@ -249,11 +289,27 @@ export class DescribedTarget implements Target {
       lanes.first >= 0 &&
       lanes.count < regClass.lanes &&
       lanes.first + lanes.count <= regClass.lanes;
-    const [smallest] = [...this.registers.classes.values()]
-      .filter((each) => isPart && this.registers.holds(each, regClass, lanes))
-      .sort((a, b) => a.firstUnits.length - b.firstUnits.length);
-    known.set(index, smallest && { lanes, regClass: smallest });
+    known.set(index, isPart ? this.partOf(regClass, lanes) : undefined);
     return known.get(index);
+  }
+
+  /** A part may be an operand of any class that holds it, and so may its own parts. Its class must promise as much. */
+  private partOf(whole: RegClass, lanes: LaneRange): Part | undefined {
+    const { registers } = this;
+    const isNarrow = (each: NamedClass): number => Number(!this.instructions.moves.namesWholeUnits(each));
+    const holders = [...registers.classes.values()]
+      .filter((each) => registers.holds(each, whole, lanes))
+      .sort((a, b) => isNarrow(a) - isNarrow(b) || a.firstUnits.length - b.firstUnits.length);
+    const [smallest] = holders;
+    if (!smallest) return undefined;
+    const firstUnits = registers.openUnits(whole).map((unit) => unit + lanes.first);
+    const isTight =
+      lanes.count === 1
+        ? holders.every((each) => registers.holds(each, smallest))
+        : registers.openUnits(smallest).length === firstUnits.length;
+    if (isTight) return { lanes, regClass: smallest };
+    const names = new Map([...smallest.names].filter(([unit]) => firstUnits.includes(unit)));
+    return { lanes, regClass: { ...smallest, name: `${indexOf(lanes)}_of_${whole.name}`, firstUnits, names } };
   }
 }
 

@@ -1,6 +1,6 @@
-import type { Bank, RegClass } from "../target/registers.js";
 import type { OpcodeInfo } from "../target/semantics.js";
 import type { InstructionDescription, Role, TargetDescription } from "./description.js";
+import { MoveTable } from "./move-table.js";
 import { checkKeys, checkName, type Fail, type NamedClass, OTHER_KINDS, type RegisterTable } from "./register-table.js";
 
 const KEYS = ["defs", "uses", "role", "pure", "ties", "earlyClobbers", "reads", "writes", "clobbers"];
@@ -44,6 +44,7 @@ export class InstructionTable {
   readonly opcodes = new Map<string, Opcode>();
   readonly infos = new Map<string, OpcodeInfo>();
   readonly jump: string;
+  readonly moves: MoveTable;
   /** By bank index and then by lanes, the widest class that can be copied, spilled and reloaded. */
   readonly plainClasses: ReadonlyMap<number, NamedClass>[];
 
@@ -58,41 +59,12 @@ export class InstructionTable {
     for (const [name, description] of Object.entries(instructions)) this.add(name, description);
     const jump = [...this.opcodes.values()].find(({ description }) => description.role === "jump");
     this.jump = jump?.name ?? fail("no instruction has the role 'jump'");
-    this.plainClasses = registers.banks.map((bank) => this.findPlainClasses(bank));
-  }
-
-  /** An opcode with this role whose first register operands take all registers of the given classes. */
-  withRole(role: Role, ...classes: RegClass[]): Opcode | undefined {
-    const { registers } = this;
-    for (const opcode of this.opcodes.values()) {
-      if (opcode.description.role !== role) continue;
-      const takes = (regClass: RegClass, at: number): boolean => {
-        const wanted = registers.classes.get(opcode.kinds[at]);
-        return wanted !== undefined && registers.holds(wanted, regClass);
-      };
-      if (classes.every(takes)) return opcode;
+    this.moves = new MoveTable(this.opcodes.values(), registers);
+    for (const bank of registers.banks) {
+      const missing = (["copy", "spill", "reload"] as const).find((role) => !this.moves.covers(role, bank));
+      if (missing) fail(`no instruction with the role '${missing}' takes every register of the bank ${bank.name}`);
     }
-    return undefined;
-  }
-
-  private findPlainClasses(bank: Bank): Map<number, NamedClass> {
-    const { registers } = this;
-    const firstUnits = Array.from({ length: bank.unitCount }, (_, at) => bank.firstUnit + at);
-    const singles: RegClass = { name: bank.name, bank, lanes: 1, firstUnits };
-    const missingFor = (regClass: RegClass): Role | undefined =>
-      this.withRole("copy", regClass, regClass)
-        ? (["spill", "reload"] as const).find((role) => !this.withRole(role, regClass))
-        : "copy";
-    const missing = missingFor(singles);
-    if (missing) this.fail(`no instruction with the role '${missing}' takes every register of the bank ${bank.name}`);
-    const plain = new Map<number, NamedClass>();
-    for (const regClass of registers.classes.values()) {
-      if (regClass.bank !== bank || missingFor(regClass)) continue;
-      const known = plain.get(regClass.lanes);
-      if (!known || registers.openUnits(regClass).length > registers.openUnits(known).length)
-        plain.set(regClass.lanes, regClass);
-    }
-    return plain;
+    this.plainClasses = registers.banks.map((bank) => this.moves.plainClassesOf(bank));
   }
 
   private add(name: string, description: InstructionDescription): void {

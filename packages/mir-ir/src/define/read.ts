@@ -1,10 +1,11 @@
 import type { Block } from "../ir/block.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
-import { type Operand, PhysicalOperand } from "../ir/operand.js";
+import type { Operand } from "../ir/operand.js";
 import type { StackObject } from "../ir/register.js";
 import type { DescribedTarget } from "./described-target.js";
 import type { InstructionTable } from "./instruction-table.js";
+import { lowerCopy } from "./lower-copy.js";
 import type { RegisterTable } from "./register-table.js";
 
 /** An {@link AllocatedInstruction} before the description's types are put on it. */
@@ -35,15 +36,20 @@ export class Decoder {
         fail("registers must be allocated before the code is read");
       const [to, from] = instr.operands;
       if (instr.opcode === "COPY" && to.kind === "physical" && from.kind === "physical") {
-        return (
-          this.lowerCopy(instr, to.name, from.name) ??
-          fail(`${this.target.name} has no instruction that copies $${from.name} to $${to.name}`)
-        );
+        const moves =
+          lowerCopy(this.registers, this.instructions.moves, to.name, from.name) ??
+          fail(`${this.target.name} has no instruction that copies $${from.name} to $${to.name}`);
+        return moves.map((move) => ({ opcode: move.opcode, defs: [move.to], uses: [move.from], source: instr }));
       }
       const opcode =
         this.instructions.opcodes.get(instr.opcode) ??
         fail(`${instr.opcode} is not an instruction of ${this.target.name}`);
       const values = opcode.kinds.map((_kind, at) => this.valueOf(block, instr.operands[at]));
+      // A move may be wider than its value, and must name the registers at its own width.
+      for (const [at, value] of this.instructions.moves.byName.has(opcode.name) ? values.entries() : []) {
+        const regClass = this.registers.classes.get(opcode.kinds[at]);
+        if (regClass && typeof value === "string") values[at] = this.registers.nameIn(regClass, value);
+      }
       return [
         {
           opcode: opcode.name,
@@ -61,31 +67,5 @@ export class Decoder {
     if (operand.kind === "block") return operand.block;
     this.slots ??= new Map(parent.stack.map((slot) => [slot.id, slot]));
     return operand.kind === "stack" ? this.slots.get(operand.id) : undefined;
-  }
-
-  /** One instruction if the machine has it, or else one for each lane. */
-  private lowerCopy(source: Instruction, to: string, from: string): Decoded[] | undefined {
-    const [toUnits, fromUnits] = [to, from].map((name) => this.registers.units.get(name) ?? []);
-    if (`${toUnits}` === `${fromUnits}`) return [];
-    const whole = this.move(source, to, from);
-    if (whole || toUnits.length !== fromUnits.length) return whole && [whole];
-    const { unitNames } = this.registers;
-    const moves = toUnits.flatMap((unit, lane) => this.move(source, unitNames[unit], unitNames[fromUnits[lane]]) ?? []);
-    // Where the two overlap, each lane must be read before it is written.
-    if (toUnits[0] > fromUnits[0]) moves.reverse();
-    return moves.length === toUnits.length ? moves : undefined;
-  }
-
-  private move(source: Instruction, to: string, from: string): Decoded | undefined {
-    for (const { name, description, kinds } of this.instructions.opcodes.values()) {
-      if (description.role !== "copy") continue;
-      if (
-        this.target.fits(new PhysicalOperand(to), kinds[0]) &&
-        this.target.fits(new PhysicalOperand(from), kinds[1])
-      ) {
-        return { opcode: name, defs: [to], uses: [from], source };
-      }
-    }
-    return undefined;
   }
 }

@@ -38,6 +38,7 @@ export class RegisterTable {
   readonly classes = new Map<string, NamedClass>();
   readonly reserved: ReadonlySet<number>;
   readonly constant: ReadonlySet<number>;
+  private readonly open = new WeakMap<RegClass, readonly number[]>();
 
   constructor(
     description: TargetDescription,
@@ -67,15 +68,39 @@ export class RegisterTable {
   }
 
   /** The first units of those of the class's registers that can be handed out. */
-  openUnits({ firstUnits, lanes }: RegClass): number[] {
-    return firstUnits.filter((first) =>
-      Array.from({ length: lanes }, (_, lane) => first + lane).every((unit) => !this.reserved.has(unit)),
-    );
+  openUnits(regClass: RegClass): readonly number[] {
+    let open = this.open.get(regClass);
+    if (!open) {
+      const reserved = [...this.reserved];
+      open = regClass.firstUnits.filter(
+        (first) => !reserved.some((unit) => unit >= first && unit < first + regClass.lanes),
+      );
+      this.open.set(regClass, open);
+    }
+    return open;
   }
 
   /** Whether `outer` has the given lanes of each register of `inner` that can be handed out. */
   holds(outer: NamedClass, inner: RegClass, { first, count }: LaneRange = { first: 0, count: inner.lanes }): boolean {
     return outer.lanes === count && this.openUnits(inner).every((unit) => outer.names.has(unit + first));
+  }
+
+  /** Whether the class has each single register of the bank that can be handed out. */
+  fills({ names, lanes }: NamedClass, { firstUnit, unitCount }: Bank): boolean {
+    for (let unit = firstUnit; unit < firstUnit + unitCount; unit++)
+      if (!names.has(unit) && !this.reserved.has(unit)) return false;
+    return lanes === 1;
+  }
+
+  /** Whether the class has the register, by any of its names. */
+  has({ names, lanes }: NamedClass, register: string): boolean {
+    const units = this.units.get(register);
+    return units?.length === lanes && names.has(units[0]);
+  }
+
+  /** What the class calls a register that it has. */
+  nameIn({ names }: NamedClass, register: string): string {
+    return names.get(this.units.get(register)?.[0] ?? -1) ?? register;
   }
 
   bankOf(unit: number): Bank | undefined {

@@ -2,7 +2,7 @@ import type { LaneTable } from "../analysis/lanes.js";
 import type { Block } from "../ir/block.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
-import { OperandFlag } from "../ir/operand.js";
+import { isRegister, OperandFlag } from "../ir/operand.js";
 import type { VirtualRegister } from "../ir/register.js";
 import type { FunctionContext } from "../pass/context.js";
 import { firstTerminator } from "../target/queries.js";
@@ -86,7 +86,8 @@ export class StepBuilder {
         this.addOperands(instr, number, uses, defs);
         if (defs.length > known && (this.inWholeWave || target.mask?.writesIdleThreads(instr)))
           this.refuseMasked(defs.slice(known));
-        count++;
+        // A jump after a branch reads nothing that the branch's results could overwrite.
+        if (count === 0 || instr !== end || instr.operands.some(isRegister)) count++;
       }
       if (instr === regionEnd) regionEnd = undefined;
       if (end ? instr === end : !regionEnd && !instr.next?.bundled) break;

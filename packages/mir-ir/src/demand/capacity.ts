@@ -31,6 +31,7 @@ export class Capacity {
     units: readonly number[],
     fixedAtBorders: readonly number[],
     private readonly values: Int32Array,
+    private readonly isWholeBudget: boolean,
   ) {
     this.size = units.length;
     this.isOpen = new Uint8Array(bank.firstUnit + bank.unitCount);
@@ -41,13 +42,37 @@ export class Capacity {
   }
 
   /**
-   * How many units a step needs. If that is within {@link Capacity.size}, moves alone can make room for it, since
-   * the values that it does not name can go anywhere, one by one.
+   * How many units a step needs. If that is within {@link Capacity.size}, moves can as a rule make room for it, since
+   * the values that it does not name can go anywhere, one by one. Only classes of few registers may take more.
    *
    * @param survivors How many values of the bank are in registers both before and after the step.
    * @param survives Whether a value that the step reads is one of them.
    */
   demand(step: Step, survivors: number, survives: (value: number) => boolean): number {
+    const estimate = this.estimate(step, survivors, survives);
+    // With nothing left to spill, it is for the search in assignment to say whether the operands fit.
+    if (estimate <= this.size || survivors > 0 || !this.isWholeBudget) return estimate;
+    return this.leastFor(step) <= this.size ? this.size : estimate;
+  }
+
+  /** The units that no placement of the step's own operands can do without. */
+  private leastFor({ uses, defs, fixedBefore, fixedAfter }: Step): number {
+    const read = new Set<number>();
+    for (const { regClass, lane, operand } of uses) {
+      if (regClass.bank !== this.bank || !operand.isRead) continue;
+      for (const value of this.values.subarray(lane, lane + regClass.lanes)) if (value >= 0) read.add(value);
+    }
+    let before = read.size + this.countOpen(fixedBefore);
+    let after = this.countOpen(fixedAfter);
+    for (const { regClass, isEarly, tied } of defs) {
+      if (regClass.bank !== this.bank) continue;
+      after += regClass.lanes;
+      if (isEarly && !tied) before += regClass.lanes;
+    }
+    return Math.max(before, after);
+  }
+
+  private estimate(step: Step, survivors: number, survives: (value: number) => boolean): number {
     const { bank, values, counted } = this;
     const { uses, defs } = step;
     // Where threads go to sleep, values stay at home, and an operand may need a copy.
@@ -102,10 +127,25 @@ export class Capacity {
     if (step.fixedBefore.length + step.fixedAfter.length + step.clobbered.length === 0) return demand;
     const fixed = this.countOpen(step.fixedBefore, step.fixedAfter) - this.unitsSharedWithFixed(step, reusable);
     if (step.clobbered.length === 0) return demand + fixed;
-    return Math.max(
-      demand + fixed,
-      survivors + written + this.countOpen(step.fixedBefore, step.fixedAfter, step.clobbered),
-    );
+    const lost = this.countOpen(step.fixedBefore, step.fixedAfter, step.clobbered);
+    return Math.max(demand + fixed, survivors + lost + written - this.writtenToClobbered(step));
+  }
+
+  /** A call's results can go to the units that it destroys, where they take no room from the values that outlast it. */
+  private writtenToClobbered({ defs, clobbered, fixedAfter }: Step): number {
+    const taken = new Set(fixedAfter);
+    let units = 0;
+    for (const { regClass } of defs) {
+      if (regClass.bank !== this.bank) continue;
+      const unitsFrom = (start: number): number[] => Array.from({ length: regClass.lanes }, (_, at) => start + at);
+      const isSpare = (unit: number): boolean =>
+        this.isOpen[unit] === 1 && !taken.has(unit) && clobbered.includes(unit);
+      const start = regClass.firstUnits.find((first) => unitsFrom(first).every(isSpare));
+      if (start === undefined) continue;
+      for (const unit of unitsFrom(start)) taken.add(unit);
+      units += regClass.lanes;
+    }
+    return units;
   }
 
   /** A wide definition can only cover uses that end whole, laid side by side from its start. */

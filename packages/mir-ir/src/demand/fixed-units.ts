@@ -1,6 +1,6 @@
 import { physicalLiveness } from "../analysis/physical-liveness.js";
 import type { Block } from "../ir/block.js";
-import { OperandFlag } from "../ir/operand.js";
+import { isRegister, OperandFlag } from "../ir/operand.js";
 import type { FunctionContext } from "../pass/context.js";
 import { isLandingPad } from "../target/queries.js";
 import { NO_NUMBERS, type Step } from "./step.js";
@@ -42,7 +42,8 @@ export function markFixedUnits(
     const steps = stepsOf(block);
     for (let at = steps.length - 1; at >= 0; at--) {
       const step = steps[at];
-      const isCompound = step.first !== step.last;
+      const endsInJump = step.leavesBlock && step.first?.next === step.last && !step.last?.operands.some(isRegister);
+      const isCompound = step.first !== step.last && !endsInJump;
       let early = NO_NUMBERS;
       step.fixedAfter = live;
       for (let instr = step.last; instr && step.first; instr = instr === step.first ? undefined : instr.previous) {
@@ -87,6 +88,11 @@ export function markFixedUnits(
   const masked = all.filter(isMasked);
   for (const step of borders) {
     step.mostAdded += all.length;
+    // Without a mask, edges can hold moves, so a branch's own operands may use these units. No value outlasts it there.
+    if (!target.mask && step.uses.length + step.defs.length > 0) {
+      step.clobbered = union(step.clobbered, all);
+      continue;
+    }
     step.fixedBefore = step.leavesBlock ? all : union(step.fixedBefore, masked);
     step.fixedAfter = step.leavesBlock ? all : union(step.fixedAfter, masked);
   }

@@ -92,8 +92,12 @@ export class DemandModel {
   /** Measures steps against some units of a bank. */
   capacity(bank: Bank, units: readonly number[]): Capacity {
     const key = `${bank.index} ${units}`;
-    const capacity = this.capacities.get(key) ?? new Capacity(bank, units, this.fixedAtBorders, this.lanes.values);
-    this.capacities.set(key, capacity);
+    let capacity = this.capacities.get(key);
+    if (!capacity) {
+      const isWholeBudget = units.length >= this.context.target.budget(bank).units.length;
+      capacity = new Capacity(bank, units, this.fixedAtBorders, this.lanes.values, isWholeBudget);
+      this.capacities.set(key, capacity);
+    }
     return capacity;
   }
 

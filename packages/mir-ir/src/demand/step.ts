@@ -59,7 +59,7 @@ export interface Step {
   fixedAfter: readonly number[];
   /** The units of physical early clobbers. No input may lie on them, not even with an undefined lane. */
   fixedEarly: readonly number[];
-  /** The units that a call does not preserve. */
+  /** The units in which no value outlasts it, such as those that a call does not preserve. */
   clobbered: readonly number[];
 }
 

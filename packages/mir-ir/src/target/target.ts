@@ -2,6 +2,7 @@ import type { Block, LiveIn } from "../ir/block.js";
 import type { Instruction } from "../ir/instruction.js";
 import type { RegisterOperand } from "../ir/operand.js";
 import type { StackObject } from "../ir/register.js";
+import type { Carriers } from "./carriers.js";
 import type { CostModel } from "./costs.js";
 import type { LateLoads } from "./late-loads.js";
 import type { Bank, Budget, LaneRange, RegClass } from "./registers.js";
@@ -44,6 +45,8 @@ export interface Target {
   readonly hazards?: Hazards;
   /** What code costs in cycles. Passes ask the analysis {@link costModel}, which has a default. */
   readonly costs?: CostModel;
+  /** Which moves carry which values, on a machine where one unit is not always moved alike. */
+  readonly carriers?: Carriers;
   /** The loads that the program waits for by itself, in a function that has any. */
   readonly lateLoads?: LateLoads;
   /** The operands that may be spill slots, on a machine that has any. */
@@ -91,6 +94,11 @@ export interface Target {
   endOfIndexing?(instr: Instruction): Instruction | undefined;
   /** Whether the physical register is in the class that the opcode demands of this operand, if it demands one. */
   fitsOperand?(opcode: string, operandIndex: number, name: string): boolean | undefined;
+  /**
+   * The class of all registers that an operand can take, where that may be more than its virtual register's
+   * `regClass`. Assignment turns to it when two operands would otherwise need the same register.
+   */
+  widestClass?(instr: Instruction, operandIndex: number, regClass: RegClass): RegClass;
   /** Whether the operand may be changed to this physical register, as far as the instruction is concerned. */
   acceptsRegister(instr: Instruction, operandIndex: number, name: string): boolean;
   /**

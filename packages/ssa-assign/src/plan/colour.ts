@@ -27,6 +27,8 @@ const STRATEGIES: readonly Strategy[] = [
 /** The effort that ejecting may spend, for each web and at least. */
 const EFFORT_PER_WEB = 100;
 const LEAST_EFFORT = 100_000;
+/** A few webs have few layouts, and the search would only go through them again. */
+const EFFORT_PER_PAIR = 20;
 
 /** Places as many webs as it can, in as few registers as it can. They must be in order of start. */
 export function colour(webs: readonly Web[], newLayout: () => Layout): Layout {
@@ -51,6 +53,7 @@ export function colour(webs: readonly Web[], newLayout: () => Layout): Layout {
   webs.forEach((web, at) => {
     web.origin = origins[at];
   });
-  if (cost > 0) placeByEjecting(layout, webs, LEAST_EFFORT + EFFORT_PER_WEB * webs.length);
+  const leastEffort = Math.min(LEAST_EFFORT, EFFORT_PER_PAIR * webs.length ** 2);
+  if (cost > 0) placeByEjecting(layout, webs, leastEffort + EFFORT_PER_WEB * webs.length);
   return layout;
 }

@@ -69,6 +69,7 @@ export class Borders {
   /** Before the terminators: sets up as many of the edges as can be. Returns the units that they must leave alone. */
   leave(block: Block, step: Step): Placement[] {
     const { file, model } = this;
+    if (step.defs.length > 0) this.homeSharedResults(block, step);
     const needsPins = this.pool.bank.masked && this.hasOperands(step);
     if (!needsPins && this.areAllHome(step) && block.successors.every((next) => this.areMergesInPlace(block, next)))
       return [];
@@ -93,6 +94,20 @@ export class Borders {
       if (!wanted.has(unit) && (!placed.has(value) || spare-- > 0)) wanted.set(unit, value);
     this.arrange(block, step, wanted, "the next block expects it there");
     return [...wanted];
+  }
+
+  /** A terminator's result needs one home in all the blocks that it enters, so it chooses before their PHIs do. */
+  private homeSharedResults(block: Block, step: Step): void {
+    const { model, file } = this;
+    const entered = (value: number): Block[] => block.successors.filter((next) => model.liveness.isLiveIn(next, value));
+    const results = step.defs
+      .flatMap(({ lane, regClass }) => Array.from({ length: regClass.lanes }, (_, at) => lane + at))
+      .filter((value) => this.isOurs(value) && entered(value).length > 1)
+      .filter((value) => entered(value).some((next) => model.mergesOf(next).length > 0));
+    if (results.length === 0) return;
+    const passing = file.valuesIn(this.pool).filter((value) => entered(value).length > 0);
+    const phiHomes = block.successors.flatMap((next) => model.mergesOf(next).map(({ value }) => file.homes[value]));
+    this.giveHomes([...passing, ...results], new Set(phiHomes), readTime(step));
   }
 
   /** Whether the edge needs no move. */

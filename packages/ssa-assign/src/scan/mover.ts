@@ -4,6 +4,7 @@ import {
   type FunctionContext,
   type Instruction,
   physicalLiveness,
+  type RegClass,
   type Step,
 } from "@ssara/mir-ir";
 import type { UnitPool } from "../units.js";
@@ -63,7 +64,9 @@ export class Mover {
     if (sources.size === 0) return [];
     const wanted = new Map(copies);
     const isBusy = (unit: number): boolean => file.holders[unit] !== NONE || wanted.has(unit) || fixed.includes(unit);
-    const moves = this.copier.emit(sources, { isBusy, isLive }, onClobber);
+    const { lanes } = this.model;
+    const classFor = (unit: number): RegClass => lanes.classOf(lanes.registerOf(wanted.get(unit) ?? NONE));
+    const moves = this.copier.emit(sources, { isBusy, isLive, classFor }, onClobber);
     context.count("moves", moves.length);
     for (const { instr, unit } of context.remark ? moves : []) {
       const value = wanted.get(unit);

@@ -27,7 +27,7 @@ export class OperandWriter {
     private readonly file: RegisterFile,
   ) {}
 
-  write(step: Step, { instr, index, operand, regClass, lane }: StepOperand, start: number): void {
+  write(step: Step, { instr, index, operand, regClass, lane, tied }: StepOperand, start: number): void {
     const { values } = this.lanes;
     let flags = operand.flags & ~RECOMPUTED_FLAGS;
     let isDefined = false;
@@ -41,7 +41,8 @@ export class OperandWriter {
     }
     if (isDef) flags |= ends || operand.has(OperandFlag.Dead) ? OperandFlag.Dead : 0;
     else flags |= !isDefined || !operand.isRead ? OperandFlag.Undef : ends ? OperandFlag.Kill : 0;
-    instr.operands[index] = this.physical(instr, operand, regClass, start, flags);
+    // Classes may have different names for one register, and tied operands must agree.
+    instr.operands[index] = this.physical(instr, operand, tied && !isDef ? tied.regClass : regClass, start, flags);
   }
 
   /** llc folds a mask into its terminator only if that kills it. */
@@ -130,6 +131,22 @@ export class OperandWriter {
       instr.bundled = true;
       instr.remove();
     } else if (destination.name === source.name) instr.remove();
+  }
+
+  /** Gives a copy within one bank the instruction for its value's class, which physical operands no longer tell. */
+  chooseCopy(instr: Instruction, virtual: StepOperand | undefined): void {
+    const { target } = this.context;
+    const { block, operands, annotations, line } = instr;
+    const [destination, source] = operands;
+    if (!block || !target.carriers || virtual?.regClass.lanes !== 1 || operands.length > 2) return;
+    if (destination.kind !== "physical" || source.kind !== "physical") return;
+    const { firstUnit, unitCount } = virtual.regClass.bank;
+    const units = [destination, source].flatMap(({ name }) => target.registerUnits(name) ?? []);
+    if (units.length !== 2 || units[0] === units[1]) return;
+    if (units.some((unit) => unit < firstUnit || unit >= firstUnit + unitCount)) return;
+    const copy = target.carriers.copy(destination, source, this.lanes.classOf(virtual.operand.register));
+    block.insert(Object.assign(copy, { annotations, line }), instr);
+    instr.remove();
   }
 
   private physical(

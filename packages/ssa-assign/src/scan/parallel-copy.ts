@@ -15,6 +15,8 @@ export interface Surroundings {
   isBusy(unit: number): boolean;
   /** Whether a physical register's unit, such as a flag, is live. */
   isLive(unit: number): boolean;
+  /** The class of the value that goes to a destination. */
+  classFor(unit: number): RegClass;
 }
 
 /** A move instruction, and the first unit that it writes. */
@@ -46,14 +48,14 @@ export class ParallelCopier {
     this.sources = sources;
     this.emitted = [];
     const destinations = new Set(sources.keys());
-    for (this.emitReady(); sources.size > 0; this.emitReady()) {
+    for (this.emitReady(around); sources.size > 0; this.emitReady(around)) {
       this.breakCycle((unit) => !destinations.has(unit) && !around.isBusy(unit), around, onClobber);
     }
     return this.emitted;
   }
 
   /** Emits the moves whose destination no other move still reads, until only cycles are left. */
-  private emitReady(): void {
+  private emitReady(around: Surroundings): void {
     const { sources } = this;
     const readers = new Map<number, number>();
     for (const [destination, source] of sources) {
@@ -65,7 +67,7 @@ export class ParallelCopier {
     for (const unit of ready) {
       if (!sources.has(unit)) continue;
       const { first, from, regClass } = this.widen(unit, WIDEST_COPY * this.pool.bank.unitsPerRegister, isReady);
-      this.copy(first, from, regClass);
+      this.emitted.push({ instr: this.copy(first, from, regClass, around.classFor(first)), unit: first });
       for (let at = 0; at < regClass.lanes; at++) {
         sources.delete(first + at);
         readers.set(from + at, (readers.get(from + at) ?? 0) - 1);
@@ -99,17 +101,22 @@ export class ParallelCopier {
     const { target } = this.context;
     const { first, from, regClass } = this.widen(Math.min(...sources.keys()), pool.bank.unitsPerRegister, () => true);
     const lanes = Array.from({ length: regClass.lanes }, (_, at) => at);
-    const swap = target.swap(target.registerName(regClass, first), target.registerName(regClass, from), around.isLive);
+    const [reader = first] = [...sources].find(([, source]) => source === first) ?? [];
+    const [leaving, coming] = [around.classFor(reader), around.classFor(first)];
+    let swap = target.swap(target.registerName(regClass, first), target.registerName(regClass, from), around.isLive);
+    const { carriers } = target;
+    if (carriers && swap?.some((instr) => !carriers.keeps(instr, leaving) || !carriers.keeps(instr, coming)))
+      swap = undefined;
     // Parts of registers seldom form a cycle, and copies of them can still be propagated.
     const isQuick = swap?.length === 1 && regClass.lanes === pool.bank.unitsPerRegister;
     const spare = isQuick
       ? undefined
       : pool.startsOf(regClass).find((start) => lanes.every((at) => isFree(start + at)));
     if (spare !== undefined) {
-      this.copy(spare, first, regClass);
+      this.emitted.push({ instr: this.copy(spare, first, regClass, leaving), unit: spare });
       for (const at of lanes) onClobber(spare + at);
     } else
-      for (const instr of swap ?? this.swapThroughStack(first, from, regClass))
+      for (const instr of swap ?? this.swapThroughStack(first, from, regClass, leaving, coming))
         this.emitted.push({ instr, unit: first });
     for (const [destination, source] of sources) {
       if (source >= first && source < first + regClass.lanes)
@@ -118,20 +125,32 @@ export class ParallelCopier {
     if (spare === undefined) for (const at of lanes) sources.delete(first + at);
   }
 
-  private swapThroughStack(first: number, second: number, regClass: RegClass): Instruction[] {
+  /** `leaving` is the class of the value in `first`, and `coming` that of the one in `second`. */
+  private swapThroughStack(
+    first: number,
+    second: number,
+    regClass: RegClass,
+    leaving: RegClass,
+    coming: RegClass,
+  ): Instruction[] {
     const { target } = this.context;
-    const slot = this.spareSlots.get(regClass) ?? target.createSlot(regClass);
-    this.spareSlots.set(regClass, slot);
+    const stored = (regClass.lanes === 1 && target.carriers?.slotClassFor([leaving])) || regClass;
+    const slot = this.spareSlots.get(stored) ?? target.createSlot(stored);
+    this.spareSlots.set(stored, slot);
     return [
-      target.spill(this.operand(first, regClass), regClass, slot),
-      target.copy(this.operand(first, regClass, OperandFlag.Def), this.operand(second, regClass)),
-      target.reload(this.operand(second, regClass, OperandFlag.Def), regClass, slot),
+      target.spill(this.operand(first, stored), stored, slot),
+      this.copy(first, second, regClass, coming),
+      target.reload(this.operand(second, stored, OperandFlag.Def), stored, slot),
     ];
   }
 
-  private copy(unit: number, from: number, regClass: RegClass): void {
-    const instr = this.context.target.copy(this.operand(unit, regClass, OperandFlag.Def), this.operand(from, regClass));
-    this.emitted.push({ instr, unit });
+  private copy(unit: number, from: number, regClass: RegClass, valueClass: RegClass): Instruction {
+    const { target } = this.context;
+    const [destination, source] = [this.operand(unit, regClass, OperandFlag.Def), this.operand(from, regClass)];
+    return (
+      (regClass.lanes === 1 && target.carriers?.copy(destination, source, valueClass)) ||
+      target.copy(destination, source)
+    );
   }
 
   private operand(unit: number, regClass: RegClass, flags = 0): PhysicalOperand {

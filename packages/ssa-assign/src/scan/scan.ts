@@ -20,8 +20,9 @@ import { DebugValues } from "./debug-values.js";
 import { checkEdgeHoldsCode, type EdgeCode, insertEdgeCode } from "./edges.js";
 import { Mover } from "./mover.js";
 import { OperandWriter } from "./operands.js";
+import { Parking } from "./parking.js";
 import { NONE, type Placement, RegisterFile } from "./register-file.js";
-import { Solver } from "./solver.js";
+import { type Solution, Solver } from "./solver.js";
 
 /** In place of a start: the use's values do not form a register of its class. */
 const MISPLACED = -1000;
@@ -30,6 +31,7 @@ interface BankState {
   readonly pool: UnitPool;
   readonly mover: Mover;
   readonly solver: Solver;
+  readonly parking: Parking;
   readonly borders: Borders;
   /** What the current step must leave alone. */
   pinned: readonly Placement[];
@@ -48,6 +50,8 @@ export class Scan {
   private readonly starts: number[] = [];
   /** By unit, the number of the last step that planned to write it. */
   private readonly writtenAt: Int32Array;
+  /** Whether the current step keeps values on the stack. */
+  private hasParked = false;
 
   constructor(
     private readonly context: FunctionContext,
@@ -66,6 +70,7 @@ export class Scan {
         pool,
         mover,
         solver: new Solver(pool, file, model.lanes.values),
+        parking: new Parking(context, model, pool, file, mover),
         borders: new Borders(context, model, pool, file, mover),
         pinned: [],
       };
@@ -134,11 +139,22 @@ export class Scan {
       for (let lane = 0; lane < defs[at].regClass.lanes; lane++)
         file.put(starts[uses.length + at] + lane, defs[at].lane + lane);
     }
+    const next = step.last?.next;
     this.finishInstructions(step);
     for (let at = 0; at < ends.length; at++) file.release(ends[at]);
+    if (this.hasParked) this.unpark(block, step, next);
     if (step.leavesBlock) this.finishEdges(block, step);
     else if (step.changesMask) for (const { pool } of this.banks) if (pool.bank.masked) file.forgetCopies(pool);
     if (step.leavesBlock || step.changesMask) for (const state of this.banks) state.pinned = [];
+  }
+
+  /** After a block's terminators, the edges reload what they need. */
+  private unpark(block: Block, step: Step, next: Instruction | undefined): void {
+    for (const { parking } of this.banks) {
+      for (const value of parking.parked.keys()) this.file.release(value);
+      if (!step.leavesBlock) this.debug.follow(parking.fetchAll(block, step, next), block, next);
+    }
+    this.hasParked = false;
   }
 
   private crossBorder(block: Block, step: Step): void {
@@ -225,16 +241,21 @@ export class Scan {
     return this.starts[at] >= 0 && this.starts[at] < start + lanes && start < this.starts[at] + use.regClass.lanes;
   }
 
-  private solve(block: Block, step: Step, { pool, solver, mover, pinned }: BankState): void {
+  private solve(block: Block, step: Step, { pool, solver, mover, parking, pinned }: BankState): void {
     // Scalar moves can be undone on the edges, if the terminators need the room.
-    const solution =
+    const attempt = (): Solution | undefined =>
       solver.solve(step, pinned) ?? (pool.bank.masked || pinned.length === 0 ? undefined : solver.solve(step, []));
-    if (!solution)
-      throw new FunctionError(
-        this.context.fn,
-        `the operands' classes leave no way to place them in ${pool.bank.name} registers`,
-        step.first,
-      );
+    let solution = attempt() ?? (this.widenOperands(step, pool) ? attempt() : undefined);
+    this.hasParked ||= !solution;
+    solution ??= parking.makeRoom(block, step, (absent) => solver.solve(step, [], absent));
+    const freed = solution ? undefined : parking.borrowFixed(block, step);
+    if (freed)
+      solution = solver.solve(freed, []) ?? parking.makeRoom(block, step, (absent) => solver.solve(freed, [], absent));
+    if (!solution) {
+      const { limit, reason } = this.context.target.budget(pool.bank);
+      const cause = `the operands' classes leave no way to place them in ${pool.bank.name} registers`;
+      throw new FunctionError(this.context.fn, `${cause}, of which the budget is ${limit} (${reason})`, step.first);
+    }
     mover.moveBefore(
       block,
       step,
@@ -246,6 +267,20 @@ export class Scan {
       if (item.regClass.bank === pool.bank)
         this.starts[at] = solution.starts.get(item.operand.isDef ? (item.tied ?? item) : item) ?? NONE;
     });
+  }
+
+  /** Lets each operand take any register that its instruction can. Returns whether that gained one anything. */
+  private widenOperands({ uses, defs }: Step, { bank }: UnitPool): boolean {
+    let isWider = false;
+    for (const item of [...uses, ...defs]) {
+      const { instr, index, regClass } = item;
+      const widest = (regClass.bank === bank && this.context.target.widestClass?.(instr, index, regClass)) || regClass;
+      if (widest.firstUnits.length <= regClass.firstUnits.length) continue;
+      // The model is not used again after this pass.
+      Object.assign(item, { regClass: widest });
+      isWider = true;
+    }
+    return isWider;
   }
 
   private startOfUse(step: Step, at: number): number {
@@ -263,9 +298,11 @@ export class Scan {
     return this.writer.anyStart(owner, [...written, ...step.fixedEarly]) + use.offset;
   }
 
-  private finishInstructions({ first, last }: Step): void {
+  private finishInstructions({ first, last, uses, defs }: Step): void {
     if (first === last) {
-      if (first?.opcode === "COPY") this.writer.simplifyCopy(first);
+      if (first?.opcode !== "COPY") return;
+      this.writer.simplifyCopy(first);
+      if (this.context.target.carriers) this.writer.chooseCopy(first, uses[0] ?? defs[0]);
       return;
     }
     for (let instr = first, end = last?.next; instr && instr !== end; ) {
@@ -321,9 +358,13 @@ export class Scan {
       const isLive = (unit: number): boolean => context.get(physicalLiveness).liveIn(to).includes(unit);
       const code: Instruction[] = [];
       const liveUnits: number[] = [];
-      for (const { pool, borders, mover } of this.banks) {
-        const wanted = borders.wantedOn(from, to);
+      for (const { pool, borders, mover, parking } of this.banks) {
+        const isFetched = ([unit, value]: Placement): boolean =>
+          parking.parked.has(value) && file.contents[unit] !== value;
+        const all = borders.wantedOn(from, to);
+        const wanted = all.filter((placement) => !isFetched(placement));
         const moves = mover.codeFor(wanted, model.fixedAtBorders, isLive, `bb.${to.number} expects it there`, () => {});
+        for (const [unit, value] of all.filter(isFetched)) moves.push(parking.reload(unit, value));
         if (moves.length > 0) checkEdgeHoldsCode(context, model, from, to, pool.bank);
         code.push(...moves);
         for (const [unit, value] of wanted)
@@ -331,5 +372,6 @@ export class Scan {
       }
       if (code.length > 0) this.edges.push({ from, to, code, liveUnits: [...new Set(liveUnits)] });
     }
+    for (const { parking } of this.banks) if (parking.parked.size > 0) parking.parked.clear();
   }
 }

@@ -55,11 +55,16 @@ export class Solver {
     this.clobbers = new Uint8Array(file.holders.length);
   }
 
-  /** @param pinned Units that must keep their values through the step. */
-  solve(step: Step, pinned: readonly Placement[]): Solution | undefined {
+  /**
+   * @param pinned Units that must keep their values through the step.
+   * @param absent Values that need no register after it.
+   */
+  solve(step: Step, pinned: readonly Placement[], absent?: ReadonlySet<number>): Solution | undefined {
     const { bank } = this.pool;
     this.step = step;
-    this.survivors = new Set(this.file.valuesIn(this.pool).filter((value) => !step.ends.includes(value)));
+    this.survivors = new Set(
+      this.file.valuesIn(this.pool).filter((value) => !step.ends.includes(value) && !absent?.has(value)),
+    );
     const uses = step.isLoose
       ? []
       : step.uses.filter((use) => use.regClass.bank === bank && !use.host && (use.tied || use.operand.isRead));

@@ -5,20 +5,25 @@ import { join } from "node:path";
 export function kindOf(fault: string): string {
   const [first, second = ""] = fault.split("\n");
   const text = fault.startsWith("crashed") || first.endsWith(":") ? `${first} ${second}` : first;
-  return text.replace(/[%$][\w.]+|\b[A-Z]+_\w+|\d+/g, "_").slice(0, 200);
+  return text.replace(/[%$][\w.]+|\b[A-Z]+[_\d]\w*|\b\wbank|\d+/g, "_").slice(0, 200);
 }
+
+/** How many seeds the summary names for each kind. */
+const SEEDS_SHOWN = 8;
 
 /** Counts faults by kind, and saves the first of each. */
 export class Findings {
-  private readonly counts = new Map<string, number>();
+  total = 0;
+  private readonly seeds = new Map<string, number[]>();
 
   constructor(private readonly directory: string) {}
 
   /** Returns whether the fault is the first of its kind. */
-  note(fault: string): boolean {
-    const count = this.counts.get(kindOf(fault)) ?? 0;
-    this.counts.set(kindOf(fault), count + 1);
-    return count === 0;
+  note(fault: string, seed: number): boolean {
+    const seeds = this.seeds.get(kindOf(fault)) ?? [];
+    this.seeds.set(kindOf(fault), seeds);
+    this.total++;
+    return seeds.push(seed) === 1;
   }
 
   save(name: string, text: string, explanation: string): void {
@@ -29,14 +34,8 @@ export class Findings {
     console.log(`\n${path}\n${explanation}`);
   }
 
-  /** Prints the totals, and returns the exit status. */
-  summarize(tried: string, seconds: number): number {
-    let total = 0;
-    for (const [kind, count] of this.counts) {
-      console.log(`${count}\t${kind}`);
-      total += count;
-    }
-    console.log(`${tried} in ${seconds.toFixed(0)} s: ${total} failed`);
-    return total === 0 ? 0 : 1;
+  summarize(): void {
+    for (const [kind, seeds] of this.seeds)
+      console.log(`${seeds.length}\tfailed (seeds ${seeds.slice(0, SEEDS_SHOWN).join(", ")}): ${kind}`);
   }
 }

@@ -1,5 +1,14 @@
 import { execFileSync } from "node:child_process";
-import { allocate, checkModule, MirError, parseMir, passesNamed, statisticsOf } from "@ssara/pipeline";
+import { type FunctionContext, type Pass, verifyFunction } from "@ssara/mir-ir";
+import {
+  allocate,
+  allocateFunction,
+  checkModule,
+  MirError,
+  parseMir,
+  passesNamed,
+  statisticsOf,
+} from "@ssara/pipeline";
 import type { Program } from "../program.js";
 
 /** Stands for the passes of a whole allocation. */
@@ -29,20 +38,45 @@ export function describeError(error: unknown): string {
  * @returns What went wrong, if anything. Every generated program can be allocated, so a refusal is a fault too.
  */
 export function faultIn({ text, options }: Program, passes: string, withLlvm = false): string | undefined {
-  const names = passes.split(",");
-  const requirePhysical = passes === STANDARD || names.includes("assign");
   try {
-    const chosen = passes === STANDARD ? undefined : passesNamed(names);
-    const { mir, functions } = allocate(text, { target: options, verify: true, passes: chosen });
+    const { mir, functions } = allocate(text, { target: options, verify: true, passes: passesOf(passes) });
+    const requirePhysical = assigns(passes);
     const [error] = checkModule(parseMir(text), parseMir(mir), { target: options, requirePhysical, maxErrors: 1 });
     if (error) return `rejected: ${error.message}`;
-    for (const { name, used, limit } of requirePhysical ? statisticsOf(functions[0]).banks : []) {
-      if (used > limit) return `over budget: ${used} of ${limit} in ${name}`;
-    }
-    return withLlvm ? complaintOfLlc(mir, options.cpu) : undefined;
+    const excess = requirePhysical ? excessIn(functions[0]) : undefined;
+    return excess ?? (withLlvm ? complaintOfLlc(mir, options.cpu) : undefined);
   } catch (error) {
     return describeError(error);
   }
+}
+
+/** The same at less cost: only the result is verified, and it is proved without being printed. */
+export function faultInMemory({ text, options }: Program, passes: string): string | undefined {
+  try {
+    const [before, after] = [parseMir(text), parseMir(text)];
+    const context = allocateFunction(after.functions[0], { target: options, passes: passesOf(passes) });
+    const [damage] = verifyFunction(context);
+    if (damage) return `malformed: ${damage.message}`;
+    const requirePhysical = assigns(passes);
+    const [error] = checkModule(before, after, { target: options, requirePhysical, maxErrors: 1 });
+    if (error) return `rejected: ${error.message}`;
+    return requirePhysical ? excessIn(context) : undefined;
+  } catch (error) {
+    return describeError(error);
+  }
+}
+
+export function passesOf(list: string): Pass[] | undefined {
+  return list === STANDARD ? undefined : passesNamed(list.split(","));
+}
+
+export function assigns(list: string): boolean {
+  return list === STANDARD || list.split(",").includes("assign");
+}
+
+function excessIn(context: FunctionContext): string | undefined {
+  const over = statisticsOf(context).banks.find(({ used, limit }) => used > limit);
+  return over && `over budget: ${over.used} of ${over.limit} in ${over.name}`;
 }
 
 function complaintOfLlc(mir: string, cpu: string | undefined): string | undefined {

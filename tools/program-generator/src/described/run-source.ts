@@ -1,0 +1,55 @@
+import { CHUNKS } from "./hardware.js";
+import type { Place, Run, Source, SourceStatement } from "./source.js";
+import { converted, World } from "./world.js";
+
+/** The effects of a function before allocation. Every variable has a place of its own. */
+export function runSource(source: Source, seed: number): string[] {
+  const { variables, parameters, blocks } = source;
+  const world = new World(seed);
+  const state = variables.map(({ lanes }) => new Uint32Array(lanes * CHUNKS));
+  const write = ({ variable, first, lanes }: Place, chunkAt: (lane: number, chunk: number) => number): void => {
+    for (let lane = 0; lane < lanes; lane++)
+      for (let chunk = 0; chunk < CHUNKS; chunk++)
+        state[variable][(first + lane) * CHUNKS + chunk] = chunkAt(lane, chunk);
+  };
+  const read = ({ variable, first, lanes }: Place): Uint32Array =>
+    state[variable].slice(first * CHUNKS, (first + lanes) * CHUNKS);
+
+  const run = ({ operation, defs, uses, reads, writes, immediate }: Run): void => {
+    const classes = [...operation.uses, ...operation.reads.map(({ regClass }) => regClass)];
+    const inputs = [...uses, ...reads].flatMap((place, at) =>
+      [...read(place)].filter((_, index) => index % CHUNKS < classes[at].chunks),
+    );
+    world.execute(operation, inputs, immediate);
+    for (const [at, place] of [...defs, ...writes].entries())
+      write(place, (lane, chunk) => world.result(at, lane, chunk));
+  };
+  const execute = (statement: SourceStatement): void => {
+    if (statement.kind === "run") run(statement);
+    else if (statement.kind === "zero") write(statement.to, () => 0);
+    else {
+      const [to, from] = [statement.to, statement.from].map(({ variable }) => variables[variable].bank);
+      const chunks = read(statement.from);
+      write(statement.to, (lane, chunk) => converted(chunks[lane * CHUNKS + chunk], to, from));
+    }
+  };
+
+  for (const [variable, { start }] of parameters.entries())
+    write({ variable, first: 0, lanes: 1 }, (_, chunk) => world.initial(start, chunk));
+  for (let block: number | undefined = 0, previous = 0; block !== undefined && !world.isOver; ) {
+    const { phis, body, exits, next }: Source["blocks"][number] = blocks[block];
+    const incoming = phis.map(({ inputs }) => read(inputs.get(previous) as Place));
+    for (const [at, { variable }] of phis.entries()) state[variable] = incoming[at].slice();
+    for (const statement of body) if (!world.isOver) execute(statement);
+    previous = block;
+    block = next;
+    for (const exit of exits) {
+      if (world.isOver) break;
+      run(exit);
+      if (exit.operation.kind !== "branch" || !world.isTaken) continue;
+      block = exit.destination;
+      break;
+    }
+  }
+  return world.trace;
+}
