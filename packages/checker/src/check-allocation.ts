@@ -20,7 +20,7 @@
  */
 import { FunctionError, type MachineFunction, type Target } from "@ssara/mir-ir";
 import { type CheckError, ErrorList } from "./check-error.js";
-import { run, smallestSize } from "./code/locations.js";
+import { smallestSize } from "./code/locations.js";
 import { pairBlocks } from "./code/pair-blocks.js";
 import { buildSegments, type Segment } from "./code/segments.js";
 import { type Both, Side } from "./code/side.js";
@@ -74,7 +74,7 @@ export function checkAllocation(
     before: new Side(before, "before", target, vocabulary),
     after: new Side(after, "after", target, vocabulary),
   };
-  const constraints = new Constraints(sides, target, errors);
+  const constraints = new Constraints(sides, target, vocabulary, errors);
   if (options.requirePhysical) constraints.checkNoVirtuals();
   const pairing = pairBlocks(sides, target, errors);
   const segments = buildSegments(sides, pairing, target);
@@ -101,23 +101,33 @@ function proveValues(sides: Both<Side>, segments: readonly Segment[], target: Ta
   let stepCount = 0;
   for (const { steps } of segments) {
     stepCount += steps.after.length;
-    for (const { kind, writes } of steps.before) {
-      if (kind !== "effect") for (const location of writes) if (locations.isGuarded(location)) guarded.add(location);
-    }
+    steps.before.forEach(({ kind, writes }) => {
+      for (let at = 0; at < writes.length && kind !== "effect"; at++)
+        if (locations.isGuarded(writes[at])) guarded.add(writes[at]);
+    });
   }
-  const shared = run(0, locations.physicalCount).map(
-    (location): Argument => ({ kind: "argument", time: TIMELESS, location }),
-  );
+  const shared = new Map<number, Argument>();
+  const argumentAt = (location: number): Argument => {
+    const argument = shared.get(location) ?? { kind: "argument", time: TIMELESS, location };
+    shared.set(location, argument);
+    return argument;
+  };
   const frontiers = new Frontiers(segments);
   const interpret = (side: Side): Interpreter =>
-    new Interpreter(side, frontiers, new IdleThreads(side, segments, wholeWave[side.name], target), guarded, shared);
+    new Interpreter(
+      side,
+      frontiers,
+      new IdleThreads(side, segments, wholeWave[side.name], target),
+      guarded,
+      argumentAt,
+    );
   const interpreters = { before: interpret(sides.before), after: interpret(sides.after) };
 
   const claims = collectClaims(segments, interpreters, guarded);
   const prover = new Prover(
     segments,
     new Rewinder(segments, interpreters),
-    sides.after,
+    sides,
     LEAST_REWRITES + REWRITES_PER_STEP * stepCount,
   );
   const explainer = new Explainer(sides, interpreters.after, segments, target, errors);

@@ -12,7 +12,8 @@ import {
 import type { ErrorList } from "./check-error.js";
 import { isUnwinderEntry } from "./code/landing-pads.js";
 import type { Both, Side } from "./code/side.js";
-import { isExplicit, type Step, UNMATCHED } from "./code/step.js";
+import { type Step, UNMATCHED } from "./code/step.js";
+import type { Vocabulary } from "./code/vocabulary.js";
 import { faultInEarlyClobbers, faultInParts } from "./places.js";
 
 const BITS_PER_BYTE = 8;
@@ -25,6 +26,7 @@ export class Constraints {
   constructor(
     private readonly sides: Both<Side>,
     private readonly target: Target,
+    private readonly vocabulary: Vocabulary,
     private readonly errors: ErrorList,
   ) {
     this.objects = new Map(sides.after.fn.stack.map((object) => [object.id, object]));
@@ -32,11 +34,15 @@ export class Constraints {
 
   checkNoVirtuals(): void {
     const seen = new Set<VirtualRegister>();
-    for (const instr of this.sides.after.fn.blocks.flatMap((block) => block.instructions())) {
-      for (const operand of instr.operands) {
-        if (operand.kind !== "virtual" || seen.has(operand.register)) continue;
-        seen.add(operand.register);
-        this.fail(instr, `%${operand.register.name} has no physical register`);
+    const { fn } = this.sides.after;
+    for (const block of fn.registers.length > 0 ? fn.blocks : []) {
+      for (let instr = block.first; instr; instr = instr.next) {
+        for (let at = 0; at < instr.operands.length; at++) {
+          const operand = instr.operands[at];
+          if (operand.kind !== "virtual" || seen.has(operand.register)) continue;
+          seen.add(operand.register);
+          this.fail(instr, `%${operand.register.name} has no physical register`);
+        }
       }
     }
   }
@@ -48,12 +54,14 @@ export class Constraints {
     this.checkTerminators(block);
     if (models.length > 0 && isUnwinderEntry(models[0].instr)) this.checkPad(block);
     let matched = 0;
-    for (const step of after.blocks[block.index].steps) {
+    const { steps } = after.blocks[block.index];
+    for (let at = 0; at < steps.length; at++) {
+      const step = steps[at];
       const model = step.kind === "effect" ? effects[matched++] : undefined;
       if (step.restores || step.signature === UNMATCHED) continue;
       this.checkReserved(step, model, models);
-      this.checkOperands(step, model?.instr ?? step.instr);
-      this.checkPlaces(step, model?.instr);
+      const clobbersEarly = this.checkOperands(step, model?.instr ?? step.instr);
+      this.checkPlaces(step, model?.instr, clobbersEarly);
       if (step.kind === "move") this.checkSlot(step.instr);
     }
   }
@@ -62,11 +70,11 @@ export class Constraints {
     this.errors.add("constraint", instr, reason);
   }
 
-  private checkPlaces(step: Step, model: Instruction | undefined): void {
+  private checkPlaces(step: Step, model: Instruction | undefined, clobbersEarly: boolean): void {
     const { sides, target } = this;
     const own = target.faultIn?.(step.instr);
     const fault =
-      faultInEarlyClobbers(step, model ?? step.instr, target, sides.after) ??
+      (clobbersEarly ? faultInEarlyClobbers(step, model ?? step.instr, target, sides.after) : undefined) ??
       (model && faultInParts(step, model, sides)) ??
       (own && !(model && target.faultIn?.(model)) ? own : undefined);
     if (fault) this.fail(step.instr, fault);
@@ -80,14 +88,10 @@ export class Constraints {
 
   /** Code between two branches would run on only some of the block's edges. */
   private checkTerminators(block: Block): void {
-    let hasBranched = false;
-    for (let instr = block.first; instr; instr = instr.next) {
-      if (instr.isDebug) continue;
-      const isTerminator = this.target.opcode(instr.opcode)?.isTerminator ?? false;
-      const isInBundle = instr.bundled || instr.opcode === "BUNDLE";
-      if (hasBranched && !isTerminator && !isInBundle)
+    for (let instr = this.sides.after.blocks[block.index].firstTerminator; instr; instr = instr.next) {
+      if (instr.isDebug || instr.bundled || instr.opcode === "BUNDLE") continue;
+      if (!this.target.opcode(instr.opcode)?.isTerminator)
         this.fail(instr, "it stands after an instruction that ends the block");
-      hasBranched ||= isTerminator;
     }
   }
 
@@ -108,34 +112,56 @@ export class Constraints {
     }
   }
 
-  /** @param model The original of an effect, whose ties and flags bind too. */
-  private checkOperands(step: Step, model: Instruction): void {
+  /**
+   * @param model The original of an effect, whose ties and flags bind too.
+   * @returns Whether a result may be written before the inputs are read.
+   */
+  private checkOperands(step: Step, model: Instruction): boolean {
     const { target } = this;
     const { instr } = step;
-    const isTwin = model !== instr && model.opcode === instr.opcode;
-    for (let index = 0; index < instr.operands.length; index++) {
-      const operand = instr.operands[index];
-      if (operand.kind !== "physical" || !isReal(step, operand) || this.sides.after.locations.isStandIn(operand))
-        continue;
-      const original = model.operands[index] ?? operand;
-      if (isExplicit(operand) && !(isTwin && original.kind === "physical" && original.name === operand.name)) {
-        const fits =
-          target.fitsOperand?.(instr.opcode, index, operand.name) ?? this.fitsOtherwise(instr, index, operand, model);
-        if (!fits) this.fail(instr, `$${operand.name} is not in the register class that operand ${index} needs`);
+    const { opcode, operands } = instr;
+    const { info, fitting } = this.vocabulary.wordOf(opcode);
+    const hasTies = model.opcode !== opcode || (info !== undefined && info.ties.length > 0);
+    let allFlags = 0;
+    for (let index = 0, count = operands.length; index < count; index++) {
+      const operand = operands[index];
+      if (operand.kind !== "physical" && operand.kind !== "virtual") continue;
+      const { flags } = operand;
+      const isImplicit = flags & OperandFlag.Implicit;
+      if (isImplicit && model === instr && !(flags & OperandFlag.EarlyClobber)) continue;
+      const counterpart = model === instr ? operand : model.operands[index];
+      const original = counterpart?.kind === "physical" || counterpart?.kind === "virtual" ? counterpart : operand;
+      const followsResult = allFlags & OperandFlag.Def;
+      allFlags |= flags | original.flags;
+      // The machine, or a note for liveness, chose any other implicit register.
+      if (operand.kind !== "physical" || (isImplicit && !step.operands.includes(operand))) continue;
+      if (target.slotOperands && this.sides.after.locations.isStandIn(operand)) continue;
+      const { name } = operand;
+      if (!isImplicit && !fitting[index]?.has(name)) this.checkClass(instr, index, name, model);
+      if (original.kind === "physical" && original.name !== name && this.isFixed(model, original)) {
+        this.fail(instr, `$${name} stands where $${original.name} is fixed`);
       }
-      if (original.kind === "physical" && original.name !== operand.name && this.isFixed(model, original)) {
-        this.fail(instr, `$${operand.name} stands where $${original.name} is fixed`);
-      }
-      if (operand.isDef) {
-        if (step.outputs.length > 1) this.checkOverlaps(step, operand, index);
-        continue;
-      }
-      const tiedIndex = tiedDefOf(target, model, index);
-      const tied = tiedIndex < 0 ? undefined : instr.operands[tiedIndex];
-      if (tied?.kind === "physical" && tied.name !== operand.name) {
-        this.fail(instr, `$${operand.name} is tied to the result, which is in $${tied.name}`);
+      if (flags & OperandFlag.Def) {
+        if (followsResult && !isImplicit) this.checkOverlaps(step, operand);
+      } else if (hasTies || original.tiedTo >= 0) {
+        const tiedIndex = tiedDefOf(target, model, index);
+        const tied = tiedIndex < 0 ? undefined : operands[tiedIndex];
+        if (tied?.kind === "physical" && tied.name !== name)
+          this.fail(instr, `$${name} is tied to the result, which is in $${tied.name}`);
       }
     }
+    return (allFlags & OperandFlag.EarlyClobber) !== 0 || (info?.earlyClobbers.length ?? 0) > 0;
+  }
+
+  private checkClass(instr: Instruction, index: number, name: string, model: Instruction): void {
+    const fits = this.target.fitsOperand?.(instr.opcode, index, name);
+    const { fitting } = this.vocabulary.wordOf(instr.opcode);
+    if (fits) fitting[index] = (fitting[index] ?? new Set()).add(name);
+    if (fits) return;
+    const original = model !== instr && model.opcode === instr.opcode ? model.operands[index] : undefined;
+    if (original?.kind === "physical" && original.name === name) return;
+    if (fits === false || !this.fitsOtherwise(instr, index, name, model))
+      this.fail(instr, `$${name} is not in the register class that operand ${index} needs`);
   }
 
   /** Whether a calling convention or an assembly constraint, not an allocator, chose the register. */
@@ -145,7 +171,7 @@ export class Constraints {
   }
 
   /** Where the opcode names no class, as in inline assembly, the original's register does. */
-  private fitsOtherwise(instr: Instruction, index: number, { name }: PhysicalOperand, model: Instruction): boolean {
+  private fitsOtherwise(instr: Instruction, index: number, name: string, model: Instruction): boolean {
     const original = model.operands[index];
     if (model !== instr && original?.kind === "virtual") return this.isInWidenedClass(original, name);
     return this.target.fitsOperand !== undefined || this.target.acceptsRegister(instr, index, name);
@@ -166,15 +192,16 @@ export class Constraints {
     return classes.some((regClass) => regClass?.firstUnits.includes(unit));
   }
 
-  private checkOverlaps(step: Step, result: PhysicalOperand, index: number): void {
-    const { instr } = step;
+  private checkOverlaps({ instr, operands }: Step, result: PhysicalOperand): void {
     const { locations } = this.sides.after;
     const own = locations.of(result, instr).filter((location) => !locations.isConstant(location));
-    for (const other of instr.operands.slice(index + 1)) {
-      if (other.kind !== "physical" || !other.isDef || !isExplicit(other)) continue;
-      if (locations.of(other, instr).some((location) => own.includes(location))) {
-        this.fail(instr, `the results $${result.name} and $${other.name} overlap`);
-      }
+    for (const other of operands.slice(0, Math.max(0, operands.indexOf(result)))) {
+      if (
+        other.kind === "physical" &&
+        other.isDef &&
+        locations.of(other, instr).some((location) => own.includes(location))
+      )
+        this.fail(instr, `the results $${other.name} and $${result.name} overlap`);
     }
   }
 
@@ -196,9 +223,4 @@ export class Constraints {
     }
     this.slotIsMasked.set(access.slot, isMasked);
   }
-}
-
-/** Whether an allocator chose the register, as opposed to the machine or a note for liveness. */
-function isReal({ kind, inputs, outputs }: Step, operand: PhysicalOperand): boolean {
-  return isExplicit(operand) || (kind === "effect" && (inputs.includes(operand) || outputs.includes(operand)));
 }

@@ -102,8 +102,9 @@ export class ExecMask implements MaskModel {
   }
 
   /** LLVM lowers `SI_ELSE` to a restore at the top of its block and a narrowing in its place. */
-  restoredAtBlockStart({ opcode, operands: [, saved] }: Instruction): RegisterOperand | undefined {
-    return opcode === "SI_ELSE" && saved && isRegister(saved) ? saved : undefined;
+  restoredAtBlockStart({ opcode, operands }: Instruction): RegisterOperand | undefined {
+    const saved = opcode === "SI_ELSE" ? operands[1] : undefined;
+    return saved && isRegister(saved) ? saved : undefined;
   }
 
   threadAccessOf({ opcode, operands }: Instruction): ThreadAccess | undefined {

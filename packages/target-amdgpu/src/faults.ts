@@ -14,6 +14,9 @@ const INLINE_F32 = [0x3f000000, 0x3f800000, 0x40000000, 0x40800000, 0x3e22f983];
 const INLINE_HALVES = [0x3800, 0x3c00, 0x4000, 0x4400, 0x3118, 0x3f00, 0x3f80, 0x4080, 0x3e22];
 /** These read one scalar value even where other opcodes read two. */
 const WIDE_SHIFT = /^V_(LSHL|LSHR|ASHR)(REV)?_[BI]64/;
+/** Names of classes. */
+const MAY_BE_SCALAR = /^(?![va]gpr_|[va]reg_|av_)./;
+const MAY_BE_ODD_TUPLE = /^(?!s|.*_(16|32)(_|$)|.*_align2)./;
 /** The indices of `src0`, `src1` and `src2` in `V_DIV_SCALE`, each after its modifiers. */
 const DIV_SCALE_SOURCES = [3, 5, 7];
 
@@ -142,10 +145,10 @@ export class OperandFaults {
   constructor(private readonly machine: Machine) {}
 
   in(instr: Instruction): string | undefined {
-    const opcode = this.machine.opcode(instr.opcode);
-    if (!opcode) return undefined;
-    for (const rule of this.rulesOf(instr.opcode)) {
-      const fault = rule(instr, opcode, this.machine);
+    const rules = this.rulesOf(instr.opcode);
+    const opcode = rules.length > 0 ? this.machine.opcode(instr.opcode) : undefined;
+    for (let at = 0; opcode && at < rules.length; at++) {
+      const fault = rules[at](instr, opcode, this.machine);
       if (fault) return fault;
     }
     return undefined;
@@ -157,16 +160,21 @@ export class OperandFaults {
     if (!opcode) return [];
     const { flags, mayLoad, mayStore } = opcode;
     const isPseudo = /^(SI_|V_(INDIRECT|SET_INACTIVE|WAVE_REDUCE)|AV_)|_PSEUDO/.test(name);
+    // Most opcodes have classes that leave these rules nothing to forbid.
+    const count = (classes: RegExp, first = 0): number =>
+      opcode.operandClasses.slice(first).filter((each) => classes.test(each)).length;
+    const mayCrowdBus = count(MAY_BE_SCALAR, opcode.defCount) > 1;
+    const mayMixFiles = count(/^av_/) > Number(sharesVectorFile);
     const rules: [boolean, Rule][] = [
       [name === "COPY", vectorToScalar],
-      [flags.has("VALU") && !mayLoad && !mayStore && !isPseudo, constantBus],
+      [flags.has("VALU") && !mayLoad && !mayStore && !isPseudo && mayCrowdBus, constantBus],
       [/^V_DIV_SCALE_F\d+_e64$/.test(name), divScale],
       [/^V_MOVREL[SD]_B32_e(32|64)$|^V_MOV_B32_indirect_/.test(name), indexedAccess],
       [/^[SV]_(MOVRELS?D|SWAPREL)_/.test(name) && opcode.defCount > 0, indexedResult],
       [name === "S_SET_GPR_IDX_ON", indexMode],
       [alignsTuples && (flags.has("GWS") || flags.has("MIMG")), evenOperand],
-      [alignsTuples && !isPseudo, evenTuples],
-      [hasAgprs && (mayLoad || mayStore) && !isPseudo, oneDataFile],
+      [alignsTuples && !isPseudo && count(MAY_BE_ODD_TUPLE) > 0, evenTuples],
+      [hasAgprs && (mayLoad || mayStore) && !isPseudo && mayMixFiles, oneDataFile],
       [flags.has("SDWA") && generation < 9, noScalarSource],
       [name === "V_ACCVGPR_WRITE_B32_e64" && !sharesVectorFile, noScalarSource],
     ];

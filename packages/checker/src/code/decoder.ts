@@ -3,6 +3,8 @@ import {
   type Instruction,
   isRegister,
   type MachineFunction,
+  type Operand,
+  OperandFlag,
   type RegisterOperand,
   type Target,
   unwindingCall,
@@ -11,8 +13,8 @@ import { Frame } from "./frame.js";
 import { isUnwinderEntry } from "./landing-pads.js";
 import { Locations, NOWHERE } from "./locations.js";
 import { MoveDecoder } from "./move-decoder.js";
-import { type BlockCode, isExplicit, NONE, type PhiLane, Step } from "./step.js";
-import { type Vocabulary, widensResult } from "./vocabulary.js";
+import { type BlockCode, NONE, type PhiLane, Step } from "./step.js";
+import { type Vocabulary, type Word, widensResult } from "./vocabulary.js";
 
 const NO_PHIS: ReadonlyMap<number, PhiLane> = new Map();
 const TUPLE_OPCODES = new Set(["REG_SEQUENCE", "INSERT_SUBREG", "SUBREG_TO_REG"]);
@@ -23,6 +25,9 @@ export class Decoder {
   readonly moves: MoveDecoder;
   private readonly frame: Frame;
   private readonly clobbers = new Map<readonly number[], { kept: number[]; lost: number[] }>();
+  /** What {@link bind} gathers. A list that grows by pushes would keep room for many more than it holds. */
+  private readonly operands: RegisterOperand[] = [];
+  private readonly reads: number[] = [];
 
   constructor(
     private readonly fn: MachineFunction,
@@ -35,83 +40,116 @@ export class Decoder {
   }
 
   decode(block: Block): BlockCode {
+    const { target } = this;
     const steps: Step[] = [];
+    const unwinding = unwindingCall(target, block);
     let next: Block | undefined = this.fn.blocks[block.index + 1];
-    const unwinding = unwindingCall(this.target, block);
-    let hasEnded = false;
+    let firstTerminator: Instruction | undefined;
     for (let instr = block.firstNonPhi(); instr; instr = instr.next) {
-      if (instr.isDebug || instr.opcode === "BUNDLE" || this.target.lateLoads?.isAdded(instr)) continue;
-      const info = this.target.opcode(instr.opcode);
-      const [first] = instr.operands;
-      if (info?.isBarrier && info.isBranch && first?.kind === "block" && !hasEnded) {
+      if (instr.isDebug || instr.opcode === "BUNDLE" || target.lateLoads?.isAdded(instr)) continue;
+      const word = this.vocabulary.wordOf(instr.opcode);
+      const { info } = word;
+      if (info?.isTerminator) firstTerminator ??= instr;
+      const first = info?.isBarrier && info.isBranch ? instr.operands[0] : undefined;
+      if (first?.kind === "block") {
         next = first.block;
-        hasEnded = true;
+        // Whatever follows a jump never runs.
+        break;
+      }
+      const restored = target.mask?.restoredAtBlockStart?.(instr);
+      if (restored) steps.unshift(this.restoreAtStart(instr, restored, steps));
+      const step =
+        (target.unfoldReload && this.unfoldReload(instr, steps)) ??
+        this.decodeInstruction(target.slotOperands ? this.unfoldSlots(instr) : instr, word);
+      if (step) steps.push(step);
+      if (step && instr === unwinding) step.unwinds = true;
+      if (info?.isBarrier && info.isTerminator) next = undefined;
+    }
+    return { phis: block.first?.isPhi ? this.moves.decodePhis(block) : NO_PHIS, steps, next, firstTerminator };
+  }
+
+  /**
+   * Gives a step that is not a move its reads and writes, and extends its signature by the explicit operands.
+   *
+   * @param implicit For a computation, the implicit operands that count in place of those that it has.
+   */
+  bind(step: Step, operands: readonly Operand[], implicit?: readonly RegisterOperand[]): Step {
+    const { locations, reads, operands: bound } = this;
+    const { signatures } = this.vocabulary;
+    const { instr } = step;
+    let { signature } = step;
+    let writes: readonly number[] = NONE;
+    let count = 0;
+    let readCount = 0;
+    let isMasked = false;
+    for (let at = 0, written = operands.length, all = written + (implicit?.length ?? 0); at < all; at++) {
+      const operand = implicit && at >= written ? implicit[at - written] : operands[at];
+      const { kind } = operand;
+      if (kind !== "virtual" && kind !== "physical") {
+        signature = signatures.extend(signature, kind === "immediate" ? 2 * operand.value : this.tokenOf(operand));
         continue;
       }
-      const restored = this.target.mask?.restoredAtBlockStart?.(instr);
-      if (restored && !hasEnded) steps.unshift(this.restoreAtStart(instr, restored, steps));
-      const step = this.unfoldReload(instr, hasEnded ? [] : steps) ?? this.decodeInstruction(this.unfoldSlots(instr));
-      if (step && instr === unwinding) step.unwinds = true;
-      // Whatever follows a jump never runs.
-      if (step && !hasEnded) steps.push(step);
-      if (info?.isBarrier && info.isTerminator && !hasEnded) next = undefined;
-    }
-    return { phis: block.first?.isPhi ? this.moves.decodePhis(block) : NO_PHIS, steps, next };
-  }
-
-  /** Gives a step that is not a move the reads and writes of these operands. */
-  bind(step: Step, operands: readonly RegisterOperand[]): Step {
-    const { locations } = this;
-    const { instr } = step;
-    const inputs: RegisterOperand[] = [];
-    const outputs: RegisterOperand[] = [];
-    const reads: number[] = [];
-    const writes: number[] = [];
-    step.forgets = NONE;
-    for (const operand of operands) {
+      const { flags } = operand;
+      const isDef = flags & OperandFlag.Def;
+      const isImplicit = flags & OperandFlag.Implicit;
+      if (isImplicit && at < written && (implicit || (isDef && this.isNote(instr, operands, operand)))) continue;
       const own = locations.of(operand, instr);
-      step.isMasked ||= locations.isMasked(own[0]);
-      (operand.isDef ? outputs : inputs).push(operand);
-      if (operand.isDef) step.alsoForget(locations.lostBy(operand, instr));
-      for (const location of own) {
-        if (operand.isDef) writes.push(location);
-        else reads.push(operand.isRead ? location : NOWHERE);
+      const width = own.length;
+      // Immediates have the even tokens.
+      if (!isImplicit) signature = signatures.extend(signature, 4 * width + (isDef ? 3 : 1));
+      else if (implicit && !isDef && locations.mask.includes(own[0])) {
+        // The mask only says which threads get the result.
+        isMasked = true;
+        continue;
       }
+      isMasked ||= locations.isMasked(own[0]);
+      bound[count++] = operand;
+      if (isDef) {
+        step.alsoForget(locations.lostBy(operand, instr));
+        writes = writes === NONE ? own : writes.concat(own);
+      } else
+        for (let lane = 0; lane < width; lane++) reads[readCount++] = flags & OperandFlag.Undef ? NOWHERE : own[lane];
     }
-    const clobbered = step.kind === "effect" ? this.target.clobberedUnits(instr) : NONE;
-    if (clobbered.length > 0) {
-      // What a callee leaves in a reserved register is part of the program's state.
-      const { kept, lost } = this.clobbersOf(clobbered);
-      step.alsoForget(lost);
-      for (const location of kept) writes.push(location);
-    }
-    if (isUnwinderEntry(instr)) writes.push(...locations.ofUnits(this.vocabulary.unwinderUnits));
-    step.inputs = inputs;
-    step.outputs = outputs;
-    step.reads = reads;
+    step.signature = signature;
+    step.isMasked = isMasked;
+    step.operands = bound.slice(0, count);
+    step.reads = reads.slice(0, readCount);
     step.writes = writes;
+    if (!implicit) this.addUnnamedWrites(step);
     return step;
-  }
-
-  /** The register operands of an effect that the machine reads or writes. */
-  operandsOf(instr: Instruction): RegisterOperand[] {
-    return instr.operands.filter(
-      (operand): operand is RegisterOperand =>
-        operand.kind === "virtual" || (operand.kind === "physical" && !widensResult(this.target, instr, operand)),
-    );
   }
 
   /** The other ways to write a step's instruction that have this signature. */
   variantsOf(step: Step, signature: number): readonly Instruction[] {
     if (step.restores || step.signature <= 0) return NONE;
-    return this.target.variantsOf?.(step.instr).filter((variant) => this.signatureOf(variant) === signature) ?? NONE;
+    const signatureOf = (variant: Instruction): number =>
+      this.bind(new Step("compute", variant, this.vocabulary.wordOf(variant.opcode).signature), variant.operands, NONE)
+        .signature;
+    return this.target.variantsOf?.(step.instr).filter((variant) => signatureOf(variant) === signature) ?? NONE;
+  }
+
+  /** Operands that were picked to match the original's all count. */
+  private isNote(instr: Instruction, operands: readonly Operand[], operand: RegisterOperand): boolean {
+    return operands === instr.operands && operand.kind === "physical" && widensResult(this.target, instr, operand);
+  }
+
+  private addUnnamedWrites(step: Step): void {
+    const clobbered = this.target.clobberedUnits(step.instr);
+    if (clobbered.length > 0) {
+      // What a callee leaves in a reserved register is part of the program's state.
+      const { kept, lost } = this.clobbersOf(clobbered);
+      step.alsoForget(lost);
+      step.writes = step.writes.concat(kept);
+    }
+    if (isUnwinderEntry(step.instr))
+      step.writes = step.writes.concat(this.locations.ofUnits(this.vocabulary.unwinderUnits));
   }
 
   /** Adds the step of the reload that is folded into an instruction, and gives the step of the rest. */
   private unfoldReload(instr: Instruction, steps: Step[]): Step | undefined {
     const parts = this.target.unfoldReload?.(instr);
-    const reload = parts && this.moves.decode(parts[0]);
-    const user = reload && this.decodeInstruction(parts[1]);
+    const reload = parts && this.moves.decodeTransfer(parts[0]);
+    const user = reload && this.decodeInstruction(parts[1], this.vocabulary.wordOf(parts[1].opcode));
     if (!user) return undefined;
     reload.instr = user.instr = instr;
     steps.push(reload);
@@ -131,8 +169,7 @@ export class Decoder {
   }
 
   private restoreAtStart(instr: Instruction, saved: RegisterOperand, earlier: readonly Step[]): Step {
-    const step = new Step("effect", instr);
-    step.signature = this.vocabulary.signature("restore");
+    const step = new Step("effect", instr, this.vocabulary.wordOf("restore at the start").signature);
     step.maskEffect = "restore";
     step.writes = this.locations.mask;
     step.restores = this.locations.readsOf(saved, instr).map((location) =>
@@ -144,58 +181,50 @@ export class Decoder {
     return step;
   }
 
-  private decodeInstruction(instr: Instruction): Step | undefined {
-    const { target, vocabulary } = this;
-    if (instr.opcode === "KILL" || instr.opcode === "IMPLICIT_DEF") return this.moves.decodeUndefinition(instr);
-    if (TUPLE_OPCODES.has(instr.opcode)) return this.moves.decodeTuple(instr);
-    const maskEffect = target.mask?.effectOf(instr);
+  private decodeInstruction(instr: Instruction, word: Word): Step | undefined {
+    const { moves } = this;
+    const { opcode } = instr;
+    if (opcode === "KILL" || opcode === "IMPLICIT_DEF") return moves.decodeUndefinition(instr);
+    if (TUPLE_OPCODES.has(opcode)) return moves.decodeTuple(instr);
+    const maskEffect = this.target.mask?.effectOf(instr);
     if (!maskEffect) {
-      const move = this.moves.decode(instr);
-      if (move) return move;
-      if (vocabulary.isPure(instr, this.frame) || this.changesWidth(instr)) return this.decodeComputation(instr);
+      const copy = moves.decodeCopy(instr);
+      if (copy) return copy;
+      const isPure = this.vocabulary.isPure(instr, word, this.frame);
+      const transfer = isPure && !word.info?.mayLoad ? undefined : moves.decodeTransfer(instr);
+      if (transfer) return transfer;
+      if (isPure || (opcode === "COPY" && this.changesWidth(instr))) return this.decodeComputation(instr, word);
     }
-    const step = this.bind(new Step("effect", instr), this.operandsOf(instr));
+    const step = this.bind(new Step("effect", instr, word.signature), instr.operands);
     step.maskEffect = maskEffect;
-    step.signature = this.signatureOf(instr);
     return step;
   }
 
   /** A copy into a vector register of another size is no move, but it has no effect either. */
   private changesWidth(instr: Instruction): boolean {
     const [destination, source] = instr.operands;
-    if (instr.opcode !== "COPY" || !source || !isRegister(destination) || !isRegister(source)) return false;
+    if (!source || !isRegister(destination) || !isRegister(source)) return false;
     const [written, read] = [this.locations.of(destination, instr), this.locations.of(source, instr)];
     return written.length !== read.length && this.locations.isMasked(written[0]);
   }
 
-  private decodeComputation(instr: Instruction): Step {
-    const step = new Step("compute", instr);
-    const operands: RegisterOperand[] = [];
-    for (const operand of instr.operands) if (isRegister(operand) && isExplicit(operand)) operands.push(operand);
-    for (const operand of this.vocabulary.implicitOperandsOf(instr)) {
-      // The mask only says which threads get the result.
-      if (!operand.isDef && this.locations.mask.includes(this.locations.of(operand, instr)[0])) step.isMasked = true;
-      else operands.push(operand);
+  private decodeComputation(instr: Instruction, word: Word): Step {
+    const { vocabulary, locations } = this;
+    const implicit = word.implicit ?? vocabulary.writtenImplicitOperands(instr);
+    const step = this.bind(new Step("compute", instr, word.signature), instr.operands, implicit);
+    const window = word.info?.mayLoad ? this.target.loadWindowOf?.(instr) : undefined;
+    if (window) {
+      step.signature = vocabulary.wordOf(`window of ${window[0]}`).signature;
+      step.firstResult = (window[1] * (locations.bankOf(step.operands[0])?.unitBits ?? 0)) / locations.bits;
     }
-    const window = this.target.loadWindowOf?.(instr);
-    step.signature = window ? this.vocabulary.signature(window[0]) : this.signatureOf(instr);
-    if (window)
-      step.firstResult = (window[1] * (this.locations.bankOf(operands[0])?.unitBits ?? 0)) / this.locations.bits;
-    return this.bind(step, operands);
+    return step;
   }
 
-  private signatureOf(instr: Instruction): number {
-    let text = instr.opcode;
-    for (const operand of instr.operands) {
-      if (operand.kind === "immediate") text += `,${operand.value}`;
-      // llc numbers metadata anew each time that it prints a module.
-      else if (operand.kind === "text")
-        text += operand.text.startsWith("!") ? ",!" : `,"${this.frame.rename(operand.text)}`;
-      else if (operand.kind === "stack") text += `,${this.frame.nameOf(operand.id)}`;
-      else if (operand.kind === "block") text += ",b";
-      else if (isExplicit(operand)) text += `,${operand.isDef ? "d" : "u"}${this.locations.of(operand, instr).length}`;
-    }
-    return this.vocabulary.signature(text);
+  private tokenOf(operand: Operand): string {
+    if (operand.kind === "stack") return this.frame.nameOf(operand.id);
+    if (operand.kind !== "text") return operand.kind;
+    // llc numbers metadata anew each time that it prints a module.
+    return operand.text.startsWith("!") ? "!" : `"${this.frame.rename(operand.text)}`;
   }
 
   private clobbersOf(units: readonly number[]): { kept: number[]; lost: number[] } {

@@ -2,9 +2,9 @@ import {
   type Bank,
   FunctionError,
   type Instruction,
-  LaneTable,
   type MachineFunction,
   OperandFlag,
+  type RegClass,
   type RegisterOperand,
   type SlotAccess,
   type Target,
@@ -16,8 +16,8 @@ import { NONE } from "./step.js";
 export const NOWHERE = -1;
 
 export function run(first: number, length: number): number[] {
-  const numbers: number[] = [];
-  for (let at = 0; at < length; at++) numbers.push(first + at);
+  const numbers = new Array<number>(length);
+  for (let at = 0; at < length; at++) numbers[at] = first + at;
   return numbers;
 }
 
@@ -29,8 +29,9 @@ export function smallestSize(functions: readonly MachineFunction[], target: Targ
       const regClass = target.regClass(className);
       if (regClass) names.add(target.registerName(regClass, regClass.firstUnits[0]));
     }
-    for (const { operands } of fn.blocks.flatMap((block) => block.instructions())) {
-      for (const operand of operands) if (operand.kind === "physical") names.add(operand.name);
+    for (const block of fn.blocks) {
+      for (let instr = block.first; instr; instr = instr.next)
+        for (const operand of instr.operands) if (operand.kind === "physical") names.add(operand.name);
     }
   }
   const sizes = [...names].flatMap((name) => target.registerBits?.(name) ?? []);
@@ -51,9 +52,9 @@ export class Locations {
   readonly threadsIn: Map<number, Map<number, number>> = new Map();
   private readonly masked: boolean[] = [];
   private readonly unitOfLocation: number[] = [];
-  private readonly guarded: boolean[] = [];
+  /** By unit, once it is asked about. */
+  private readonly guarded: (boolean | undefined)[];
   private readonly firstOfUnit: number[] = [];
-  private readonly lanes: LaneTable;
   private readonly byName = new Map<string, readonly number[]>();
   private readonly byRegister: (readonly number[] | undefined)[];
   private readonly standIns = new Map<RegisterOperand, readonly number[]>();
@@ -65,15 +66,18 @@ export class Locations {
     /** The size of one location in bits. */
     readonly bits: number,
   ) {
-    this.lanes = new LaneTable(fn, target);
     this.byRegister = new Array(fn.registers.length).fill(undefined);
-    for (let unit = 0; unit < target.unitCount; unit++) {
-      const bank = this.bankOfUnit(unit);
-      this.firstOfUnit.push(this.count);
-      for (let part = this.partsOf(bank); part > 0; part--) {
-        this.create(bank?.masked ?? false);
-        this.unitOfLocation.push(unit);
-        this.guarded.push(target.isReserved(unit) && !target.isConstant(unit) && !target.isTemporary?.(unit));
+    this.guarded = new Array(target.unitCount).fill(undefined);
+    const { masked, unitOfLocation, firstOfUnit } = this;
+    const banks = new Array<Bank | undefined>(target.unitCount).fill(undefined);
+    for (const bank of target.banks) banks.fill(bank, bank.firstUnit, bank.firstUnit + bank.unitCount);
+    for (let unit = 0, parts = 0; unit < banks.length; unit++) {
+      const bank = banks[unit];
+      if (unit === 0 || bank !== banks[unit - 1]) parts = this.partsOf(bank);
+      firstOfUnit.push(masked.length);
+      for (let part = 0; part < parts; part++) {
+        masked.push(bank?.masked ?? false);
+        unitOfLocation.push(unit);
       }
     }
     this.physicalCount = this.count;
@@ -96,27 +100,37 @@ export class Locations {
 
   /** Whether it is a reserved register that holds a value of the program, as a stack pointer does. */
   isGuarded(location: number): boolean {
-    return location < this.physicalCount && this.guarded[location];
+    if (location >= this.physicalCount) return false;
+    const { target, guarded } = this;
+    const unit = this.unitOfLocation[location];
+    guarded[unit] ??= target.isReserved(unit) && !target.isConstant(unit) && !target.isTemporary?.(unit);
+    return guarded[unit];
   }
 
   isConstant(location: number): boolean {
     return location < this.physicalCount && this.target.isConstant(this.unitOfLocation[location]);
   }
 
+  /** The physical locations that the function's operands name. */
+  get named(): number[] {
+    return [...this.byName.values()].flat();
+  }
+
   ofUnits(units: readonly number[]): number[] {
-    return units.flatMap((unit) => run(this.firstOfUnit[unit], this.firstOfUnit[unit + 1] - this.firstOfUnit[unit]));
+    const { firstOfUnit } = this;
+    const locations: number[] = [];
+    for (const unit of units) for (let at = firstOfUnit[unit]; at < firstOfUnit[unit + 1]; at++) locations.push(at);
+    return locations;
   }
 
   of(operand: RegisterOperand, instr: Instruction): readonly number[] {
     if (operand.kind === "virtual") {
-      const all = this.ofRegister(operand.register);
-      if (!operand.subreg) return all;
-      const parts = all.length / this.lanes.sizeOf(operand.register);
-      const { first, count } = this.lanes.rangeOf(operand);
-      const part =
-        this.target.registerBits && this.target.subregClass(this.lanes.classOf(operand.register), operand.subreg);
-      const width = part && this.widthOf(this.target.registerName(part, part.firstUnits[0]));
-      return all.slice(first * parts, (first + count) * parts).slice(0, width);
+      const { register, subreg } = operand;
+      const all = this.byRegister[register.id] ?? this.addRegister(register, instr);
+      if (!subreg) return all;
+      const part = this.ofIndex(register, subreg, instr);
+      if (part) return part;
+      throw new FunctionError(this.fn, `the class ${register.className} has no subregister ${subreg}`, instr);
     }
     let locations = this.byName.get(operand.name) ?? this.standIns.get(operand);
     if (!locations) {
@@ -128,25 +142,28 @@ export class Locations {
     return locations;
   }
 
-  ofRegister(register: VirtualRegister): readonly number[] {
-    let locations = this.byRegister[register.id];
-    if (!locations) {
-      const regClass = this.lanes.classOf(register);
-      const { bank, lanes, firstUnits } = regClass;
-      const width = this.target.registerBits && this.widthOf(this.target.registerName(regClass, firstUnits[0]));
-      locations = run(this.count, lanes === 1 && width ? width : lanes * this.partsOf(bank));
-      for (const _ of locations) this.create(bank.masked);
-      this.byRegister[register.id] = locations;
-    }
+  private addRegister(register: VirtualRegister, instr: Instruction): readonly number[] {
+    const regClass = this.classOf(register, instr);
+    const { bank, lanes } = regClass;
+    const locations = run(
+      this.masked.length,
+      (lanes === 1 && this.widthOfClass(regClass)) || lanes * this.partsOf(bank),
+    );
+    for (let at = 0; at < locations.length; at++) this.masked.push(bank.masked);
+    this.byRegister[register.id] = locations;
     return locations;
   }
 
-  /** The locations that a subregister index, as written in `REG_SEQUENCE`, selects. */
-  ofIndex(register: VirtualRegister, index: string): readonly number[] | undefined {
-    const regClass = this.lanes.classOf(register);
-    const range = this.target.subregLanes(regClass, index.replace("%subreg.", ""));
-    const parts = this.partsOf(regClass.bank);
-    return range && this.ofRegister(register).slice(range.first * parts, (range.first + range.count) * parts);
+  /** The locations that a subregister index selects, of a register that an operand has named. */
+  ofIndex(register: VirtualRegister, index: string, instr: Instruction): readonly number[] | undefined {
+    const { target } = this;
+    const regClass = this.classOf(register, instr);
+    const range = target.subregLanes(regClass, index);
+    if (!range) return undefined;
+    const all = this.byRegister[register.id] ?? NONE;
+    const parts = all.length / regClass.lanes;
+    const narrow = target.registerBits && this.widthOfClass(target.subregClass(regClass, index));
+    return all.slice(range.first * parts, range.first * parts + Math.min(range.count * parts, narrow ?? all.length));
   }
 
   ofSlot({ slot, firstLane, register }: SlotAccess, instr: Instruction): readonly number[] {
@@ -179,7 +196,7 @@ export class Locations {
   /** What a definition leaves undefined: the other lanes if it says so, or the rest of the unit of a narrow register. */
   lostBy(result: RegisterOperand, instr: Instruction): readonly number[] {
     if (result.kind === "virtual")
-      return result.subreg && result.has(OperandFlag.Undef) ? this.ofRegister(result.register) : NONE;
+      return (result.subreg && result.flags & OperandFlag.Undef && this.byRegister[result.register.id]) || NONE;
     if (!this.target.registerBits) return NONE;
     return this.ofUnits(this.target.registerUnits(result.name) ?? []).slice(this.of(result, instr).length);
   }
@@ -193,7 +210,7 @@ export class Locations {
   }
 
   bankOf(operand: RegisterOperand): Bank | undefined {
-    if (operand.kind === "virtual") return this.lanes.classOf(operand.register).bank;
+    if (operand.kind === "virtual") return this.target.regClass(operand.register.className)?.bank;
     return this.bankOfUnit(this.target.registerUnits(operand.name)?.[0] ?? -1);
   }
 
@@ -205,6 +222,21 @@ export class Locations {
     if (regClass?.firstUnits.includes(unit)) return `$${this.target.registerName(regClass, unit)}`;
     for (const [name, locations] of this.byName) if (locations.includes(location)) return `$${name}`;
     return "a reserved register";
+  }
+
+  private classOf({ name, className }: VirtualRegister, instr: Instruction): RegClass {
+    const regClass = this.target.regClass(className);
+    if (regClass) return regClass;
+    const cause = instr.opcode.startsWith("G_")
+      ? `${instr.opcode} is a generic opcode; instructions must be selected first`
+      : `%${name} has the class ${className}, which cannot be allocated on ${this.target.name}`;
+    throw new FunctionError(this.fn, cause, instr);
+  }
+
+  private widthOfClass(regClass: RegClass | undefined): number | undefined {
+    return (
+      this.target.registerBits && regClass && this.widthOf(this.target.registerName(regClass, regClass.firstUnits[0]))
+    );
   }
 
   private widthOf(name: string): number | undefined {

@@ -10,7 +10,8 @@ import {
 import { type ErrorList, quote } from "../check-error.js";
 import type { Differences } from "./differences.js";
 import type { Both, Side } from "./side.js";
-import { isExplicit, Step, UNMATCHED } from "./step.js";
+import { isExplicit, NONE, Step, UNMATCHED } from "./step.js";
+import { isSame } from "./vocabulary.js";
 
 const ORDERED_ACCESS = /\b(volatile|monotonic|acquire|release|acq_rel|seq_cst)\b/;
 /** After a difference, how many effects of each function are searched for the next pair. */
@@ -40,13 +41,14 @@ export class EffectMatcher {
     const standIns = new Map<Step | undefined, Step[]>();
     let isAlike = true;
     for (let at = 0, own = 0; at < models.length || own < candidates.length; ) {
-      const [model, candidate]: (Step | undefined)[] = [models[at], candidates[own]];
+      const model = models.at(at);
+      const candidate = candidates.at(own);
       const form = model && candidate && this.formLike(candidate, model);
       const isShort = models.length - at > candidates.length - own;
-      if (model && isShort && this.isHarmless(model) && (!form || this.isUnused(model))) {
+      if (isShort && model && this.isHarmless(model) && (!form || this.isUnused(model))) {
         this.differences.noteRemoved(model, models[++at]);
         model.becomeComputation(0);
-      } else if (form && (model.restores || this.bindLike(candidate, form, model))) {
+      } else if (model && candidate && form && (model.restores || this.bindLike(candidate, form, model))) {
         at++;
         own++;
       } else {
@@ -117,8 +119,9 @@ export class EffectMatcher {
 
   private bindLike(step: Step, form: Instruction, model: Step): boolean {
     const { before, after } = this.sides;
+    if (form === step.instr && isBoundAlike(step, model)) return true;
     const operands: RegisterOperand[] = [];
-    for (const operand of before.decoder.operandsOf(model.instr)) {
+    for (const operand of model.operands) {
       const own = this.counterpartOf(operand, model.instr, form);
       const isAlike =
         own?.isDef === operand.isDef &&
@@ -131,8 +134,8 @@ export class EffectMatcher {
       }
       operands.push(own);
     }
-    step.signature = model.signature;
-    after.decoder.bind(step, operands);
+    step.forgets = NONE;
+    after.decoder.bind(step, operands).signature = model.signature;
     return true;
   }
 
@@ -153,9 +156,21 @@ export class EffectMatcher {
   }
 }
 
+/** Whether two steps with one signature have the same implicit operands too, as most do. */
+function isBoundAlike({ operands }: Step, { operands: originals }: Step): boolean {
+  if (operands.length !== originals.length) return false;
+  for (let at = 0; at < operands.length; at++) {
+    const own = operands[at];
+    const original = originals[at];
+    if (!((own.flags | original.flags) & OperandFlag.Implicit)) continue;
+    if ((own.flags ^ original.flags) & (OperandFlag.Implicit | OperandFlag.Undef)) return false;
+    if (own.kind !== "physical" || !isSame(original, own)) return false;
+  }
+  return true;
+}
+
 function standInFor({ instr, maskEffect }: Step): Step {
-  const step = new Step("move", instr);
+  const step = new Step("move", instr, UNMATCHED);
   step.maskEffect = maskEffect;
-  step.signature = UNMATCHED;
   return step;
 }

@@ -6,6 +6,7 @@ import {
   type MachineFunction,
   type Move,
   type Operand,
+  OperandFlag,
   type SlotAccess,
   type Target,
   type ThreadAccess,
@@ -14,6 +15,10 @@ import type { Frame } from "./frame.js";
 import { type Locations, NOWHERE } from "./locations.js";
 import { isExplicit, type PhiLane, Step } from "./step.js";
 import type { Vocabulary } from "./vocabulary.js";
+
+function isNote(operand: Operand): boolean {
+  return operand.kind === "physical" && operand.isDef && !isExplicit(operand);
+}
 
 /** Reads the instructions that only carry values from place to place, or drop them. */
 export class MoveDecoder {
@@ -25,34 +30,37 @@ export class MoveDecoder {
     private readonly frame: Frame,
   ) {}
 
-  /** The step of a copy, a swap, a spill or a reload. */
-  decode(instr: Instruction): Step | undefined {
-    const movesAllThreads = this.target.mask?.movesAllThreads?.(instr) ?? false;
+  /** The step of a copy or a swap. */
+  decodeCopy(instr: Instruction): Step | undefined {
+    const moves = this.target.movesOf(instr) ?? this.movesWithoutNotes(instr);
+    return moves && this.decodeMoves(instr, moves);
+  }
+
+  /** The step of a spill, a reload or a copy of all threads. */
+  decodeTransfer(instr: Instruction): Step | undefined {
+    const step = this.decodeSlotAccess(instr) ?? this.decodeThreadAccess(instr);
+    if (!this.target.mask?.movesAllThreads?.(instr)) return step;
     const [destination, source] = instr.operands;
-    const moves =
-      movesAllThreads && source && isRegister(destination) && isRegister(source)
-        ? [{ destination, source }]
-        : (this.target.movesOf(instr) ?? this.movesWithoutNotes(instr));
-    const step = moves
-      ? this.decodeMoves(instr, moves)
-      : (this.decodeSlotAccess(instr) ?? this.decodeThreadAccess(instr));
-    if (step) step.movesAllThreads = movesAllThreads;
-    return step;
+    const isCopy = source && isRegister(destination) && isRegister(source);
+    const move = isCopy ? this.decodeMoves(instr, [{ destination, source }]) : step;
+    if (move) move.movesAllThreads = true;
+    return move;
   }
 
   decodeMoves(instr: Instruction, moves: readonly Move[]): Step | undefined {
     const { locations } = this;
     const step = new Step("move", instr);
-    for (const { destination, source } of moves) {
+    for (let at = 0; at < moves.length; at++) {
+      const { destination, source } = moves[at];
       const to = locations.of(destination, instr);
       const from = locations.of(source, instr);
       if (to.length !== from.length || (locations.isMasked(from[0]) && !locations.isMasked(to[0]))) return undefined;
-      step.alsoForget(this.locations.lostBy(destination, instr));
-      step.writes = step.writes.length === 0 ? to : [...step.writes, ...to];
-      step.reads = step.reads.concat(this.locations.readsOf(source, instr));
+      const reads = source.isRead ? from : locations.readsOf(source, instr);
+      step.alsoForget(locations.lostBy(destination, instr));
+      step.writes = at === 0 ? to : step.writes.concat(to);
+      step.reads = at === 0 ? reads : step.reads.concat(reads);
+      step.operands = at === 0 ? [destination, source] : step.operands.concat(destination, source);
     }
-    step.inputs = moves.map(({ source }) => source);
-    step.outputs = moves.map(({ destination }) => destination);
     return step;
   }
 
@@ -81,7 +89,10 @@ export class MoveDecoder {
     const operands = instr.operands.filter(isExplicit);
     for (let at = instr.opcode === "REG_SEQUENCE" ? 1 : 2; at < operands.length; at += 2) {
       const [part, index] = [operands[at], operands[at + 1]];
-      const to = index?.kind === "text" ? locations.ofIndex(result.register, index.text) : undefined;
+      const to =
+        index?.kind === "text"
+          ? locations.ofIndex(result.register, index.text.replace("%subreg.", ""), instr)
+          : undefined;
       if (!to || !isRegister(part)) return refuse();
       const from = this.locations.readsOf(part, instr);
       if (from.length !== to.length || (locations.isMasked(from[0]) && !locations.isMasked(to[0]))) return refuse();
@@ -90,7 +101,7 @@ export class MoveDecoder {
       });
     }
     if (reads.length !== writes.length) return refuse();
-    step.outputs = [result];
+    step.operands = [result];
     step.reads = reads;
     step.writes = writes;
     return step;
@@ -116,10 +127,19 @@ export class MoveDecoder {
 
   /** LLVM hangs implicit definitions on a move to keep its place, or to make undefined lanes live. They write nothing. */
   private movesWithoutNotes(instr: Instruction): readonly Move[] | undefined {
-    const isNote = (operand: Operand): boolean => operand.kind === "physical" && operand.isDef && !isExplicit(operand);
-    if (!instr.operands.some(isNote)) return undefined;
-    const operands = instr.operands.filter((operand) => !isNote(operand));
-    return this.target.movesOf(new Instruction(instr.opcode, operands));
+    const { operands } = instr;
+    for (let at = operands.length - 1; at > 0; at--) {
+      const operand = operands[at];
+      if ((operand.kind !== "physical" && operand.kind !== "virtual") || !(operand.flags & OperandFlag.Implicit)) break;
+      if (!(operand.flags & OperandFlag.Def)) continue;
+      return this.target.movesOf(
+        new Instruction(
+          instr.opcode,
+          operands.filter((operand) => !isNote(operand)),
+        ),
+      );
+    }
+    return undefined;
   }
 
   private decodeSlotAccess(instr: Instruction): Step | undefined {
@@ -131,7 +151,7 @@ export class MoveDecoder {
   /** Where the original has such accesses, their registers are the program's own, and they are matched as effects. */
   private decodeThreadAccess(instr: Instruction): Step | undefined {
     const access = this.target.mask?.threadAccessOf?.(instr);
-    if (!access || this.vocabulary.knows(instr.opcode)) return undefined;
+    if (!access || this.vocabulary.wordOf(instr.opcode).implicit) return undefined;
     const holder = this.locations.of(access.holder, instr);
     if (holder.length !== this.locations.of(access.register, instr).length) return undefined;
     const places = holder.map((location) => this.locations.ofThread(location, access.thread));
@@ -145,12 +165,11 @@ export class MoveDecoder {
 
   private transfer(instr: Instruction, access: SlotAccess | ThreadAccess, slot: readonly number[]): Step {
     const step = new Step("move", instr);
+    step.operands = [access.register];
     if (access.kind === "spill") {
-      step.inputs = [access.register];
       step.reads = this.locations.readsOf(access.register, instr);
       step.writes = slot;
     } else {
-      step.outputs = [access.register];
       step.reads = slot;
       step.writes = this.locations.of(access.register, instr);
       step.alsoForget(this.locations.lostBy(access.register, instr));

@@ -19,9 +19,13 @@ export interface Pairing {
 function exitsOf({ blocks }: Side, block: Block): Block[] {
   const { steps, next } = blocks[block.index];
   const exits: Block[] = [];
-  for (const { kind, instr, restores } of steps) {
-    if (kind !== "effect" || restores) continue;
-    for (const operand of instr.operands) if (operand.kind === "block") exits.push(operand.block);
+  for (let at = 0; at < steps.length; at++) {
+    if (steps[at].kind !== "effect" || steps[at].restores) continue;
+    const { operands } = steps[at].instr;
+    for (let index = 0; index < operands.length; index++) {
+      const operand = operands[index];
+      if (operand.kind === "block") exits.push(operand.block);
+    }
   }
   if (next && block.successors.includes(next)) exits.push(next);
   const named = new Set(exits);

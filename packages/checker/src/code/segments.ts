@@ -126,10 +126,14 @@ export function buildSegments(sides: Both<Side>, { originals, successors }: Pair
     segments.push(first);
     for (const side of original ? [after, before] : [after]) {
       let segment = first;
-      for (const step of side.blocks[pair[side.name].index].steps) {
-        segment.steps[side.name].push(step);
+      const { steps } = side.blocks[pair[side.name].index];
+      let start = 0;
+      for (let at = 0; at < steps.length; at++) {
+        const step = steps[at];
         if (step.unwinds) calls.set(block.index, segment);
-        else if (!step.switchesThreads) continue;
+        else if (!step.maskEffect || !step.switchesThreads) continue;
+        segment.steps[side.name] = steps.slice(start, at + 1);
+        start = at + 1;
         if (segment.exits.length === 0) {
           const next = new Segment(segments.length, pair, inside);
           next.dominator = segment;
@@ -138,6 +142,7 @@ export function buildSegments(sides: Both<Side>, { originals, successors }: Pair
         }
         segment = segment.exits[0].to;
       }
+      segment.steps[side.name] = steps.slice(start);
     }
     firsts[block.index] = first;
     lasts[block.index] = segments[segments.length - 1];

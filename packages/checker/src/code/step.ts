@@ -33,10 +33,7 @@ export class Step {
   /** The locations that it leaves undefined. They lose their values before `writes` get theirs. */
   forgets: readonly number[] = NONE;
   /** The operands behind `reads` and `writes`, in order. */
-  inputs: readonly RegisterOperand[] = NONE;
-  outputs: readonly RegisterOperand[] = NONE;
-  /** Equal in two steps that do the same but for their registers. */
-  signature = 0;
+  operands: readonly RegisterOperand[] = NONE;
   /** The number of its first result among those of all steps with its signature: a narrow load gives some of a wide one's. */
   firstResult = 0;
   maskEffect: MaskEffect | undefined = undefined;
@@ -52,6 +49,8 @@ export class Step {
   constructor(
     public kind: StepKind,
     public instr: Instruction,
+    /** Equal in two steps that do the same but for their registers. */
+    public signature = 0,
   ) {}
 
   /** Signature 0 is that of no other computation. */
@@ -60,13 +59,22 @@ export class Step {
     this.signature = signature;
   }
 
+  get inputs(): RegisterOperand[] {
+    return this.operands.filter(({ isDef }) => !isDef);
+  }
+
+  get outputs(): RegisterOperand[] {
+    return this.operands.filter(({ isDef }) => isDef);
+  }
+
   alsoForget(locations: readonly number[]): void {
     if (locations.length > 0) this.forgets = this.forgets.length === 0 ? locations : [...this.forgets, ...locations];
   }
 
   /** Whether threads may fall asleep or wake here. */
   get switchesThreads(): boolean {
-    return this.maskEffect === "narrow" || this.maskEffect === "restore" || this.maskEffect === "replace";
+    const effect = this.maskEffect;
+    return effect !== undefined && effect !== "enter-whole-wave" && effect !== "leave-whole-wave";
   }
 }
 
@@ -82,4 +90,5 @@ export interface BlockCode {
   steps: Step[];
   /** Where control goes when no conditional branch is taken. */
   readonly next: Block | undefined;
+  readonly firstTerminator: Instruction | undefined;
 }

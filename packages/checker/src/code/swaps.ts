@@ -26,9 +26,11 @@ export function foldSwaps(target: Target, decoder: Decoder, steps: Step[], origi
     isSame(a.destination, b.source, step) && isSame(a.source, b.destination, step);
 
   const swapAt = (at: number): Step | undefined => {
+    const { kind, signature, writes } = steps[at];
+    if (kind !== "compute" || at + 2 >= steps.length) return undefined;
     const last = steps[at + 2];
-    const { kind, signature } = steps[at];
-    if (kind !== "compute" || steps[at + 1]?.signature !== signature || last?.signature !== signature) return undefined;
+    if (steps[at + 1].signature !== signature || last.signature !== signature || last.writes[0] !== writes[0])
+      return undefined;
     const [first, second, third] = steps.slice(at, at + STEPS_PER_SWAP).map(inPlace);
     if (!first || !second || !third || !mirrors(first, second, last) || !mirrors(second, third, last)) return undefined;
     const swap = decoder.moves.decodeMoves(last.instr, [first, second]);

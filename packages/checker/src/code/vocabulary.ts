@@ -1,13 +1,15 @@
 import {
   type Instruction,
-  isRegister,
   type MachineFunction,
+  type OpcodeInfo,
+  type Operand,
   OperandFlag,
   type PhysicalOperand,
   type Target,
 } from "@ssara/mir-ir";
 import { Frame } from "./frame.js";
 import { unitsSetByUnwinder } from "./landing-pads.js";
+import { EMPTY_SIGNATURE, Signatures } from "./signatures.js";
 
 /** Whether an implicit definition only tells liveness that the explicit one is part of a larger register. */
 export function widensResult(target: Target, instr: Instruction, operand: PhysicalOperand): boolean {
@@ -21,15 +23,29 @@ export function widensResult(target: Target, instr: Instruction, operand: Physic
   return false;
 }
 
+/** What the target and the original say of an opcode. */
+export interface Word {
+  readonly info: OpcodeInfo | undefined;
+  readonly signature: number;
+  /**
+   * The implicit operands that the machine reads and writes: those that every instruction with the opcode has in the
+   * original, if it has any such instruction. Allocators add others for the sake of liveness.
+   */
+  implicit: readonly PhysicalOperand[] | undefined;
+  /** By flags and memory operands. */
+  readonly purity: Map<string, boolean>;
+  /** By operand index, the registers that were found to be in the class that it demands. */
+  readonly fitting: (Set<string> | undefined)[];
+  /** Only its position identifies an implicit virtual register. */
+  readsHiddenVirtuals: boolean;
+}
+
 /** What both functions are read by: numbers for signatures, and what the original says of each opcode. */
 export class Vocabulary {
+  readonly signatures: Signatures = new Signatures();
   /** What the unwinder sets on entering a landing pad. */
   readonly unwinderUnits: readonly number[];
-  private readonly signatures = new Map<string, number>();
-  private readonly implicitOperands = new Map<string, PhysicalOperand[]>();
-  /** By opcode, then by flags and memory operands. */
-  private readonly purity = new Map<string, Map<string, boolean>>();
-  private readonly readsHiddenVirtuals = new Set<string>();
+  private readonly words = new Map<string, Word>();
   /** By position in the frame. */
   private readonly exposedObjects = new Set<number>();
 
@@ -49,40 +65,23 @@ export class Vocabulary {
     }
   }
 
-  signature(text: string): number {
-    let signature = this.signatures.get(text);
-    if (signature === undefined) {
-      signature = this.signatures.size + 1;
-      this.signatures.set(text, signature);
+  wordOf(opcode: string): Word {
+    let word = this.words.get(opcode);
+    if (!word) {
+      const signature = this.signatures.extend(EMPTY_SIGNATURE, opcode);
+      const info = this.target.opcode(opcode);
+      word = { info, signature, implicit: undefined, purity: new Map(), fitting: [], readsHiddenVirtuals: false };
+      this.words.set(opcode, word);
     }
-    return signature;
-  }
-
-  /**
-   * The implicit operands that the machine reads and writes: those that every instruction with the opcode has in the
-   * original. Allocators add others for the sake of liveness.
-   */
-  implicitOperandsOf(instr: Instruction): readonly PhysicalOperand[] {
-    return this.implicitOperands.get(instr.opcode) ?? this.writtenImplicitOperands(instr);
-  }
-
-  /** Whether the original has the opcode. */
-  knows(opcode: string): boolean {
-    return this.purity.has(opcode);
+    return word;
   }
 
   /**
    * Whether the results depend only on the inputs and the mask. The proof tracks every register, so an instruction is
    * pure if one like it in the original is, whatever a target thinks of recomputing from physical ones.
    */
-  isPure(instr: Instruction, frame: Frame): boolean {
-    // Only its position identifies an implicit virtual register.
-    if (this.readsHiddenVirtuals.has(instr.opcode)) return false;
-    return this.purity.get(instr.opcode)?.get(instr.flags + frame.rename(instr.memory)) ?? this.isPureToTarget(instr);
-  }
-
-  private isPureToTarget(instr: Instruction): boolean {
-    return this.target.isReorderable?.(instr) ?? this.target.isRecomputable(instr);
+  isPure(instr: Instruction, word: Word, frame: Frame): boolean {
+    return !word.readsHiddenVirtuals && (word.purity.get(formOf(instr, frame)) ?? this.isPureToTarget(instr));
   }
 
   /** Whether more than spills and reloads can reach the stack object. */
@@ -90,32 +89,44 @@ export class Vocabulary {
     return this.exposedObjects.has(position);
   }
 
-  private learn(instr: Instruction, frame: Frame): void {
-    const { opcode, operands } = instr;
-    const purity = this.purity.get(opcode) ?? new Map<string, boolean>();
-    const form = instr.flags + frame.rename(instr.memory);
-    if (!purity.get(form)) this.purity.set(opcode, purity.set(form, this.isPureToTarget(instr)));
-    const known = this.implicitOperands.get(opcode);
-    const isPresent = ({ name, isDef }: PhysicalOperand): boolean =>
-      operands.some((operand) => operand.kind === "physical" && operand.name === name && operand.isDef === isDef);
-    if (!known) this.implicitOperands.set(opcode, this.writtenImplicitOperands(instr));
-    else if (!known.every(isPresent)) this.implicitOperands.set(opcode, known.filter(isPresent));
-    for (const operand of operands) {
-      if (operand.kind === "stack" && !this.target.slotAccessOf(instr))
-        this.exposedObjects.add(frame.positionOf(operand.id));
-      if (operand.kind === "virtual" && operand.isRead && operand.has(OperandFlag.Implicit)) {
-        this.readsHiddenVirtuals.add(opcode);
-      }
-    }
-  }
-
-  private writtenImplicitOperands(instr: Instruction): PhysicalOperand[] {
+  writtenImplicitOperands(instr: Instruction): PhysicalOperand[] {
     return instr.operands.filter(
       (operand): operand is PhysicalOperand =>
-        isRegister(operand) &&
-        operand.kind === "physical" &&
-        operand.has(OperandFlag.Implicit) &&
-        !widensResult(this.target, instr, operand),
+        operand.kind === "physical" && operand.has(OperandFlag.Implicit) && !widensResult(this.target, instr, operand),
     );
   }
+
+  private isPureToTarget(instr: Instruction): boolean {
+    return this.target.isReorderable?.(instr) ?? this.target.isRecomputable(instr);
+  }
+
+  private learn(instr: Instruction, frame: Frame): void {
+    const { operands } = instr;
+    const word = this.wordOf(instr.opcode);
+    const form = formOf(instr, frame);
+    if (!word.purity.get(form)) word.purity.set(form, this.isPureToTarget(instr));
+    const known = word.implicit ?? this.writtenImplicitOperands(instr);
+    let inOrder = 0;
+    for (let at = 0, count = operands.length; at < count; at++) {
+      const operand = operands[at];
+      const { kind } = operand;
+      if (kind === "virtual") {
+        if (operand.flags & OperandFlag.Implicit && operand.isRead) word.readsHiddenVirtuals = true;
+      } else if (kind === "physical") {
+        if (inOrder < known.length && isSame(operand, known[inOrder])) inOrder++;
+      } else if (kind === "stack" && !this.target.slotAccessOf(instr))
+        this.exposedObjects.add(frame.positionOf(operand.id));
+    }
+    word.implicit =
+      inOrder === known.length ? known : known.filter((each) => operands.some((own) => isSame(own, each)));
+  }
+}
+
+function formOf({ flags, memory }: Instruction, frame: Frame): string {
+  return memory === "" ? flags : flags + frame.rename(memory);
+}
+
+/** Whether both read, or both write, one physical register. */
+export function isSame(operand: Operand, { name, flags }: PhysicalOperand): boolean {
+  return operand.kind === "physical" && operand.name === name && ((operand.flags ^ flags) & OperandFlag.Def) === 0;
 }

@@ -16,7 +16,7 @@ export function foldWholeWaveMoves(
   original: readonly Step[],
 ): Step[] {
   const { mask } = locations;
-  const switches = (list: readonly Step[]): number => list.filter((step) => step.switchesThreads).length;
+  const switches = (list: readonly Step[]): number => list.filter(({ maskEffect }) => maskEffect).length;
   let surplus = switches(steps) - switches(original);
   if (surplus <= 0) return steps;
 

@@ -2,30 +2,31 @@ import type { Edge, Segment, Sleep } from "../code/segments.js";
 import type { Both } from "../code/side.js";
 import { NONE, type Step } from "../code/step.js";
 import type { Interpreter } from "./interpreter.js";
-import { compute, plain, type Result, resultOf, resultTime, undefinedBy, type Value } from "./values.js";
+import { compute, type Member, plain, type Result, resultOf, resultTime, undefinedBy, type Value } from "./values.js";
 
-/** In {@link Reader.lane}: the claim is about a reserved register, or about the execution mask. */
+/** In {@link Claim.lane}: the claim is about a reserved register, or about the execution mask. */
 export const RESERVED_STATE = -1;
 export const MASK_STATE = -2;
 
-/** One lane that a pair of instructions reads. */
-export interface Reader {
-  readonly steps: Both<Step>;
-  /** The position in the original's {@link Step.reads}, and in those of the allocated step. */
-  readonly lane: number;
-  readonly ownLane: number;
-}
-
 /** That the allocated function has the original's value, unless that is undefined. */
-export interface Claim extends Both<Value> {
-  /** The claim that this one helps to prove. */
-  readonly parent: Claim | undefined;
-  /** The instructions that read the values, if it is about their inputs. */
-  readonly reader: Reader | undefined;
-  /** The way along which the parent was carried back, if it was. */
-  readonly way: Edge | Sleep | undefined;
+export class Claim implements Both<Value> {
   /** The pair that the prover first took as equal for its sake. */
-  assumed: [member: { partner: object | undefined }, partner: object] | undefined;
+  member: Member | undefined = undefined;
+  partner: object | undefined = undefined;
+
+  constructor(
+    readonly before: Value,
+    readonly after: Value,
+    /** The claim that this one helps to prove. */
+    readonly parent?: Claim,
+    /** The way along which the parent was carried back, if it was. */
+    readonly way?: Edge | Sleep,
+    /** The instructions that read the values, if it is about their inputs. */
+    readonly readers?: Both<Step>,
+    /** The position in the original's {@link Step.reads}, and in those of the allocated step. */
+    readonly lane: number = RESERVED_STATE,
+    readonly ownLane: number = lane,
+  ) {}
 }
 
 /** Runs both functions in step, and collects what must hold for their effects to be the same. */
@@ -35,9 +36,6 @@ export function collectClaims(
   guarded: ReadonlySet<number>,
 ): Claim[] {
   const claims: Claim[] = [];
-  const claim = (expected: Value, found: Value, reader: Reader | undefined): void => {
-    claims.push({ before: expected, after: found, parent: undefined, reader, way: undefined, assumed: undefined });
-  };
 
   /** Reserved registers are read unseen, so they must agree at every effect. These were written since the last. */
   const unsettled = new Map<number, Partial<Both<Step>>>();
@@ -46,7 +44,7 @@ export function collectClaims(
       const step = writers.after ?? writers.before;
       if (!step) continue;
       const steps = { before: writers.before ?? step, after: step };
-      claim(before.read(location), after.read(location), { steps, lane: RESERVED_STATE, ownLane: RESERVED_STATE });
+      claims.push(new Claim(before.read(location), after.read(location), undefined, undefined, steps));
     }
     unsettled.clear();
   };
@@ -56,6 +54,7 @@ export function collectClaims(
     for (; at < steps.length && steps[at].kind !== "effect"; at++) {
       const step = steps[at];
       interpreter.run(step);
+      if (guarded.size === 0) continue;
       for (const location of step.writes) {
         if (guarded.has(location))
           unsettled.set(location, { ...unsettled.get(location), [interpreter.side.name]: step });
@@ -65,23 +64,26 @@ export function collectClaims(
   };
 
   const runEffect = (segment: Segment, steps: Both<Step>): void => {
-    const [expected, found] = [before.inputsOf(steps.before), after.inputsOf(steps.after)];
-    steps.before.reads.forEach((location, lane) => {
-      if (!segment.hasThreads && before.side.locations.isMasked(location)) expected[lane] = undefinedBy(undefined);
-    });
-    if (expected.some((value, lane) => value !== plain(found[lane])))
-      claim(
-        resultOf(compute(steps.before, expected), 0, NONE),
-        resultOf(compute(steps.after, found), 0, NONE),
-        undefined,
+    const { reads, writes } = steps.before;
+    const expected = before.inputsOf(steps.before);
+    const found = after.inputsOf(steps.after);
+    let isSame = true;
+    for (let lane = 0; lane < reads.length; lane++) {
+      if (!segment.hasThreads && before.side.locations.isMasked(reads[lane])) expected[lane] = undefinedBy(undefined);
+      isSame &&= expected[lane] === plain(found[lane]);
+    }
+    if (!isSame)
+      claims.push(
+        new Claim(resultOf(compute(steps.before, expected), 0, NONE), resultOf(compute(steps.after, found), 0, NONE)),
       );
     before.forget(steps.before);
     after.forget(steps.after);
-    steps.before.writes.forEach((location, lane) => {
-      const result: Result = { kind: "result", time: resultTime(segment), steps, lane };
-      before.write(location, result);
+    const time = resultTime(segment);
+    for (let lane = 0; lane < writes.length; lane++) {
+      const result: Result = { kind: "result", time, steps, lane };
+      before.write(writes[lane], result);
       after.write(steps.after.writes[lane], result);
-    });
+    }
   };
 
   for (const segment of segments) {

@@ -1,12 +1,16 @@
 import type { Segment } from "../code/segments.js";
 import type { Side } from "../code/side.js";
+import { NONE } from "../code/step.js";
 import { mergeTime, type Value } from "./values.js";
+
+const NO_WRITE = -1;
 
 /** A segment in which a location gets a new value: at its start, by its steps, or both. */
 interface Site {
   readonly segment: Segment;
   readonly merges: boolean;
-  readonly writes: boolean;
+  /** The number of the segment's write, or {@link NO_WRITE}. */
+  readonly write: number;
   /** The nearest site that dominates it. */
   parent: Site | undefined;
   merge: Value | undefined;
@@ -42,16 +46,20 @@ export class Frontiers {
  * border. A masked location also merges where threads wake, if it was written while they slept.
  */
 export class Definitions {
-  /** By location: the segments that write it, in order, and the last value that each gave it. */
-  private readonly writers: (Segment[] | undefined)[];
-  private readonly written: (Value[] | undefined)[];
+  /** By write, of which there is one for each segment and each location that it writes. */
+  private readonly locations: number[] = [];
+  private readonly writers: Segment[] = [];
+  private readonly values: Value[] = [];
+  /** Each location's writes form a chain, from the last to the first. */
+  private readonly lastWrites: Int32Array;
+  private readonly earlierWrites: number[] = [];
   private readonly phiSites = new Map<number, Segment[]>();
   private readonly sites: (Site[] | undefined)[];
-  /** By segment index, the last location that was found to merge there, or to be written there. */
+  /** By segment index, the last location that was found to merge there, and the last write that was found there. */
   private readonly mergeMarks: Int32Array;
   private readonly writeMarks: Int32Array;
 
-  /** @param isRead By location, whether anything reads it. The others are not recorded. */
+  /** @param isRead By location, whether anything may read it. The others are not recorded. */
   constructor(
     private readonly side: Side,
     private readonly frontiers: Frontiers,
@@ -60,15 +68,28 @@ export class Definitions {
   ) {
     const { segments } = frontiers;
     const { count } = side.locations;
-    this.writers = new Array(count).fill(undefined);
-    this.written = new Array(count).fill(undefined);
+    const { locations, writers, earlierWrites } = this;
+    const lastWrites = new Int32Array(count).fill(NO_WRITE);
+    this.lastWrites = lastWrites;
     this.sites = new Array(count).fill(undefined);
     this.mergeMarks = new Int32Array(segments.length).fill(-1);
-    this.writeMarks = new Int32Array(segments.length).fill(-1);
+    this.writeMarks = new Int32Array(segments.length).fill(NO_WRITE);
     for (const segment of segments) {
-      for (const { writes, forgets } of segment.steps[side.name]) {
-        for (const location of forgets) if (isRead[location]) this.noteWriter(location, segment);
-        for (const location of writes) if (isRead[location]) this.noteWriter(location, segment);
+      const first = locations.length;
+      const note = (written: readonly number[]): void => {
+        for (let at = 0; at < written.length; at++) {
+          const location = written[at];
+          if (lastWrites[location] >= first || !isRead[location]) continue;
+          earlierWrites.push(lastWrites[location]);
+          lastWrites[location] = locations.push(location) - 1;
+          writers.push(segment);
+        }
+      };
+      const steps = segment.steps[side.name];
+      for (let at = 0; at < steps.length; at++) {
+        const { writes, forgets } = steps[at];
+        if (forgets.length > 0) note(forgets);
+        note(writes);
       }
       if (!segment.starts[side.name]) continue;
       for (const location of side.blocks[segment.blocks[side.name].index].phis.keys()) {
@@ -77,11 +98,11 @@ export class Definitions {
     }
   }
 
-  /** Records what a segment leaves in a location that it writes. Segments must come in order. */
-  record(location: number, value: Value): void {
-    const values = this.written[location];
-    if (values) values.push(value);
-    else this.written[location] = [value];
+  /** Records what a segment leaves in the locations that it writes. Segments must come in order. */
+  record(segment: Segment, byLocation: readonly Value[]): void {
+    const { locations, writers, values } = this;
+    for (let write = values.length; write < writers.length && writers[write] === segment; write++)
+      values.push(byLocation[locations[write]]);
   }
 
   atStart(location: number, segment: Segment): Value {
@@ -100,21 +121,12 @@ export class Definitions {
   /** Whether a step of the segment writes the location. */
   isWrittenIn(location: number, segment: Segment): boolean {
     const site = this.nearestSite(location, segment);
-    return site?.segment === segment && site.writes;
-  }
-
-  private noteWriter(location: number, segment: Segment): void {
-    const writers = this.writers[location];
-    if (!writers) this.writers[location] = [segment];
-    else if (writers[writers.length - 1] !== segment) writers.push(segment);
+    return site?.segment === segment && site.write !== NO_WRITE;
   }
 
   private leftBy(site: Site | undefined, location: number): Value {
     if (!site) return this.initial(location);
-    if (!site.writes) return this.mergeAt(site, location);
-    const writers = this.writers[location] ?? [];
-    const at = lastAtMost(writers.length, (middle) => writers[middle].index <= site.segment.index);
-    return (this.written[location] ?? [])[at];
+    return site.write === NO_WRITE ? this.mergeAt(site, location) : this.values[site.write];
   }
 
   private mergeAt(site: Site, location: number): Value {
@@ -135,8 +147,13 @@ export class Definitions {
 
   private nearestSite(location: number, segment: Segment): Site | undefined {
     const sites = this.sites[location] ?? this.placeSites(location);
-    const at = lastAtMost(sites.length, (middle) => sites[middle].segment.preorder <= segment.preorder);
-    let site: Site | undefined = at < 0 ? undefined : sites[at];
+    let low = -1;
+    for (let high = sites.length - 1; low < high; ) {
+      const middle = (low + high + 1) >> 1;
+      if (sites[middle].segment.preorder <= segment.preorder) low = middle;
+      else high = middle - 1;
+    }
+    let site: Site | undefined = low < 0 ? undefined : sites[low];
     while (site && !site.segment.dominates(segment)) site = site.parent;
     return site;
   }
@@ -144,39 +161,40 @@ export class Definitions {
   private placeSites(location: number): Site[] {
     const { mergeMarks, writeMarks, frontiers } = this;
     const isMasked = this.side.locations.isMasked(location);
-    const segments = [...(this.writers[location] ?? [])];
-    for (const { index } of segments) writeMarks[index] = location;
+    const segments: Segment[] = [];
+    for (let write = this.lastWrites[location]; write !== NO_WRITE; write = this.earlierWrites[write]) {
+      segments.push(this.writers[write]);
+      writeMarks[this.writers[write].index] = write;
+    }
+    const writeIn = ({ index }: Segment): number =>
+      writeMarks[index] !== NO_WRITE && this.locations[writeMarks[index]] === location ? writeMarks[index] : NO_WRITE;
     const mergeIn = (joins: readonly Segment[]): void => {
-      for (const join of joins) {
+      for (let at = 0; at < joins.length; at++) {
+        const join = joins[at];
         if (mergeMarks[join.index] === location) continue;
         mergeMarks[join.index] = location;
-        if (writeMarks[join.index] !== location) segments.push(join);
+        if (writeIn(join) === NO_WRITE) segments.push(join);
       }
     };
-    mergeIn(this.phiSites.get(location) ?? []);
+    mergeIn(this.phiSites.get(location) ?? NONE);
     for (let at = 0; at < segments.length; at++) {
       mergeIn(frontiers.ofWave[segments[at].index]);
       if (isMasked) mergeIn(frontiers.ofSleepers[segments[at].index]);
     }
-    const sites: Site[] = [];
-    for (const segment of segments.sort((a, b) => a.preorder - b.preorder)) {
-      let parent = sites.at(-1);
+    if (segments.length > 1) segments.sort((a, b) => a.preorder - b.preorder);
+    let parent: Site | undefined;
+    const sites = segments.map((segment): Site => {
       while (parent && !parent.segment.dominates(segment)) parent = parent.parent;
-      const [merges, writes] = [mergeMarks[segment.index] === location, writeMarks[segment.index] === location];
-      sites.push({ segment, merges, writes, parent, merge: undefined });
-    }
+      parent = {
+        segment,
+        merges: mergeMarks[segment.index] === location,
+        write: writeIn(segment),
+        parent,
+        merge: undefined,
+      };
+      return parent;
+    });
     this.sites[location] = sites;
     return sites;
   }
-}
-
-/** The last position below `length` for which a test holds, given that it holds for all earlier ones. Else -1. */
-function lastAtMost(length: number, holds: (position: number) => boolean): number {
-  let low = -1;
-  for (let high = length - 1; low < high; ) {
-    const middle = (low + high + 1) >> 1;
-    if (holds(middle)) low = middle;
-    else high = middle - 1;
-  }
-  return low;
 }

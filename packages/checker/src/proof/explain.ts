@@ -4,7 +4,7 @@ import type { Edge, Segment, Sleep } from "../code/segments.js";
 import type { Both, Side } from "../code/side.js";
 import type { Step } from "../code/step.js";
 import { BLEND } from "../waves/whole-wave.js";
-import { type Claim, MASK_STATE, RESERVED_STATE, type Reader } from "./claims.js";
+import { type Claim, MASK_STATE, RESERVED_STATE } from "./claims.js";
 import { type Interpreter, OVERWRITTEN } from "./interpreter.js";
 import { lost, plain, type Value } from "./values.js";
 
@@ -50,9 +50,10 @@ export class Explainer {
 
   report(refuted: Claim, isGivenUp: boolean): void {
     const chain = this.blame(refuted);
-    const [{ reader }] = chain;
-    if (!reader || this.reported.has(reader.steps.after.instr)) return;
-    this.reported.add(reader.steps.after.instr);
+    const [read] = chain;
+    const { readers } = read;
+    if (!readers || this.reported.has(readers.after.instr)) return;
+    this.reported.add(readers.after.instr);
     const last = chain[chain.length - 1];
     const history: string[] = [];
     for (const { way, after } of chain) {
@@ -62,14 +63,14 @@ export class Explainer {
     }
     const hidden = history.length - 2 * HISTORY_ENDS;
     if (hidden > 1) history.splice(HISTORY_ENDS, hidden, `${hidden} more copies and edges`);
-    const original = this.partAt("before", reader.steps.before, "inputs", reader.lane);
+    const original = this.partAt("before", readers.before, "inputs", read.lane);
     const expected = `${original ? `${original.name}, which is ` : ""}${this.describe(last.before, "before")}`;
     const cause = this.causeOf(chain, refuted);
     const isLate = plain(refuted.after).kind === "lost" && plain(last.after).kind !== "lost";
     const found = this.describe(isLate ? lost(last.after) : last.after, "after");
     const details = { expected, found, origin: history, ...(cause && { cause }) };
     const ending = isGivenUp ? "; the proof grew without end here, so nothing further was checked" : "";
-    this.errors.add("value", reader.steps.after.instr, this.reasonOf(reader) + ending, details);
+    this.errors.add("value", readers.after.instr, this.reasonOf(readers.after, read.ownLane) + ending, details);
   }
 
   /**
@@ -85,7 +86,7 @@ export class Explainer {
     let end = chain.length;
     let mover: number | undefined;
     for (let at = 1; at < end; at++) {
-      const steps = chain[at].reader?.steps;
+      const steps = chain[at].readers;
       if (!steps) continue;
       const twin = this.twins.get(steps.after);
       if (steps.after.signature < 0 || (twin && twin !== steps.before)) end = at;
@@ -112,7 +113,7 @@ export class Explainer {
 
   /** The instruction that stands in the wrong place, if one does, and why that is wrong. */
   private causeOf(chain: readonly Claim[], refuted: Claim): string | undefined {
-    const steps = chain[0].reader?.steps;
+    const steps = chain[0].readers;
     const moved =
       steps &&
       this.hasMoved(steps) &&
@@ -158,10 +159,10 @@ export class Explainer {
     return twins;
   }
 
-  private reasonOf({ steps, ownLane: lane }: Reader): string {
+  private reasonOf(step: Step, lane: number): string {
     if (lane === RESERVED_STATE) return "a reserved register does not get the value that the original gives it";
     if (lane === MASK_STATE) return "the result depends on the execution mask, which is not the original's here";
-    const { name = "an input", isIdle = false } = this.partAt("after", steps.after, "inputs", lane) ?? {};
+    const { name = "an input", isIdle = false } = this.partAt("after", step, "inputs", lane) ?? {};
     return `${name} may hold the wrong value${isIdle ? " in threads that only whole-wave code switches on" : ""}`;
   }
 

@@ -15,12 +15,10 @@ export class Interpreter {
   private readonly definitions: Definitions;
   private readonly isRead: Uint8Array;
   private readonly current: Value[];
-  /** By location, the last segment that set its entry in `current`, and the last that wrote it. */
+  /** By location, the last segment that set its entry in `current`. */
   private readonly knownIn: Int32Array;
-  private readonly writtenIn: Int32Array;
   private readonly unset = undefinedBy(undefined);
   private readonly overwritten = new Map<string, Value>();
-  private changed: number[] = [];
   private segment: Segment;
   private live: LiveRanges | undefined;
 
@@ -30,26 +28,18 @@ export class Interpreter {
     private readonly frontiers: Frontiers,
     private readonly idle: IdleThreads,
     guarded: Iterable<number>,
-    shared: readonly Argument[],
+    argumentAt: (location: number) => Argument,
   ) {
-    const { count, mask } = side.locations;
-    this.isRead = new Uint8Array(count);
-    for (const location of [...mask, ...guarded]) this.isRead[location] = 1;
-    for (const { steps } of frontiers.segments) {
-      for (const { reads } of steps[side.name]) for (const location of reads) this.noteRead(location);
-    }
-    for (const { phis } of side.blocks) {
-      for (const { sources } of phis.values()) for (const location of sources.values()) this.noteRead(location);
-    }
-    for (let location = 0; location < count; location++) {
-      if (this.isRead[location]) this.isRead[idle.twinOf(location)] = 1;
-      // Writing a zero register changes nothing.
-      if (this.isRead[location] && side.locations.isConstant(location)) this.isRead[location] = 0;
-    }
-    this.definitions = new Definitions(side, frontiers, this.isRead, (location) => shared[location] ?? this.unset);
+    const { locations } = side;
+    const { count, physicalCount } = locations;
+    this.isRead = new Uint8Array(count).fill(1, physicalCount);
+    // Writing a zero register changes nothing.
+    for (const location of new Set([...locations.mask, ...guarded, ...locations.named]))
+      if (!locations.isConstant(location)) this.isRead[location] = 1;
+    const initial = (location: number): Value => (location < physicalCount ? argumentAt(location) : this.unset);
+    this.definitions = new Definitions(side, frontiers, this.isRead, initial);
     this.current = new Array(count).fill(this.unset);
     this.knownIn = new Int32Array(count).fill(-1);
-    this.writtenIn = new Int32Array(count).fill(-1);
     this.segment = frontiers.segments[0];
   }
 
@@ -58,12 +48,19 @@ export class Interpreter {
   }
 
   leave(): void {
-    for (const location of this.changed) this.definitions.record(location, this.current[location]);
-    this.changed = [];
+    this.definitions.record(this.segment, this.current);
   }
 
   inputsOf({ reads, instr }: Step): Value[] {
-    return reads.map((location) => (location === NOWHERE ? undefinedBy(instr) : this.read(location)));
+    const { current, knownIn } = this;
+    const { index } = this.segment;
+    const inputs = new Array<Value>(reads.length);
+    for (let at = 0; at < reads.length; at++) {
+      const location = reads[at];
+      if (location === NOWHERE) inputs[at] = undefinedBy(instr);
+      else inputs[at] = knownIn[location] === index ? current[location] : this.read(location);
+    }
+    return inputs;
   }
 
   read(location: number): Value {
@@ -76,16 +73,14 @@ export class Interpreter {
 
   write(location: number, value: Value): void {
     if (!this.isRead[location]) return;
-    const { index } = this.segment;
-    if (this.writtenIn[location] !== index) this.changed.push(location);
-    this.knownIn[location] = this.writtenIn[location] = index;
+    this.knownIn[location] = this.segment.index;
     this.current[location] = value;
   }
 
   forget({ forgets, instr }: Step): void {
     if (forgets.length === 0) return;
     const value = undefinedBy(instr);
-    for (const location of forgets) this.write(location, value);
+    for (let at = 0; at < forgets.length; at++) this.write(forgets[at], value);
   }
 
   /** Runs a move or a computation. */
@@ -107,11 +102,12 @@ export class Interpreter {
     }
     const computation = compute(step, inputs);
     const isMoot = step.signature === BLEND && plain(inputs[0]).kind === "undefined";
-    const needsMask = step.isMasked && writes.some((location) => !locations.isMasked(location));
-    const mask = needsMask ? locations.mask.map((location) => this.read(location)) : NONE;
+    let mask: readonly Value[] = NONE;
+    for (let at = 0; at < writes.length && step.isMasked && mask === NONE; at++)
+      if (!locations.isMasked(writes[at])) mask = locations.mask.map((location) => this.read(location));
     this.forget(step);
     for (let at = 0; at < writes.length; at++) {
-      const ownMask = locations.isMasked(writes[at]) ? NONE : mask;
+      const ownMask = mask === NONE || locations.isMasked(writes[at]) ? NONE : mask;
       this.write(writes[at], isMoot ? inputs[0] : resultOf(computation, step.firstResult + at, ownMask));
     }
   }
@@ -121,10 +117,6 @@ export class Interpreter {
     if ("region" in way) return this.afterSleep(location, way);
     const source = sourceOn(this.side, way, location);
     return source === NOWHERE ? this.unset : this.definitions.atEnd(source, way.from);
-  }
-
-  private noteRead(location: number): void {
-    if (location !== NOWHERE) this.isRead[location] = 1;
   }
 
   private afterSleep(location: number, sleep: Sleep): Value {
@@ -155,8 +147,7 @@ export class Interpreter {
     const key = `${location} ${from.index} ${to.index}`;
     let value = this.overwritten.get(key);
     if (!value) {
-      const step = new Step("compute", overwriter.instr);
-      step.signature = OVERWRITTEN;
+      const step = new Step("compute", overwriter.instr, OVERWRITTEN);
       const either = compute(step, [kept, this.definitions.atStart(this.idle.twinOf(location), to)]);
       // Its inputs hold at different times, so it must be compared as it is and never carried further back.
       value = resultOf({ ...either, time: TIMELESS }, 0, NONE);

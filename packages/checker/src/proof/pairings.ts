@@ -1,5 +1,5 @@
 import { isRegister } from "@ssara/mir-ir";
-import type { Side } from "../code/side.js";
+import type { Both, Side } from "../code/side.js";
 import { isExplicit, NONE } from "../code/step.js";
 import type { Claim } from "./claims.js";
 import { type Computation, plain, type Value } from "./values.js";
@@ -29,7 +29,7 @@ export class Pairings {
   /** Most allocators commute nothing, so inputs keep their positions until a proof fails. */
   private isWary = false;
 
-  constructor(private readonly after: Side) {}
+  constructor(private readonly sides: Both<Side>) {}
 
   /** The order in which to compare the inputs, unless the two do different things. */
   orderOf(model: Computation, own: Computation): Order | undefined {
@@ -49,7 +49,7 @@ export class Pairings {
     let refuted = failed;
     for (let claim = failed; claim.parent; claim = claim.parent) {
       const [expected, found] = [plain(claim.parent.before), plain(claim.parent.after)];
-      if (!claim.reader || claim.reader.lane < 0 || expected.kind !== "computed" || found.kind !== "computed") continue;
+      if (!claim.readers || claim.lane < 0 || expected.kind !== "computed" || found.kind !== "computed") continue;
       const choice = this.choiceOf(expected.computation, found.computation);
       refuted = choice.refuted ?? refuted;
       if (choice.orders.length === 1) continue;
@@ -77,7 +77,9 @@ export class Pairings {
   }
 
   private variantOrders(model: Computation, { step }: Computation): Order[] {
-    const { decoder, locations } = this.after;
+    // Equal terms that were written anew are one object, so the step may be the original's.
+    const { before, after } = this.sides;
+    const { decoder, locations } = step.instr.block?.parent === before.fn ? before : after;
     let count = 0;
     const lanes = new Map(step.inputs.map((input) => [input, locations.of(input, step.instr).map(() => count++)]));
     return decoder.variantsOf(step, model.step.signature).map(({ operands }) => {

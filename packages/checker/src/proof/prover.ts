@@ -1,14 +1,10 @@
 import type { Segment } from "../code/segments.js";
-import type { Side } from "../code/side.js";
+import type { Both, Side } from "../code/side.js";
 import { UNMATCHED } from "../code/step.js";
-import { type Claim, MASK_STATE } from "./claims.js";
+import { Claim, MASK_STATE } from "./claims.js";
 import { Pairings } from "./pairings.js";
 import type { Rewinder } from "./rewinder.js";
-import { type Computed, lost, type Merge, type Plain, plain, type Value } from "./values.js";
-
-interface Member {
-  partner: object | undefined;
-}
+import { type Computed, lost, type Member, type Merge, type Plain, plain, type Value } from "./values.js";
 
 /** Remembers pairs. Most members have only one partner, which is kept in the member itself. */
 class PairSet {
@@ -51,10 +47,10 @@ export class Prover {
   constructor(
     private readonly segments: readonly Segment[],
     private readonly rewinder: Rewinder,
-    after: Side,
+    sides: Both<Side>,
     private readonly budget: number,
   ) {
-    this.pairings = new Pairings(after);
+    this.pairings = new Pairings(sides);
   }
 
   /** Whether it has done all the extra work that it may. Every claim that needs more then fails. */
@@ -80,9 +76,9 @@ export class Prover {
     const { queue } = this;
     const first = queue.lastIndexOf(claim, last);
     for (let at = last; at >= first; at--) {
-      const { assumed } = queue[at];
-      if (assumed) this.seen.remove(assumed[0], assumed[1]);
-      queue[at].assumed = undefined;
+      const { member, partner } = queue[at];
+      if (member && partner) this.seen.remove(member, partner);
+      queue[at].member = undefined;
     }
     let end = first + 1;
     while (end < queue.length && queue[end].parent !== claim) end++;
@@ -92,19 +88,21 @@ export class Prover {
   }
 
   private isNew(claim: Claim, member: Member, partner: object): boolean {
-    if (this.seen.add(member, partner)) claim.assumed = [member, partner];
-    return claim.assumed !== undefined;
+    if (!this.seen.add(member, partner)) return false;
+    claim.member = member;
+    claim.partner = partner;
+    return true;
   }
 
   private reduce(claim: Claim): boolean {
     const expected = plain(claim.before);
     const found = plain(claim.after);
+    if (expected.kind === "computed" && found.kind === "computed" && this.compare(claim, expected, found)) return true;
     if (expected === found || expected.kind === "undefined" || isExcused(expected) || isExcused(found)) return true;
     // What stands in for nothing may be any term, which would grow with each round of a loop.
     if (expected.kind === "merge" && found.kind === "computed" && this.isAlwaysUndefined(expected)) return true;
     if (expected.kind === "merge") return !this.isNew(claim, expected, found) || this.carryBack(claim, expected, found);
-    if (found.kind === "merge") return !this.isNew(claim, found, expected) || this.carryBack(claim, expected, found);
-    return expected.kind === "computed" && found.kind === "computed" && this.compare(claim, expected, found);
+    return found.kind === "merge" && (!this.isNew(claim, found, expected) || this.carryBack(claim, expected, found));
   }
 
   private isAlwaysUndefined(root: Merge): boolean {
@@ -127,20 +125,30 @@ export class Prover {
   }
 
   private compare(parent: Claim, expected: Computed, found: Computed): boolean {
-    const [model, own] = [expected.computation, found.computation];
+    const model = expected.computation;
+    const own = found.computation;
     const order = this.pairings.orderOf(model, own);
-    if (!order || expected.lane !== found.lane) return false;
-    if (own.inputs.length < model.inputs.length || found.mask.length !== expected.mask.length) return false;
-    const steps = { before: model.step, after: own.step };
-    const require = (before: Value, after: Value, lane: number, ownLane: number): void => {
-      if (plain(before) === plain(after)) return;
-      this.queue.push({ before, after, parent, reader: { steps, lane, ownLane }, way: undefined, assumed: undefined });
-    };
-    for (let at = 0; at < expected.mask.length; at++)
-      require(expected.mask[at], found.mask[at], MASK_STATE, MASK_STATE);
+    const { mask } = expected;
+    const { inputs } = model;
+    if (
+      !order ||
+      expected.lane !== found.lane ||
+      own.inputs.length < inputs.length ||
+      found.mask.length !== mask.length
+    )
+      return false;
+    const readers = { before: model.step, after: own.step };
+    for (let at = 0; at < mask.length; at++) {
+      if (!isSettled(mask[at], found.mask[at]))
+        this.queue.push(new Claim(mask[at], found.mask[at], parent, undefined, readers, MASK_STATE));
+    }
     if (!this.isNew(parent, own, model)) return true;
-    for (let lane = 0; lane < model.inputs.length; lane++)
-      require(model.inputs[lane], own.inputs[order[lane] ?? lane], lane, order[lane] ?? lane);
+    for (let lane = 0; lane < inputs.length; lane++) {
+      const ownLane = lane < order.length ? order[lane] : lane;
+      const input = own.inputs[ownLane];
+      if (!isSettled(inputs[lane], input))
+        this.queue.push(new Claim(inputs[lane], input, parent, undefined, readers, lane, ownLane));
+    }
     return true;
   }
 
@@ -149,30 +157,35 @@ export class Prover {
     if (time % 2 === 1) {
       // One side depends on an effect that ran after the other was settled. Only an undefined original excuses that.
       if (expected.time === time) return false;
-      this.queue.push({
-        before: expected,
-        after: lost(found),
-        parent,
-        reader: undefined,
-        way: undefined,
-        assumed: undefined,
-      });
+      this.queue.push(new Claim(expected, lost(found), parent));
       return true;
     }
     if (this.isExhausted) return false;
     const segment = this.segments[time / 2];
-    const isThreads = (value: Plain): value is Merge =>
-      value.kind === "merge" && value.segment === segment && value.isMasked;
-    const needsThreads = isThreads(expected) || isThreads(found);
-    for (const way of [...segment.entries, ...segment.wakes]) {
+    const needsThreads = isThreadsOf(expected, segment) || isThreadsOf(found, segment);
+    for (const way of segment.wakes.length > 0 ? [...segment.entries, ...segment.wakes] : segment.entries) {
       if (needsThreads && "carriesThreads" in way && !way.carriesThreads) continue;
       const before = this.rewinder.rewind(expected, way);
       const after = this.rewinder.rewind(found, way);
-      if (plain(before) !== plain(after))
-        this.queue.push({ before, after, parent, reader: undefined, way, assumed: undefined });
+      if (!isSettled(before, after)) this.queue.push(new Claim(before, after, parent, way));
     }
     return true;
   }
+}
+
+function isThreadsOf(value: Plain, segment: Segment): boolean {
+  return value.kind === "merge" && value.segment === segment && value.isMasked;
+}
+
+/** Whether two values are one, or are already taken as equal. That spares most claims. */
+function isSettled(before: Value, after: Value): boolean {
+  const expected = before.kind === "moved" ? before.plain : before;
+  const found = after.kind === "moved" ? after.plain : after;
+  if (expected === found) return true;
+  if (expected.kind !== "computed" || found.kind !== "computed")
+    return expected.kind === "merge" && expected.partner === found;
+  const isMaskless = expected.mask.length === 0 && found.mask.length === 0;
+  return found.computation.partner === expected.computation && expected.lane === found.lane && isMaskless;
 }
 
 /** Whether the value comes from an instruction that is already reported, so that nothing that reads it is. */

@@ -40,14 +40,18 @@ export interface Result extends Common {
   readonly lane: number;
 }
 
+/** Something that the prover pairs with a counterpart in the other function. */
+export interface Member {
+  /** The first that it was compared with. */
+  partner: object | undefined;
+}
+
 /** A pure instruction applied to values. */
-export interface Computation extends Common {
+export interface Computation extends Common, Member {
   readonly step: Step;
   readonly inputs: readonly Value[];
   /** The length of the longest chain of computations that ends in it. */
   readonly height: number;
-  /** The computation of the original that it was first compared with. */
-  partner: object | undefined;
 }
 
 /** One lane of a computation's results. */
@@ -60,14 +64,12 @@ export interface Computed extends Common {
 }
 
 /** What a location held when the segment was last entered, where that depends on the way in. */
-export interface Merge extends Common {
+export interface Merge extends Common, Member {
   readonly kind: "merge";
   readonly side: keyof Both<unknown>;
   readonly segment: Segment;
   readonly location: number;
   readonly isMasked: boolean;
-  /** The value of the other function that it was first compared with. */
-  partner: object | undefined;
 }
 
 /** A value that was moved. Only messages look at the moves. */
@@ -93,21 +95,20 @@ export function lost(was: Value): Lost {
   return { kind: "lost", time: TIMELESS, was };
 }
 
-export function latestTime(values: readonly Value[], least = TIMELESS): number {
-  let time = least;
-  for (let at = 0; at < values.length; at++) if (values[at].time > time) time = values[at].time;
-  return time;
-}
-
 export function compute(step: Step, inputs: readonly Value[]): Computation {
-  let height = 1;
+  let time = TIMELESS;
+  let height = 0;
   for (let at = 0; at < inputs.length; at++) {
-    const input = plain(inputs[at]);
-    if (input.kind === "computed" && input.computation.height >= height) height = input.computation.height + 1;
+    const input = inputs[at];
+    if (input.time > time) time = input.time;
+    const own = input.kind === "moved" ? input.plain : input;
+    if (own.kind === "computed" && own.computation.height > height) height = own.computation.height;
   }
-  return { time: latestTime(inputs), step, inputs, height, partner: undefined };
+  return { time, step, inputs, height: height + 1, partner: undefined };
 }
 
 export function resultOf(computation: Computation, lane: number, mask: readonly Value[]): Computed {
-  return { kind: "computed", time: latestTime(mask, computation.time), computation, lane, mask };
+  let { time } = computation;
+  for (let at = 0; at < mask.length; at++) time = Math.max(time, mask[at].time);
+  return { kind: "computed", time, computation, lane, mask };
 }

@@ -13,11 +13,11 @@ export function findWholeWaveSteps({ name }: Side, segments: readonly Segment[])
   const enteredInside = new Set<Segment>();
   const scan = (segment: Segment, startsInside: boolean): void => {
     let inside = startsInside;
-    for (const step of segment.steps[name]) {
+    segment.steps[name].forEach((step) => {
       if (step.maskEffect === "enter-whole-wave") inside = true;
       else if (step.maskEffect === "leave-whole-wave") inside = false;
       else if (inside) steps.add(step);
-    }
+    });
     if (inside) for (const { to } of segment.exits) enteredInside.add(to);
   };
   for (const segment of segments) scan(segment, false);
@@ -42,8 +42,15 @@ export class IdleThreads {
     const { locations, name } = side;
     const widened = new Set<Step>();
     for (const segment of segments) {
-      for (const step of segment.steps[name]) {
-        if (!wholeWave.has(step) && !step.movesAllThreads && !target.mask?.writesIdleThreads(step.instr)) continue;
+      const steps = segment.steps[name];
+      for (let at = 0; at < steps.length; at++) {
+        const step = steps[at];
+        if (
+          !(wholeWave.size > 0 && wholeWave.has(step)) &&
+          !step.movesAllThreads &&
+          !target.mask?.writesIdleThreads(step.instr)
+        )
+          continue;
         // A scalar computation gives the same wherever it stands.
         if (step.kind === "compute" && !step.isMasked) continue;
         widened.add(step);
