@@ -16,6 +16,8 @@ describe("structure", () => {
       expect.stringMatching(/^this instruction is not in the original/),
     ]);
     expect(reasons(stores(0, 0, 0), stores(4, 0, 0))).toEqual([expect.stringMatching(/differs from the original's/)]);
+    const many = Array.from({ length: 100 }, (_, at) => 8 + at);
+    expect(check(stores(0, 4), stores(0, ...many, 4), { maxErrors: 200 })).toHaveLength(100);
     const loadFirst = `${load("%0:vgpr_32")}\n${store(0)}\nuse %0`;
     expect(check(loadFirst, `${store(0)}\n${load("$v3")}\nuse $v3`)).toMatchObject([{ kind: "structure" }]);
   });
@@ -46,6 +48,15 @@ describe("structure", () => {
       check(before, fill(shape, { start: "def $v0\nS_NOP 3", odd: own, end })).map(({ kind }) => kind);
     expect(kinds("use $v0")).toEqual(["structure"]);
     expect(kinds("use $v5")).toEqual(["structure", "value"]);
+  });
+
+  it("rejects a change of the mask that goes to another register, or the reverse", () => {
+    const ending = (result: string): string =>
+      `bb.0 -> 1\n${result} = S_OR_B64_term $exec, $vcc\nS_CBRANCH_SCC1 %bb.1\nbb.1:\nS_ENDPGM 0`;
+    expect(reasons(ending("$exec"), ending("$sgpr0_sgpr1"))).toEqual(["the result must go to $exec"]);
+    expect(reasons(ending("$sgpr0_sgpr1"), ending("$exec"))).toEqual([
+      "$exec is reserved, and the original does not write it here",
+    ]);
   });
 
   it("lets a load go only if nothing needs it", () => {

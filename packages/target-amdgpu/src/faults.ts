@@ -16,7 +16,7 @@ const INLINE_HALVES = [0x3800, 0x3c00, 0x4000, 0x4400, 0x3118, 0x3f00, 0x3f80, 0
 const WIDE_SHIFT = /^V_(LSHL|LSHR|ASHR)(REV)?_[BI]64/;
 /** Names of classes. */
 const MAY_BE_SCALAR = /^(?![va]gpr_|[va]reg_|av_)./;
-const MAY_BE_ODD_TUPLE = /^(?!s|.*_(16|32)(_|$)|.*_align2)./;
+const MAY_BE_VECTOR_TUPLE = /^(?!s|.*_(16|32)(_|$))./;
 /** The indices of `src0`, `src1` and `src2` in `V_DIV_SCALE`, each after its modifiers. */
 const DIV_SCALE_SOURCES = [3, 5, 7];
 
@@ -173,7 +173,7 @@ export class OperandFaults {
       [/^[SV]_(MOVRELS?D|SWAPREL)_/.test(name) && opcode.defCount > 0, indexedResult],
       [name === "S_SET_GPR_IDX_ON", indexMode],
       [alignsTuples && (flags.has("GWS") || flags.has("MIMG")), evenOperand],
-      [alignsTuples && !isPseudo && count(MAY_BE_ODD_TUPLE) > 0, evenTuples],
+      [alignsTuples && !isPseudo && count(MAY_BE_VECTOR_TUPLE) > 0, evenTuples],
       [hasAgprs && (mayLoad || mayStore) && !isPseudo && mayMixFiles, oneDataFile],
       [flags.has("SDWA") && generation < 9, noScalarSource],
       [name === "V_ACCVGPR_WRITE_B32_e64" && !sharesVectorFile, noScalarSource],

@@ -37,7 +37,7 @@ export class EffectMatcher {
     const code = this.sides.after.blocks[after.index];
     const models = this.sides.before.blocks[before.index].steps.filter(({ kind }) => kind === "effect");
     const candidates = code.steps.filter(({ kind }) => kind === "effect");
-    /** Changes of the mask that are missing, by the effect that they would precede. They keep the segments alike. */
+    /** Missing steps that end a segment, by the effect that they would precede. They keep the segments alike. */
     const standIns = new Map<Step | undefined, Step[]>();
     let isAlike = true;
     for (let at = 0, own = 0; at < models.length || own < candidates.length; ) {
@@ -49,6 +49,9 @@ export class EffectMatcher {
         this.differences.noteRemoved(model, models[++at]);
         model.becomeComputation(0);
       } else if (model && candidate && form && (model.restores || this.bindLike(candidate, form, model))) {
+        // Both must end their segments alike. If only one of them writes the mask, a constraint says so.
+        candidate.maskEffect = model.maskEffect;
+        candidate.unwinds = model.unwinds;
         at++;
         own++;
       } else {
@@ -59,9 +62,9 @@ export class EffectMatcher {
         own += added;
         const next = { before: models[at], after: candidates[own] };
         if (!form) this.differences.noteGap(gap, next, after);
-        const waiting = gap.before.filter(({ maskEffect }) => maskEffect).map(standInFor);
+        const waiting = gap.before.filter(({ maskEffect, unwinds }) => maskEffect || unwinds).map(standInFor);
         if (waiting.length > 0 && !standIns.get(next.after)?.push(...waiting)) standIns.set(next.after, waiting);
-        for (const step of gap.after) step.maskEffect = undefined;
+        for (const step of gap.after) Object.assign(step, { maskEffect: undefined, unwinds: false });
         for (const step of [...gap.before, ...gap.after]) step.becomeComputation(UNMATCHED);
       }
     }
@@ -78,7 +81,9 @@ export class EffectMatcher {
   /** How many effects to pass over in each list to reach a pair again, with the fewest left over in all. */
   private gapAt(models: Step[], at: number, candidates: Step[], own: number): [missing: number, added: number] {
     const [left, ownLeft] = [models.length - at, candidates.length - own];
-    let best: [number, number] = [Number(left >= ownLeft), Number(left <= ownLeft)];
+    const surplus = left - ownLeft;
+    const leap = Math.min(LOOKAHEAD, Math.abs(surplus) || left);
+    let best: [number, number] = [surplus >= 0 ? leap : 0, surplus <= 0 ? leap : 0];
     let least = Number.POSITIVE_INFINITY;
     for (let missing = 0; missing <= Math.min(left, LOOKAHEAD); missing++) {
       for (let added = 0; added <= Math.min(ownLeft, LOOKAHEAD); added++) {
@@ -169,8 +174,6 @@ function isBoundAlike({ operands }: Step, { operands: originals }: Step): boolea
   return true;
 }
 
-function standInFor({ instr, maskEffect }: Step): Step {
-  const step = new Step("move", instr, UNMATCHED);
-  step.maskEffect = maskEffect;
-  return step;
+function standInFor({ instr, maskEffect, unwinds }: Step): Step {
+  return Object.assign(new Step("move", instr, UNMATCHED), { maskEffect, unwinds });
 }
