@@ -3,7 +3,7 @@ export const HELP = `ssara: SSA-based register allocation for LLVM Machine IR
 Usage:
   ssara alloc IN -o OUT               Virtual registers in, physical registers out
   ssara run --passes a,b IN -o OUT    Chosen passes: none, rebuild-ssa, remat, split, spill,
-                                      assign, copy-prop, coerce-vectors
+                                      assign, copy-prop, coerce-vectors, schedule
   ssara next-use IN                   Next-use distances at every instruction
   ssara check BEFORE AFTER            Prove that AFTER is a right allocation of BEFORE
   ssara report IN [-o OUT.html]       Where pressure comes from, and what it costs

@@ -1,4 +1,5 @@
 import { Instruction, loopForest } from "@ssara/mir-ir";
+import { VRegMaskPair, VRegMaskSet } from "@ssara/vregmask";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { contextOf } from "../../mir-ir/src/testing/machine.js";
@@ -29,6 +30,22 @@ function naiveDistances(context, register, lane) {
 }
 
 describe("next-use distances", () => {
+  it("can be asked of a pair or a set, and sort a set for eviction", () => {
+    const context = contextOf("bb.0:; %0:quad = GET4; PUT %0.sub1; PUT2 %0.sub2_sub3; RET");
+    const result = context.get(nextUse);
+    const [quad] = context.fn.registers;
+    const here = context.fn.blocks[0].first.next;
+    const [dead, near, far] = [0b0001n, 0b0010n, 0b1100n].map((mask) => new VRegMaskPair(quad, mask));
+    expect([dead, near, far].map((pair) => result.distance(here, pair))).toEqual([Infinity, 0, 1]);
+    expect([[], [dead], [dead, far]].map((pairs) => result.isDead(here, new VRegMaskSet(pairs)))).toEqual([
+      true,
+      true,
+      false,
+    ]);
+    expect([...new VRegMaskSet([dead, far, near]).sort(result.nearestFirst(here))]).toEqual([near, far, dead]);
+    expect(`${VRegMaskSet.of(result.liveAt(here))}`).toBe("{%0:0xe}");
+  });
+
   it("are the shortest paths, lane by lane, in any flow graph", () => {
     const check = ({ graph, bodies }) => {
       const context = contextOfGraph(graph, bodies);

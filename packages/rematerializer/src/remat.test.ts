@@ -1,5 +1,5 @@
 import { checkAllocation } from "@ssara/checker";
-import { type FunctionContext, pressure, printFunction, type Remark, verifyFunction } from "@ssara/mir-ir";
+import { FunctionContext, pressure, printFunction, type Remark, verifyFunction } from "@ssara/mir-ir";
 import { generateProgram } from "@ssara/program-generator";
 import { rebuildSsaPass } from "@ssara/rebuild-ssa";
 import { pressureScheduler as scheduler } from "@ssara/scheduler";
@@ -113,6 +113,17 @@ describe("remat", () => {
   it("untangles interleaved computations without adding an instruction", () => {
     const { peaks, remarks } = run(interleaved(40, add));
     expect([peaks, remarks]).toEqual([[41, 3], []]);
+  });
+
+  it("weighs clones by the block frequencies that it is given", () => {
+    const clonesWith = (loopFrequency: number) => {
+      const { fn, target } = load(kernel(invariants(30, 0)));
+      const analyses = [{ name: "block-frequencies", compute: () => Float64Array.of(1, loopFrequency, 1) }];
+      const context = new FunctionContext(fn, target, { analyses });
+      context.run(rematPass());
+      return context.counts.get("rematerialized") ?? 0;
+    };
+    expect([clonesWith(8), clonesWith(0.5)]).toEqual([0, 30]);
   });
 
   it("reorders nothing without a scheduler", () => {

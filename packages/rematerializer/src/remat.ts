@@ -33,8 +33,8 @@ const MAX_OVERHEAD = 0.04;
 /** Settings for {@link rematPass}. */
 export interface RematOptions {
   /**
-   * The most instructions to add for the sake of occupancy, as a share of the function's, with each loop level
-   * weighing 8 times. 0.04 by default. With 0, it only adds instructions in place of spills.
+   * The most instructions to add for the sake of occupancy, as a share of those that the function runs by its
+   * block frequencies. 0.04 by default. With 0, it only adds instructions in place of spills.
    */
   readonly maxOverhead?: number;
   /** Whether to keep a lower peak that saves no spill and gains no wave, if it is nearly free. True by default. */

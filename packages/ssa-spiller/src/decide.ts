@@ -7,10 +7,11 @@ import {
   type Step,
   type StepOperand,
 } from "@ssara/mir-ir";
-import { EntrySets, ORIGINAL, type Residents } from "./entry-sets.js";
+import { EntrySets } from "./entry-sets.js";
 import { Evictor } from "./evictor.js";
 import { type Foldable, foldableIn } from "./folds.js";
 import { Decisions, type Job, type Reload } from "./job.js";
+import { ExitSet, ORIGINAL, Residents } from "./residents.js";
 
 /** Walks the function once, and decides which values of the job's bank are in registers at each step. */
 export function decide(job: Job): Decisions {
@@ -24,7 +25,7 @@ class Walk {
   readonly decisions = new Decisions();
   readonly evictor: Evictor;
   private readonly entries: EntrySets;
-  private residents: Residents = new Map();
+  private readonly residents: Residents;
   private block: Block;
   /** How many instructions of the block stand before the end of the current step. */
   private offset = 0;
@@ -40,21 +41,47 @@ class Walk {
   constructor(private readonly job: Job) {
     const { count } = job.model.lanes;
     this.evictor = new Evictor(job, this.decisions);
-    this.entries = new EntrySets(job, this.decisions, this.evictor);
+    this.residents = new Residents(count);
     this.block = job.context.fn.blocks[0];
     this.readAt = new Int32Array(count);
     this.leavesAt = new Int32Array(count);
     this.liveIn = new Int32Array(count).fill(-1);
+    this.entries = new EntrySets(job, this.decisions, this.evictor, this.liveIn);
   }
 
   visit(block: Block): void {
+    const { residents, liveIn } = this;
+    const { model } = this.job;
+    const entering = model.liveness.liveIn(block);
+    let own = 0;
+    for (let at = 0; at < entering.length; at++) {
+      liveIn[entering[at]] = block.index;
+      if (this.isOurs(entering[at])) own++;
+    }
+    this.entries.enter(block, residents);
+    for (const { value } of model.mergesOf(block)) {
+      liveIn[value] = block.index;
+      if (this.isOurs(value)) own++;
+    }
+    const needsNothing = residents.size === own && this.fits(block);
+    if (!needsNothing) this.walk(block);
+    const leaving = needsNothing
+      ? model.liveness.liveOut(block).filter((value) => this.isOurs(value))
+      : residents.list();
+    this.entries.leave(block, new ExitSet(leaving, residents));
+  }
+
+  /** Whether no step of the block would evict anything if all its values were in registers. */
+  private fits(block: Block): boolean {
+    const { context, capacity, peaks, aim } = this.job;
+    return peaks[block.index] <= aim && (!capacity.bank.masked || context.get(divergence).isStructured);
+  }
+
+  private walk(block: Block): void {
     const { model } = this.job;
     this.block = block;
     this.offset = 0;
-    this.residents = this.entries.enter(block);
     this.versionAtTop = this.entries.version;
-    for (const value of model.liveness.liveIn(block)) this.liveIn[value] = block.index;
-    for (const { value } of model.mergesOf(block)) this.liveIn[value] = block.index;
     let instr = block.firstNonPhi();
     for (const step of model.stepsOf(block)) {
       for (const end = step.last?.next; instr && instr !== end; instr = instr.next) {
@@ -63,11 +90,10 @@ class Walk {
       }
       this.step(step);
     }
-    this.entries.leave(block, this.residents);
   }
 
   private noteDebugUses(instr: Instruction): void {
-    const { lanes } = this.job.model;
+    const lanes = this.job.names;
     for (const operand of instr.operands) {
       const value = operand.kind === "virtual" ? lanes.values[lanes.firstOf(operand)] : -1;
       if (this.isOurs(value) && this.liveIn[value] === this.block.index && !this.residents.has(value))
@@ -174,8 +200,9 @@ class Walk {
   /** A reload missed the threads that were asleep, so its register is no good once they wake. */
   private dropUnsafe(step: Step, expected: ReadonlyMap<number, Block> | undefined, leaving: number[]): void {
     const lastSafe = this.job.context.get(divergence).isStructured ? this.versionAtTop : ORIGINAL;
-    for (const [value, version] of this.residents) {
-      if (version <= lastSafe || !this.survives(value) || expected?.has(value)) continue;
+    if (this.entries.version === lastSafe) return;
+    for (const value of this.residents.list()) {
+      if (this.residents.versionOf(value) <= lastSafe || !this.survives(value) || expected?.has(value)) continue;
       if (!this.job.inFlight.has(value) || this.decisions.evictedAt.has(value)) this.evict(value, step, leaving);
     }
   }
@@ -195,17 +222,26 @@ class Walk {
     const { residents, block, evictor, offset } = this;
     const demand = (): number => capacity.demand(step, residents.size - leaving.length, this.survives);
     const after = step.last?.next;
-    for (let current = demand(); current > this.job.aim; current = demand()) {
+    let current = demand();
+    if (current <= this.job.aim) return;
+    // An eviction changes no other value's rank.
+    const values = residents.list();
+    const ranks = values.map((value) => (this.survives(value) ? evictor.rank(value, block, after, offset) : 0));
+    for (; current > this.job.aim; current = demand()) {
       let best = -1;
       let bestRank = -Infinity;
       let fallback = -1;
-      for (const value of residents.keys()) {
-        if (!this.survives(value) || expected?.has(value)) continue;
-        const rank = evictor.rank(value, block, after, offset);
-        if (best >= 0 && !(rank > bestRank)) continue;
+      for (let at = 0; at < values.length; at++) {
+        const value = values[at];
+        const rank = ranks[at];
+        if (best >= 0 && !(rank > bestRank || (rank === bestRank && value < best))) continue;
+        if (!residents.has(value) || !this.survives(value) || expected?.has(value)) continue;
         if (this.readAt[value] === step.number && !this.wouldHelp(value, step, current, leaving.length))
-          fallback = value;
-        else [best, bestRank] = [value, rank];
+          fallback = Math.max(fallback, value);
+        else {
+          best = value;
+          bestRank = rank;
+        }
       }
       if ((best < 0 || this.job.inFlight.has(best)) && current <= capacity.size) return;
       if (best < 0 && fallback < 0) this.refuse(step, current);
@@ -239,8 +275,7 @@ class Walk {
 
   /** Runs the definition again if its inputs are still in registers. It must write nothing but what is reloaded. */
   private tryRecomputing(reload: Reload, all: readonly Reload[]): void {
-    const { context, model, recomputation } = this.job;
-    const { lanes } = model;
+    const { context, names: lanes, recomputation } = this.job;
     const register = lanes.registerOf(reload.value);
     const definition = recomputation?.definitionOf(register);
     if (!definition || context.target.opcode(definition.opcode)?.mayLoad) return;
@@ -248,6 +283,7 @@ class Walk {
     for (const operand of definition.operands) {
       if (operand.kind !== "virtual") continue;
       for (let lane = lanes.firstOf(operand), end = lane + lanes.widthOf(operand); lane < end; lane++) {
+        if (lanes.values[lane] !== lane) return;
         const isAtHand = this.isOurs(lane)
           ? this.residents.has(lane) && !isReloaded(lane)
           : this.liveIn[lane] === this.block.index;

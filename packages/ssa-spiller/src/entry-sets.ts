@@ -1,11 +1,7 @@
 import { type Block, blockFrequencies, divergence, type Loop, loopForest, type Step } from "@ssara/mir-ir";
 import type { Evictor } from "./evictor.js";
 import { type Decisions, isDefinedAtEnd, type Job } from "./job.js";
-
-/** The values in registers, each with its version: 0 as first defined, and a new number after each reload or merge. */
-export type Residents = Map<number, number>;
-
-export const ORIGINAL = 0;
+import { type ExitSet, ORIGINAL, type Residents } from "./residents.js";
 
 /** A value that some predecessors lack is reloaded in them only if they run at most this often, beside the join. */
 const RARE_ENOUGH = 0.5;
@@ -31,17 +27,22 @@ interface LoopFacts {
 export class EntrySets {
   /** The latest version given out. */
   version = ORIGINAL;
-  private readonly exits: (Residents | undefined)[];
+  private readonly exits: (ExitSet | undefined)[];
   private readonly waiting: Int32Array;
-  /** By block index, what the blocks that it leads back to expect in registers. */
+  /** By block, what the blocks that it leads back to expect in registers. */
   private readonly expected = new Map<Block, Map<number, Block>>();
+  /** By value, while a block is entered: how many predecessors have it in the version that the first has. */
+  private readonly holders: Int32Array;
 
   constructor(
     private readonly job: Job,
     private readonly decisions: Decisions,
     private readonly evictor: Evictor,
+    /** By value, the index of the block being entered if the value is live into it. */
+    private readonly liveIn: Int32Array,
   ) {
     const { blocks } = job.context.fn;
+    this.holders = new Int32Array(job.model.lanes.count);
     this.exits = blocks.map(() => undefined);
     this.waiting = Int32Array.from(blocks, (block) => block.successors.length);
   }
@@ -51,29 +52,79 @@ export class EntrySets {
     return this.expected.get(block);
   }
 
-  leave(block: Block, residents: Residents): void {
+  leave(block: Block, exit: ExitSet): void {
     const forest = this.job.context.get(loopForest);
     for (const next of block.successors) {
       if (!forest.isBackEdge(block, next)) continue;
       const expected = this.expected.get(block);
-      for (const value of this.job.model.liveness.liveIn(next)) {
-        if (residents.has(value) && expected?.get(value) !== next) this.evictor.record(value, block, undefined);
+      for (const value of exit.values) {
+        if (expected?.get(value) !== next && this.job.model.liveness.isLiveIn(next, value))
+          this.evictor.record(value, block, undefined);
       }
       this.waiting[block.index]--;
     }
-    if (this.waiting[block.index] > 0) this.exits[block.index] = residents;
+    if (this.waiting[block.index] > 0) this.exits[block.index] = exit;
   }
 
-  enter(block: Block): Residents {
-    const { context, capacity, aim } = this.job;
-    const candidates = this.candidatesOf(block);
+  /** Fills `residents` with the values that the block starts with in registers. */
+  enter(block: Block, residents: Residents): void {
+    const { model, capacity } = this.job;
     const isHeader = block.predecessors.some((from) => !this.exits[from.index]);
+    residents.clear();
+    let candidates = this.candidatesOf(
+      block,
+      isHeader ? model.liveness.liveIn(block) : this.takeAgreed(block, residents),
+    );
+    const certain = residents.size + candidates.filter(({ lacking }) => lacking.length === 0).length;
+    // What the predecessors agree on must compete with the rest after all.
+    if (
+      residents.size > 0 &&
+      (certain > capacity.sizeAtBorders || candidates.some((each) => this.comesFromTerminator(block, each)))
+    ) {
+      residents.clear();
+      candidates = this.candidatesOf(block, model.liveness.liveIn(block));
+    }
+    if (candidates.length > 0) this.choose(block, candidates, isHeader, residents);
+    for (const { index } of block.predecessors)
+      if (this.exits[index] && --this.waiting[index] === 0) this.exits[index] = undefined;
+  }
+
+  /**
+   * Takes the values that all predecessors have in one version, and returns the others that any of them has, ascending.
+   * A value that none has stays in memory, and needs no thought.
+   */
+  private takeAgreed(block: Block, residents: Residents): number[] {
+    const { holders, liveIn } = this;
+    const { predecessors } = block;
+    for (const { index } of predecessors) {
+      const { values, versions } = this.exits[index] as ExitSet;
+      for (let at = 0; at < values.length; at++) {
+        const value = values[at];
+        if (liveIn[value] !== block.index) continue;
+        if (!residents.has(value)) {
+          residents.set(value, versions[at]);
+          holders[value] = 1;
+        } else if (residents.versionOf(value) === versions[at]) holders[value]++;
+      }
+    }
+    const disputed: number[] = [];
+    for (const value of this.job.inFlight)
+      if (liveIn[value] === block.index && !residents.has(value)) disputed.push(value);
+    for (let at = residents.size - 1; at >= 0; at--) {
+      const value = residents.at(at);
+      if (holders[value] < predecessors.length && residents.delete(value)) disputed.push(value);
+    }
+    return disputed.sort((a, b) => a - b);
+  }
+
+  /** Adds the best candidates to `residents`, and makes each edge agree with the outcome. */
+  private choose(block: Block, candidates: Candidate[], isHeader: boolean, residents: Residents): void {
+    const { context, capacity, aim } = this.job;
     const loop = isHeader ? context.get(loopForest).loopOf(block) : undefined;
     const facts = loop && this.factsOf(loop);
     const fits = facts !== undefined && facts.peak <= aim;
     const wanted = facts ? this.chooseForLoop(block, candidates, facts) : this.chooseForJoin(block, candidates);
-    const residents: Residents = new Map();
-    const spare = block.predecessors.map((from) => this.spareAtEnd(from));
+    const spare = block.predecessors.map((from) => this.spareAtEnd(from, residents.size));
     const isDispatched = this.isDispatchedTo(block);
     for (const candidate of wanted) {
       const needsPhi = isHeader || candidate.inputs || candidate.lacking.length > 0 || candidate.version === undefined;
@@ -85,9 +136,6 @@ export class EntrySets {
       residents.set(value, inputs ? ORIGINAL : isSame ? version : ++this.version);
     }
     for (const candidate of candidates) this.reconcile(block, candidate, residents.has(candidate.value));
-    for (const { index } of block.predecessors)
-      if (this.exits[index] && --this.waiting[index] === 0) this.exits[index] = undefined;
-    return residents;
   }
 
   /**
@@ -105,7 +153,8 @@ export class EntrySets {
     );
   }
 
-  private candidatesOf(block: Block): Candidate[] {
+  /** The values given, and the lanes of the PHIs, as far as they are in the bank. */
+  private candidatesOf(block: Block, values: readonly number[]): Candidate[] {
     const { model, capacity } = this.job;
     const exits = block.predecessors.map(({ index }) => this.exits[index]);
     const candidates: Candidate[] = [];
@@ -117,14 +166,14 @@ export class EntrySets {
       for (let edge = 0; edge < exits.length; edge++) {
         const input = inputs ? inputs[edge] : value;
         if (!exits[edge] || input < 0) continue;
-        const found = exits[edge]?.get(input);
+        const found = exits[edge]?.versionOf(input);
         if (found === undefined) lacking.push(edge);
         else agree &&= version === undefined || version === found;
         version = found ?? version;
       }
       candidates.push({ value, inputs, lacking, version: agree ? version : undefined, rank: 0 });
     };
-    for (const value of model.liveness.liveIn(block)) add(value, undefined);
+    for (const value of values) add(value, undefined);
     for (const { value, inputs } of model.mergesOf(block)) add(value, inputs);
     return candidates;
   }
@@ -213,12 +262,12 @@ export class EntrySets {
     return uses.some(({ lane, regClass }) => model.lanes.values.subarray(lane, lane + regClass.lanes).includes(value));
   }
 
-  /** How many values a predecessor can still take. If it is unfinished or has one successor, it can drop others. */
-  private spareAtEnd(from: Block): number {
+  /** How many values a predecessor can take beside those `taken`. If it is unfinished or has one successor, it can drop others. */
+  private spareAtEnd(from: Block, taken: number): number {
     const { capacity } = this.job;
     const exit = this.exits[from.index];
     const spare = capacity.size - capacity.demand(this.tailOf(from), 0, () => false);
-    return !exit || from.successors.length === 1 ? spare : spare - exit.size;
+    return !exit || from.successors.length === 1 ? spare - taken : spare - exit.values.length;
   }
 
   /** Whether the candidate can be in a register on every edge. If so, takes the room for it. */
@@ -256,17 +305,17 @@ export class EntrySets {
       const exit = this.exits[from.index];
       if (input < 0) return;
       if (!isResident) {
-        if (exit?.has(input) || inputs) this.evictor.record(input, from, undefined);
+        if (exit?.versionOf(input) !== undefined || inputs) this.evictor.record(input, from, undefined);
         if (!inputs && isDefinedAtEnd(this.job.model, from, input)) {
           const { evictedOnEdges } = this.decisions;
           evictedOnEdges.set(input, (evictedOnEdges.get(input) ?? new Set<Block>()).add(block));
         }
       } else if (!exit)
         this.expected.set(from, (this.expected.get(from) ?? new Map<number, Block>()).set(input, block));
-      else if (!exit.has(input)) {
+      else if (exit.versionOf(input) === undefined) {
         const step = this.tailOf(from);
         this.decisions.reloads.push({ block: from, step, value: input, definition: undefined, successor: block });
-        exit.set(input, ++this.version);
+        exit.add(input, ++this.version);
       }
     });
   }

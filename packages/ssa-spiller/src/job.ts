@@ -4,6 +4,7 @@ import type {
   DemandModel,
   FunctionContext,
   Instruction,
+  LaneTable,
   NextUseDistances,
   Recomputation,
   Step,
@@ -15,6 +16,8 @@ import type { EvictionPolicy } from "./eviction.js";
 export interface Job {
   readonly context: FunctionContext;
   readonly model: DemandModel;
+  /** The lanes of the operands as they are now. The model may be from before aliases were moved, which changes no value. */
+  readonly names: LaneTable;
   readonly capacity: Capacity;
   /** The demand to stay within, where the operands alone do not need more. */
   readonly aim: number;
@@ -64,7 +67,7 @@ export function isDefinedAtEnd(model: DemandModel, block: Block, value: number):
 }
 
 /** Where code for a step goes: before the aliases that make up its operands. */
-export function positionBefore({ lanes }: DemandModel, block: Block, step: Step): Instruction | undefined {
+export function positionBefore(lanes: LaneTable, block: Block, step: Step): Instruction | undefined {
   let position = step.first;
   for (let instr = position ? position.previous : block.last; instr && !instr.bundled; instr = instr.previous) {
     if (lanes.isAlias(instr)) position = instr;

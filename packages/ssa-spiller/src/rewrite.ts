@@ -15,7 +15,6 @@ import {
   type VirtualOperand,
   type VirtualRegister,
 } from "@ssara/mir-ir";
-import { removeUnusedAliases } from "./aliases.js";
 import { fold } from "./folds.js";
 import { type Decisions, type Job, positionBefore } from "./job.js";
 import { part } from "./parts.js";
@@ -76,7 +75,7 @@ class Rewriter {
     // Positions are taken first: new code would hide the aliases that a reload must precede.
     const reloads = this.decisions.reloads.map((reload) => ({
       ...reload,
-      position: positionBefore(model, reload.block, reload.step),
+      position: positionBefore(this.job.names, reload.block, reload.step),
     }));
     for (const store of this.stores) if (!store.successor) this.insertStore(store);
     for (const { value, block, position, definition, successor } of reloads) {
@@ -95,7 +94,6 @@ class Rewriter {
     this.foldSlots();
     for (const block of context.fn.blocks) this.removeMemoryMerges(block);
     this.storeOnEdges();
-    removeUnusedAliases(context, lanes);
     for (const register of this.storage.registers) this.redefined.add(register);
     return this.redefined;
   }
@@ -148,7 +146,7 @@ class Rewriter {
 
   /** A KILL lets go of a value that is in memory, and a debug value follows it there. */
   private mendAbsences(): void {
-    const { lanes } = this.job.model;
+    const lanes = this.job.names;
     const storedAtOnce = new Set(
       this.stores
         .filter(({ value, block }) => lanes.definitionOf(lanes.registerOf(value))?.block === block)
@@ -158,6 +156,7 @@ class Rewriter {
       const names = (operand: Operand): operand is VirtualOperand =>
         operand.kind === "virtual" &&
         lanes.values.subarray(lanes.firstOf(operand), lanes.firstOf(operand) + lanes.widthOf(operand)).includes(value);
+      instr.touch();
       if (!instr.isDebug) {
         instr.operands = instr.operands.filter((operand) => !names(operand));
         if (instr.operands.length === 0) instr.remove();

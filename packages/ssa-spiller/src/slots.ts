@@ -1,4 +1,4 @@
-import { blockOrder, FunctionError, type RegClass } from "@ssara/mir-ir";
+import { blockOrder, FunctionError, type RegClass, type Target } from "@ssara/mir-ir";
 import type { Job } from "./job.js";
 import { tryPart } from "./parts.js";
 import type { Webs } from "./webs.js";
@@ -56,22 +56,27 @@ export function formRuns(job: Job, webs: Webs, accesses: readonly Access[]): Map
   return runs;
 }
 
-function classFor({ context, model, capacity }: Job, accesses: readonly Access[], count: number): RegClass | undefined {
+function classFor({ context, model }: Job, accesses: readonly Access[], count: number): RegClass | undefined {
   const { lanes } = model;
-  const carriers = count === 1 ? context.target.carriers : undefined;
-  const regClass =
-    carriers?.slotClassFor(accesses.map(({ value }) => lanes.classOf(lanes.registerOf(value)))) ??
-    context.target.plainClass(capacity.bank, count);
-  if (!regClass) return undefined;
-  // A part takes its class from its register, and so may be less aligned than a spill must be.
-  const fits = ({ value }: Access): boolean => {
+  const classes = new Set<RegClass>();
+  for (const { value } of accesses) {
     const operand = tryPart(context, lanes, value, count);
-    if (!operand || count === 1) return operand !== undefined;
-    const whole = lanes.classOf(operand.register);
-    const own = operand.subreg ? context.target.subregClass(whole, operand.subreg) : whole;
-    return own?.firstUnits.slice(0, STARTS_COMPARED).every((unit) => regClass.firstUnits.includes(unit)) ?? false;
-  };
-  return accesses.every(fits) ? regClass : undefined;
+    const whole = lanes.classOf(lanes.registerOf(value));
+    const own = operand?.subreg && count > 1 ? context.target.subregClass(whole, operand.subreg) : whole;
+    if (!operand || !own) return undefined;
+    classes.add(own);
+  }
+  return slotClassOf(context.target, [...classes], count);
+}
+
+/** The class in which to store `count` lanes that are in registers of the given classes, if one suits them all. */
+export function slotClassOf(target: Target, classes: readonly RegClass[], count: number): RegClass | undefined {
+  const plain = target.plainClass(classes[0].bank, count);
+  if (count === 1) return target.carriers?.slotClassFor(classes) ?? plain;
+  // A part takes its class from its register, and so may be less aligned than a spill must be.
+  const fits = ({ firstUnits }: RegClass): boolean =>
+    firstUnits.slice(0, STARTS_COMPARED).every((unit) => plain?.firstUnits.includes(unit));
+  return classes.every(fits) ? plain : undefined;
 }
 
 /** A slot is live at most where its values are, so each run holds its slot from their first step to their last. */
@@ -80,9 +85,10 @@ function shareSlots({ context, model }: Job, webs: Webs, runs: readonly Run[]): 
   runs.forEach((run, at) => {
     for (const web of run.webs) runOf[web] = at;
   });
+  for (let value = 0; value < runOf.length; value++) if (webs.isShared(value)) runOf[value] = runOf[webs.of(value)];
   const lives = runs.map((run) => ({ run, start: -1, end: -1 }));
   const touch = (value: number, time: number): void => {
-    const at = runOf[webs.of(value)];
+    const at = runOf[value];
     if (at < 0) return;
     if (lives[at].start < 0) lives[at].start = time;
     lives[at].end = time;

@@ -20,19 +20,21 @@ import {
   type Analysis,
   type Bank,
   canSplitEdge,
-  type DemandModel,
   demandModel,
   type FunctionContext,
   flights,
+  headroomOf,
+  laneTable,
   loopForest,
   type NextUseDistances,
   type Pass,
   type Recomputation,
   type SsaRepair,
   splitEdge,
-  type VirtualRegister,
+  trackedPass,
 } from "@ssara/mir-ir";
 import { localizeAliases } from "./aliases.js";
+import { spillCrowded } from "./crowded.js";
 import { removeDeadCode } from "./dead-code.js";
 import { decide } from "./decide.js";
 import { type EvictionPolicy, furthestForCost } from "./eviction.js";
@@ -41,10 +43,6 @@ import type { Job } from "./job.js";
 import { rewrite } from "./rewrite.js";
 import { placeStores } from "./stores.js";
 import { isolateTangledWebs, isolateTerminatorResults } from "./webs.js";
-
-/** The registers that are left free for alignment. Scalar spills are the cheaper, as they go to vector lanes. */
-const VECTOR_SLACK = 1;
-const SCALAR_SLACK = 3;
 
 /** What {@link spillPass} needs. */
 export interface SpillOptions {
@@ -60,14 +58,13 @@ export interface SpillOptions {
 
 /** The pass `spill`: makes a function in SSA form fit every bank's budget at every instruction. */
 export function spillPass(options: SpillOptions): Pass {
-  return {
-    name: "spill",
-    run(context) {
-      for (const bank of context.target.banks) spillBank(context, bank, options);
-      // Each change has already dropped the analyses that it outdated.
-      return "unchanged";
-    },
+  const spill = (context: FunctionContext): void => {
+    spillCrowded(context);
+    for (const bank of context.target.banks) spillBank(context, bank, options);
+    // Assignment starts from this model, which is cheaper to make while the table is at hand.
+    context.get(demandModel);
   };
+  return trackedPass("spill", spill, options.repairSsa);
 }
 
 function spillBank(context: FunctionContext, bank: Bank, options: SpillOptions): void {
@@ -88,11 +85,13 @@ function spillBank(context: FunctionContext, bank: Bank, options: SpillOptions):
     model = context.get(demandModel);
     peaks = model.peaks(model.capacity(bank, units));
   }
+  context.invalidate();
   const job: Job = {
     context,
     model,
+    names: context.get(laneTable),
     capacity: model.capacity(bank, units),
-    aim: units.length - slackFor(context, model, bank),
+    aim: units.length - headroomOf(context, bank),
     peaks,
     inFlight: context.get(flights).values,
     distances: context.get(options.nextUse),
@@ -104,24 +103,9 @@ function spillBank(context: FunctionContext, bank: Bank, options: SpillOptions):
   const firstNew = context.fn.registers.length;
   context.invalidate();
   options.repairSsa(context, redefined);
+  context.invalidate();
   removeDeadCode(context, (register) => register.id >= firstNew || redefined.has(register));
   context.invalidate();
-}
-
-/**
- * With every unit taken, an aligned tuple finds a place only by moving others, at each step. Once a bank spills at
- * all, a few more spills cost less than that.
- */
-function slackFor({ fn }: FunctionContext, { lanes }: DemandModel, bank: Bank): number {
-  const isAligned = (register: VirtualRegister): boolean => {
-    if (!lanes.definitionOf(register) || lanes.sizeOf(register) <= bank.unitsPerRegister) return false;
-    const { bank: own, firstUnits } = lanes.classOf(register);
-    return own === bank && firstUnits[1] - firstUnits[0] > bank.unitsPerRegister;
-  };
-  // Where halves are allocated apart, every whole register is an aligned pair.
-  return bank.unitsPerRegister > 1 || fn.registers.some(isAligned)
-    ? (bank.masked ? VECTOR_SLACK : SCALAR_SLACK) * bank.unitsPerRegister
-    : 0;
 }
 
 /** Two loop headers may expect more between them than fits at the end of one block. */

@@ -1,12 +1,4 @@
-import {
-  type Block,
-  blockFrequencies,
-  divergence,
-  dominators,
-  type Instruction,
-  type Merge,
-  type Step,
-} from "@ssara/mir-ir";
+import { type Block, blockFrequencies, divergence, dominators, type Instruction, type Merge } from "@ssara/mir-ir";
 import { type Decisions, isDefinedAtEnd, type Job } from "./job.js";
 
 /** A value that goes to its web's slot. */
@@ -33,7 +25,6 @@ export function placeStores(job: Job, decisions: Decisions): Store[] {
 class StorePlacer {
   private readonly frequencies: Float64Array;
   private readonly merges = new Map<number, Merge>();
-  private readonly definingSteps: (Step | undefined)[];
   private readonly keptUntil: Map<number, Block>;
   /** By result of a terminator, the successors that expect it in its slot when they start. */
   private readonly dueOnEdges: Map<number, Set<Block>>;
@@ -46,11 +37,8 @@ class StorePlacer {
     this.frequencies = context.get(blockFrequencies);
     this.keptUntil = new Map(decisions.keptUntil);
     this.dueOnEdges = new Map(decisions.evictedOnEdges);
-    this.definingSteps = new Array(context.fn.registers.length).fill(undefined);
     for (const block of context.fn.blocks) {
       for (const merge of model.mergesOf(block)) this.merges.set(merge.value, merge);
-      for (const step of model.stepsOf(block))
-        for (const { operand } of step.defs) this.definingSteps[operand.register.id] = step;
     }
   }
 
@@ -148,7 +136,8 @@ class StorePlacer {
       position: capacity.bank.masked ? context.get(divergence).firstAwake(block) : block.firstNonPhi(),
     });
     const block = this.rarestBlock(value);
-    const step = this.definingSteps[model.lanes.owners[value]];
+    const definition = model.lanes.definitionOf(model.lanes.registerOf(value));
+    const step = definition && model.stepOf(definition);
     if (!step || block !== this.homeOf(value)) return [atTop(block)];
     if (!step.leavesBlock) return [{ value, block, position: step.last?.next }];
     return [...new Set(block.successors)].flatMap((next) => {

@@ -12,20 +12,34 @@ import {
 } from "@ssara/mir-ir";
 import { isDefinedAtEnd } from "./job.js";
 
+/** In place of a parent. */
+const ALONE = -1;
+const ROOT = -2;
+
 /** The values that PHIs connect. A web shares one slot, so that a PHI in memory costs no code. */
 export class Webs {
+  /** Whether every value is alone. */
+  isEmpty = true;
   private readonly parents: Int32Array;
 
   constructor(context: FunctionContext, model: DemandModel, bank: Bank) {
-    this.parents = new Int32Array(model.lanes.count).fill(-1);
+    this.parents = new Int32Array(model.lanes.count).fill(ALONE);
     for (const block of context.fn.blocks) {
       for (const { value, inputs } of model.mergesOf(block)) {
         if (model.lanes.banks[value] !== bank.index) continue;
         for (const input of inputs) {
-          if (input >= 0 && this.of(input) !== this.of(value)) this.parents[this.of(input)] = this.of(value);
+          if (input < 0 || this.of(input) === this.of(value)) continue;
+          this.parents[this.of(input)] = this.of(value);
+          this.parents[this.of(value)] = ROOT;
+          this.isEmpty = false;
         }
       }
     }
+  }
+
+  /** Whether the value's web holds others too. */
+  isShared(value: number): boolean {
+    return this.parents[value] !== ALONE;
   }
 
   /** The value that stands for this one's web. */
@@ -103,6 +117,7 @@ export function isolateTerminatorResults(context: FunctionContext, model: Demand
 
 function findTangled(context: FunctionContext, model: DemandModel, webs: Webs): Set<number> {
   const tangled = new Set<number>();
+  if (webs.isEmpty) return tangled;
   const liveIn = new Int32Array(model.lanes.count).fill(-1);
   const liveValue = new Int32Array(model.lanes.count);
   for (const block of context.fn.blocks) {
@@ -115,12 +130,14 @@ function findTangled(context: FunctionContext, model: DemandModel, webs: Webs): 
     const end = (value: number): void => {
       if (liveValue[webs.of(value)] === value) liveIn[webs.of(value)] = -1;
     };
-    for (const value of model.liveness.liveIn(block)) start(value);
+    const entering = model.liveness.liveIn(block);
+    for (let at = 0; at < entering.length; at++) if (webs.isShared(entering[at])) start(entering[at]);
     for (const { value } of model.mergesOf(block)) start(value);
     for (const { ends, defs } of model.stepsOf(block)) {
-      for (const value of ends) end(value);
+      for (const value of ends) if (webs.isShared(value)) end(value);
       for (const { lane, regClass } of defs) {
-        for (let value = lane; value < lane + regClass.lanes; value++) if (!ends.includes(value)) start(value);
+        for (let value = lane; value < lane + regClass.lanes; value++)
+          if (webs.isShared(value) && !ends.includes(value)) start(value);
       }
     }
   }
@@ -151,6 +168,7 @@ function isolate(context: FunctionContext, model: DemandModel, bank: Bank, block
   const [result] = operands;
   if (result.kind !== "virtual") return;
   const { register } = result;
+  phi.touch();
   const fresh = (): VirtualOperand => new VirtualOperand(fn.createRegister(register.className), OperandFlag.Def);
   const reachesAll = (place: Block): boolean => !bank.masked || !sleep.isSealed(place);
   operands.forEach((source, at) => {
@@ -172,6 +190,7 @@ function isolate(context: FunctionContext, model: DemandModel, bank: Bank, block
   operands[0] = merged;
   const position = bank.masked ? sleep.firstAwake(block) : block.firstNonPhi();
   for (let instr = block.firstNonPhi(); instr && instr !== position; instr = instr.next) {
+    instr.touch();
     for (const operand of instr.operands)
       if (operand.kind === "virtual" && operand.register === register) operand.register = merged.register;
   }

@@ -2,15 +2,18 @@ import type { LaneTable } from "../analysis/lanes.js";
 import type { Block } from "../ir/block.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
-import { isRegister, OperandFlag } from "../ir/operand.js";
+import { isRegister, OperandFlag, type VirtualOperand } from "../ir/operand.js";
 import type { VirtualRegister } from "../ir/register.js";
-import type { FunctionContext } from "../pass/context.js";
+import { type FunctionContext, functionTable } from "../pass/context.js";
+import type { FunctionTable } from "../table/table.js";
+import { Trait } from "../table/traits.js";
 import { firstTerminator } from "../target/queries.js";
 import type { RegClass } from "../target/registers.js";
 import type { OpcodeInfo } from "../target/semantics.js";
 import { findHosts } from "./hosts.js";
 import { NO_NUMBERS, type Step, type StepOperand } from "./step.js";
 
+const MAKES_NO_STEP = Trait.Debug | Trait.Alias;
 const NO_OPERANDS: readonly StepOperand[] = [];
 const NEEDS_OWN_REGISTER = "a whole-wave value needs a register of its own; run whole-wave first";
 
@@ -32,14 +35,16 @@ export class StepBuilder {
   /** Each step gets copies of these: an array that grew by `push` has room for many more. */
   private readonly uses: StepOperand[] = [];
   private readonly defs: StepOperand[] = [];
-  /** By value, the number of the step that defines it, once that is built. */
-  private readonly definedIn: Int32Array;
+  /** By instruction id, its step, once that is built. */
+  readonly stepsById: (Step | undefined)[];
+  private readonly table: FunctionTable;
 
   constructor(
     private readonly context: FunctionContext,
     private readonly lanes: LaneTable,
   ) {
-    this.definedIn = new Int32Array(lanes.count);
+    this.table = context.get(functionTable);
+    this.stepsById = new Array(this.table.instrs.length).fill(undefined);
   }
 
   build(block: Block): Step[] {
@@ -48,7 +53,7 @@ export class StepBuilder {
     this.nextNumber++;
     let first = block.firstNonPhi();
     while (first && first !== terminator) {
-      const isStep = first.next?.bundled || !(first.isDebug || this.lanes.isAlias(first));
+      const isStep = first.next?.bundled || !(this.table.traits[first.id] & MAKES_NO_STEP);
       const step = isStep ? this.step(first, undefined, false) : undefined;
       if (step) steps.push(step);
       first = (step?.last ?? first).next;
@@ -72,20 +77,19 @@ export class StepBuilder {
     let count = 0;
     for (let instr = first; instr; instr = instr.next) {
       last = instr;
-      const effect = target.mask?.effectOf(instr);
-      if (effect) {
+      const traits = this.table.traits[instr.id];
+      const entersWholeWave = (traits & Trait.ChangesMask) !== 0 && (traits & Trait.WholeWave) !== 0;
+      if (traits & Trait.ChangesMask) {
         changesMask = true;
-        wakes ||= effect === "restore" || effect === "replace";
-        if (effect === "enter-whole-wave" || effect === "leave-whole-wave")
-          this.inWholeWave = effect === "enter-whole-wave";
+        wakes ||= (traits & Trait.Wakes) !== 0;
+        this.inWholeWave = entersWholeWave || (this.inWholeWave && target.mask?.effectOf(instr) !== "leave-whole-wave");
         isWholeWave ||= this.inWholeWave;
       }
-      regionEnd ??= effect === "enter-whole-wave" ? this.endOfWholeWaveStep(instr) : target.endOfIndexing?.(instr);
-      if (!instr.isDebug && !this.lanes.isAlias(instr)) {
+      regionEnd ??= entersWholeWave ? this.endOfWholeWaveStep(instr) : target.endOfIndexing?.(instr);
+      if (!(traits & MAKES_NO_STEP)) {
         const known = defs.length;
-        this.addOperands(instr, number, uses, defs);
-        if (defs.length > known && (this.inWholeWave || target.mask?.writesIdleThreads(instr)))
-          this.refuseMasked(defs.slice(known));
+        this.addOperands(instr, first as Instruction, uses, defs);
+        if (defs.length > known && (this.inWholeWave || traits & Trait.WholeWave)) this.refuseMasked(defs.slice(known));
         // A jump after a branch reads nothing that the branch's results could overwrite.
         if (count === 0 || instr !== end || instr.operands.some(isRegister)) count++;
       }
@@ -95,7 +99,7 @@ export class StepBuilder {
     if (count > 1) for (const def of defs) def.isEarly = true;
     const isLoose = count === 1 && first?.opcode === "KILL" && defs.length === 0;
     if (uses.length > 1) findHosts(uses, this.lanes.values);
-    return {
+    const step: Step = {
       number,
       first,
       last,
@@ -113,6 +117,8 @@ export class StepBuilder {
       fixedEarly: NO_NUMBERS,
       clobbered: NO_NUMBERS,
     };
+    for (let instr = first; instr; instr = instr === last ? undefined : instr.next) this.stepsById[instr.id] = step;
+    return step;
   }
 
   /**
@@ -142,10 +148,11 @@ export class StepBuilder {
     if (def) throw new FunctionError(this.context.fn, NEEDS_OWN_REGISTER, def.instr);
   }
 
-  private addOperands(instr: Instruction, number: number, uses: StepOperand[], defs: StepOperand[]): void {
+  private addOperands(instr: Instruction, first: Instruction, uses: StepOperand[], defs: StepOperand[]): void {
     const { fn, target } = this.context;
-    const info = target.opcode(instr.opcode);
-    if (!info || instr.opcode.startsWith("G_")) {
+    const { infos, traits, firstRows, endRows, rows } = this.table;
+    const info = infos[instr.id];
+    if (!info || traits[instr.id] & Trait.Unselected) {
       const cause = info
         ? "is a generic opcode; instructions must be selected first"
         : `is not an opcode of ${target.name}`;
@@ -155,12 +162,12 @@ export class StepBuilder {
     const firstDef = defs.length;
     const firstUse = uses.length;
     const { operands } = instr;
-    for (let index = 0; index < operands.length; index++) {
-      const operand = operands[index];
-      if (operand.kind !== "virtual") continue;
+    for (let row = firstRows[instr.id]; row < endRows[instr.id]; row++) {
+      const index = rows.indices[row];
+      const operand = operands[index] as VirtualOperand;
       const { isDef, flags, register, subreg } = operand;
       const regClass = subreg ? this.classOfPart(instr, register, subreg) : lanes.classOf(register);
-      const lane = subreg ? lanes.firstOf(operand) : lanes.firstLanes[register.id];
+      const lane = rows.lanes[row];
       const isEarly = isDef && ((flags & OperandFlag.EarlyClobber) !== 0 || info.earlyClobbers.includes(index));
       const entry: StepOperand = {
         instr,
@@ -174,14 +181,10 @@ export class StepBuilder {
         offset: 0,
       };
       if (isDef) defs.push(entry);
-      else if (firstDef === 0 || !this.isInternal(entry, number)) uses.push(entry);
+      else if (firstDef === 0 || !this.isInternal(entry, first)) uses.push(entry);
     }
-    for (let at = firstUse; at < uses.length; at++)
-      if (info.ties.length > 0 || uses[at].operand.tiedTo >= 0) this.tie(uses[at], info, defs, firstDef);
-    for (let at = firstDef; at < defs.length; at++) {
-      for (let lane = defs[at].lane, end = lane + defs[at].regClass.lanes; lane < end; lane++)
-        this.definedIn[lane] = number;
-    }
+    if (traits[instr.id] & Trait.Tied)
+      for (let at = firstUse; at < uses.length; at++) this.tie(uses[at], info, defs, firstDef);
   }
 
   private classOfPart(instr: Instruction, register: VirtualRegister, subreg: string): RegClass {
@@ -191,10 +194,16 @@ export class StepBuilder {
     throw new FunctionError(this.context.fn, `no register class holds ${subreg} of ${whole.name}`, instr);
   }
 
-  private isInternal(use: StepOperand, number: number): boolean {
-    const values = this.lanes.values.subarray(use.lane, use.lane + use.regClass.lanes);
-    if (!use.operand.isRead || !values.some((value) => value >= 0 && this.definedIn[value] === number)) return false;
-    if (values.every((value) => value < 0 || this.definedIn[value] === number)) return true;
+  /** Whether the use reads what an earlier instruction of its step, which starts at `first`, defines. */
+  private isInternal(use: StepOperand, first: Instruction): boolean {
+    const { lanes } = this;
+    const isInside = (value: number): boolean => {
+      const definition = value < 0 ? undefined : lanes.definitionOf(lanes.registerOf(value));
+      return definition !== undefined && definition.block === first.block && !definition.comesBefore(first);
+    };
+    const values = lanes.values.subarray(use.lane, use.lane + use.regClass.lanes);
+    if (!use.operand.isRead || !values.some(isInside)) return false;
+    if (values.every((value) => value < 0 || isInside(value))) return true;
     throw new FunctionError(this.context.fn, "an operand mixes values from inside and outside its bundle", use.instr);
   }
 

@@ -1,7 +1,8 @@
 import { physicalLiveness } from "../analysis/physical-liveness.js";
 import type { Block } from "../ir/block.js";
 import { isRegister, OperandFlag } from "../ir/operand.js";
-import type { FunctionContext } from "../pass/context.js";
+import { type FunctionContext, functionTable } from "../pass/context.js";
+import { Trait } from "../table/traits.js";
 import { isLandingPad } from "../target/queries.js";
 import { NO_NUMBERS, type Step } from "./step.js";
 
@@ -25,6 +26,7 @@ export function markFixedUnits(
 ): readonly number[] {
   const { fn, target } = context;
   const physical = context.get(physicalLiveness);
+  const { traits } = context.get(functionTable);
   const bankOf = new Int8Array(target.unitCount).fill(-1);
   for (const bank of target.banks) bankOf.fill(bank.index, bank.firstUnit, bank.firstUnit + bank.unitCount);
   const inBanks = new Map<string, readonly number[]>();
@@ -47,7 +49,7 @@ export function markFixedUnits(
       let early = NO_NUMBERS;
       step.fixedAfter = live;
       for (let instr = step.last; instr && step.first; instr = instr === step.first ? undefined : instr.previous) {
-        if (instr.isDebug || instr.opcode === "BUNDLE") continue;
+        if (!(traits[instr.id] & Trait.Fixed) || instr.isDebug || instr.opcode === "BUNDLE") continue;
         let written = NO_NUMBERS;
         let read = NO_NUMBERS;
         let clobbered = NO_NUMBERS;

@@ -1,5 +1,5 @@
 import { blockOrder } from "../analysis/block-order.js";
-import { divergence } from "../analysis/divergence.js";
+import { type Divergence, divergence } from "../analysis/divergence.js";
 import { type LaneTable, UNDEFINED_VALUE } from "../analysis/lanes.js";
 import { type Liveness, liveness } from "../analysis/liveness.js";
 import type { Block } from "../ir/block.js";
@@ -38,8 +38,10 @@ export class DemandModel {
   /** The units that physical registers hold at some border, and that therefore hold no value at any. */
   readonly fixedAtBorders: readonly number[];
   private readonly steps: Step[][];
+  private readonly stepsById: readonly (Step | undefined)[];
+  private readonly sleep: Divergence;
   private readonly merges: Merge[][];
-  private readonly capacities = new Map<string, Capacity>();
+  private readonly capacities: { readonly units: readonly number[]; readonly capacity: Capacity }[] = [];
   private readonly knownPeaks = new Map<Capacity, Int32Array>();
 
   /** @internal */
@@ -51,6 +53,8 @@ export class DemandModel {
     this.steps = fn.blocks.map(() => []);
     this.merges = fn.blocks.map(() => []);
     const builder = new StepBuilder(context, this.lanes);
+    this.stepsById = builder.stepsById;
+    this.sleep = context.get(divergence);
     const liveIn = new Int32Array(this.lanes.count).fill(-1);
     for (const block of context.get(blockOrder).blocks) {
       const steps = builder.build(block);
@@ -78,6 +82,11 @@ export class DemandModel {
     return this.steps[block.index];
   }
 
+  /** The step that an instruction belongs to. A PHI has none, nor has an alias or a debug instruction between steps. */
+  stepOf(instr: Instruction): Step | undefined {
+    return this.stepsById[instr.id];
+  }
+
   /** The lanes of the block's PHIs that are read. */
   mergesOf(block: Block): readonly Merge[] {
     return this.merges[block.index];
@@ -85,18 +94,19 @@ export class DemandModel {
 
   /** Whether the moves for an edge must stand before the terminators of `from`, for want of a place on the edge. */
   isRigid(from: Block, to: Block, bank: Bank): boolean {
-    if (bank.masked && !this.context.get(divergence).isAwakeOn(from, to)) return true;
+    if (bank.masked && !this.sleep.isAwakeOn(from, to)) return true;
     return to.predecessors.length > 1 && !canSplitEdge(this.context.target, from, to);
   }
 
   /** Measures steps against some units of a bank. */
   capacity(bank: Bank, units: readonly number[]): Capacity {
-    const key = `${bank.index} ${units}`;
-    let capacity = this.capacities.get(key);
+    const isSame = (other: readonly number[]): boolean =>
+      other.length === units.length && other.every((unit, at) => unit === units[at]);
+    let capacity = this.capacities.find((known) => known.capacity.bank === bank && isSame(known.units))?.capacity;
     if (!capacity) {
       const isWholeBudget = units.length >= this.context.target.budget(bank).units.length;
       capacity = new Capacity(bank, units, this.fixedAtBorders, this.lanes.values, isWholeBudget);
-      this.capacities.set(key, capacity);
+      this.capacities.push({ units: [...units], capacity });
     }
     return capacity;
   }
@@ -106,7 +116,8 @@ export class DemandModel {
     let peaks = this.knownPeaks.get(capacity);
     if (!peaks) {
       const isUsed = this.lanes.banks.includes(capacity.bank.index);
-      peaks = Int32Array.from(this.context.fn.blocks, (block) => (isUsed ? this.peakIn(block, capacity) : 0));
+      peaks = new Int32Array(this.steps.length);
+      for (const block of isUsed ? this.context.fn.blocks : []) peaks[block.index] = this.peakIn(block, capacity);
       this.knownPeaks.set(capacity, peaks);
     }
     return peaks;

@@ -1,0 +1,53 @@
+import { describe, expect, it } from "vitest";
+import { demandModel } from "../index.js";
+import { contextOf } from "../testing/machine.js";
+
+const ALL = [0, 1, 2, 3, 4, 5, 6, 7];
+
+/** The demand of the instruction marked `nsw`, with the values that are live across it in registers. */
+function demandOf(body: string, units = ALL) {
+  const context = contextOf(`bb.0:; ${body}; RET`);
+  const model = context.get(demandModel);
+  const steps = model.stepsOf(context.fn.blocks[0]);
+  const step = steps.find(({ first }) => first?.flags === "nsw");
+  const live = new Set<number>();
+  for (const { defs, ends } of steps.slice(0, steps.indexOf(step))) {
+    for (const { lane, regClass } of defs) for (let at = 0; at < regClass.lanes; at++) live.add(lane + at);
+    for (const value of ends) live.delete(value);
+  }
+  for (const value of step.ends) live.delete(value);
+  return model.capacity(context.target.banks[0], units).demand(step, live.size, (value) => live.has(value));
+}
+
+const TWO = "%a:word = LI 1; %b:word = LI 2";
+
+describe("the demand of the step marked nsw", () => {
+  it("lets a result take the register of an input that ends, and of no other", () => {
+    expect(demandOf(`${TWO}; %c:word = nsw ADD %a, %b; PUT %c`)).toBe(2);
+    expect(demandOf(`${TWO}; %c:word = nsw ADD %a, %b; PUT %a; PUT %b; PUT %c`)).toBe(3);
+  });
+
+  it("counts a copy for a tied input that lives on", () => {
+    expect(demandOf(`${TWO}; %c:word = nsw MAC %a, %b; PUT %c`)).toBe(2);
+    expect(demandOf(`${TWO}; %c:word = nsw MAC %a, %b; PUT %a; PUT %c`)).toBe(3);
+  });
+
+  it("keeps an early clobber apart from the inputs", () => {
+    expect(demandOf("%a:word = LI 1; early-clobber %p:pair = nsw WIDEN %a; PUT2 %p")).toBe(3);
+  });
+
+  it("counts a value twice if a tuple repeats it, but once if two operands do", () => {
+    expect(demandOf("%a:word = LI 1; %p:pair = REG_SEQUENCE %a, %subreg.sub0, %a, %subreg.sub1; nsw PUT2 %p")).toBe(2);
+    expect(demandOf("%a:word = LI 1; %c:word = nsw ADD %a, %a; PUT %c")).toBe(1);
+  });
+
+  it("counts the physical registers that are live, and those that a call destroys", () => {
+    expect(demandOf("$r5 = LI 0; %a:word = nsw LI 1; PUT $r5; PUT %a")).toBe(2);
+    expect(demandOf(`${TWO}; $r0 = LI 0; nsw CALL csr_CALL, implicit $r0, implicit-def $r0; PUT %a; PUT %b`)).toBe(6);
+  });
+
+  it("exceeds a set of units that has enough of them, but no aligned room for a tuple", () => {
+    expect(demandOf("%q:quad = nsw GET4; PUT4 %q", [0, 1, 2, 3, 4])).toBe(4);
+    expect(demandOf("%q:quad = nsw GET4; PUT4 %q", [1, 2, 3, 4, 5])).toBe(6);
+  });
+});
