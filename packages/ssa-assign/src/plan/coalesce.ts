@@ -216,7 +216,14 @@ export class Coalescer {
     if (own?.regClass.bank !== bank || values[own.lane] < 0) return;
     if (other?.kind === "physical") {
       const unit = this.context.target.registerUnits(other.name)?.[0];
-      if (unit !== undefined) this.hints.push({ value: values[own.lane], partner: -1, unit, weight });
+      if (unit !== undefined)
+        this.hints.push({
+          value: values[own.lane],
+          partner: -1,
+          unit,
+          weight: weight * own.regClass.lanes,
+          isFixed: true,
+        });
     } else if (def && use?.regClass.bank === bank && values[use.lane] >= 0) {
       this.hintPair(def.lane, values[use.lane], weight * def.regClass.lanes);
     }

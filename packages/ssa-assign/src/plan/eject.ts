@@ -71,10 +71,10 @@ class Ejector {
   }
 
   private cheapestOrigin(web: Web): number {
-    const { set, fixed } = this.layout;
+    const { fixed } = this.layout;
     let best = NOWHERE;
     let least = Infinity;
-    for (const origin of set.originsFor(web.constraints)) {
+    for (const origin of web.origins.units) {
       const weight = this.weighConflicts(web, origin, least, undefined);
       if (weight >= least || !fixed.areFree(origin + web.low, web.lanes)) continue;
       best = origin;

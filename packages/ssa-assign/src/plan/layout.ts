@@ -30,18 +30,24 @@ export class Layout {
     return count > this.limit ? 0 : count;
   }
 
-  /** A free place that a hint asks for, else the first free one, else NOWHERE. */
-  find(web: Web, fromTop: boolean): number {
+  /** A free place that a hint asks for, else NOWHERE. */
+  findHinted(web: Web, isFixedOnly: boolean): number {
     const { set, timeline } = this;
-    const candidates = set.originsFor(web.constraints);
-    const { hints } = web;
-    for (let at = 0; hints && at < hints.length; at++) {
-      const { value, partner, unit } = hints[at];
-      const wished = partner < 0 ? unit : (set.webOf[partner]?.origin ?? NOWHERE) + set.offsets[partner];
-      const origin = wished - set.offsets[value];
+    for (const { value, partner, unit, isFixed } of web.hints ?? []) {
+      if (isFixedOnly && !isFixed) continue;
+      const origin = (partner < 0 ? unit : set.unitOf(partner)) - set.offsets[value];
       const isCheap = partner < 0 || this.countAt(web, origin) <= Math.max(this.goal, this.registers);
-      if (isCheap && candidates.includes(origin) && timeline.areFree(origin + web.low, web.lanes)) return origin;
+      if (isCheap && web.origins.has(origin) && timeline.areFree(origin + web.low, web.lanes)) return origin;
     }
+    return NOWHERE;
+  }
+
+  /** The same, else the first free place, else NOWHERE. */
+  find(web: Web, fromTop: boolean): number {
+    const { timeline } = this;
+    const hinted = web.hints ? this.findHinted(web, false) : NOWHERE;
+    if (hinted !== NOWHERE) return hinted;
+    const candidates = web.origins.units;
     const { low, lanes } = web;
     for (let at = fromTop ? this.lastWithinGoal(web, candidates) : -1; at >= 0; at--) {
       at = timeline.firstFree(candidates, at, -1, low, lanes);

@@ -1,6 +1,6 @@
 import { blockFrequencies, blockOrder, type DemandModel, type FunctionContext, flights } from "@ssara/mir-ir";
 import type { Allowance } from "../tier.js";
-import { countedLimit } from "../units.js";
+import { countedLimit, registersUpTo, type UnitPool } from "../units.js";
 import { Coalescer } from "./coalesce.js";
 import { colour } from "./colour.js";
 import { Layout } from "./layout.js";
@@ -17,6 +17,8 @@ const STEPS_PER_GLOBAL_MOVE = 2;
  * plan expects more moves for each step than this, a second copies such values into their tuples instead.
  */
 const TOLERATED_MOVES = 0.05;
+/** Within a tier a register costs no time. It counts as this share of the function's steps, to decide close cases. */
+const REGISTER_SHARE = 0.001;
 /** In ticks, of which a step has two. */
 const LONG_LIFE = 256;
 /** A value in flight can move only after a wait for its load, which takes about as long as this many moves. */
@@ -44,39 +46,37 @@ interface Clock {
 export function makePlan(context: FunctionContext, model: DemandModel, allowances: readonly Allowance[]): Plan {
   const lifetimes = computeLifetimes(context, model);
   const clock = clockOf(context, model);
+  const runTime = clock.elapsed[model.stepCount];
   const units = new Int32Array(model.lanes.count).fill(-1);
-  const results = allowances.map((allowance) => {
-    const { pool, least } = allowance;
+  const results = allowances.map(({ pool, least }) => {
     const limit = countedLimit(context.target, pool.bank);
+    const { fixed, named } = fixedUses(context, model, pool);
     // Where registers are scalar, only the tier counts.
-    const goal = pool.bank.masked ? least : limit;
-    const fixed = fixedTimeline(context, model, allowance);
-    const attempt = (longestJoined: number): { webs: Web[]; layout: Layout; moves: number } => {
+    const goal = pool.bank.masked ? Math.max(least, named) : limit;
+    const attempt = (longestJoined: number): { layout: Layout; moves: number } => {
       const set = new WebSet(pool, lifetimes);
       let moves = model.lanes.banks.includes(pool.bank.index)
         ? new Coalescer(context, model, set, longestJoined).run()
         : 0;
-      const webs = set.all.filter((web) => !web.isAbsorbed);
+      const webs = set.all.filter((web) => web.size > 0);
       for (const value of context.get(flights).values) {
         const web = set.webOf[value];
         if (web) web.hasFlight = true;
       }
       for (const web of webs) measure(web, clock);
       webs.sort((a, b) => a.start - b.start);
-      const layout = colour(webs, () => new Layout(set, pool, fixed, limit, goal));
+      const layout = colour(webs, () => new Layout(set, pool, fixed, limit, goal), REGISTER_SHARE * runTime);
       for (const web of webs) if (web.origin === NOWHERE) moves += web.cost;
-      return { webs, layout, moves };
+      return { layout, moves };
     };
     let best = attempt(Infinity);
-    if (best.moves > TOLERATED_MOVES * clock.elapsed[model.stepCount]) {
+    if (best.moves > TOLERATED_MOVES * runTime) {
       const looser = attempt(LONG_LIFE);
       if (looser.moves < best.moves) best = looser;
     }
     const { timeline, registers, set } = best.layout;
-    for (const { origin, values } of best.webs) {
-      for (let index = 0; index < values.length && origin !== NOWHERE; index++)
-        units[values[index]] = origin + set.offsets[values[index]];
-    }
+    for (let value = 0; value < units.length; value++)
+      if (set.webOf[value]) units[value] = Math.max(-1, set.unitOf(value));
     return { timeline, registers: Math.max(registers, goal) };
   });
   return {
@@ -121,19 +121,25 @@ function measure(web: Web, { blockAt, elapsed }: Clock): void {
     Math.ceil(web.lanes.length * (steps / (last + 1 - first) + steps / stepsPerMove)) * (web.hasFlight ? WAIT_COST : 1);
 }
 
-function fixedTimeline(context: FunctionContext, model: DemandModel, { pool }: Allowance): Timeline {
-  const timeline = new Timeline(pool.bank, 2 * model.stepCount);
-  const mark = (units: readonly number[], time: number): void => {
-    for (let at = 0; at < units.length; at++) if (pool.ranks[units[at]] >= 0) timeline.markAt(units[at], time);
+/** When physical registers and calls take the pool's units, and how many registers the code already names. */
+function fixedUses(context: FunctionContext, model: DemandModel, pool: UnitPool): { fixed: Timeline; named: number } {
+  const fixed = new Timeline(pool.bank, 2 * model.stepCount);
+  let highest = pool.bank.firstUnit - 1;
+  const mark = (units: readonly number[], time: number, isNamed: boolean): void => {
+    for (const unit of units) {
+      if (pool.ranks[unit] < 0) continue;
+      fixed.markAt(unit, time);
+      if (isNamed) highest = Math.max(highest, unit);
+    }
   };
   for (const block of context.fn.blocks) {
     const steps = model.stepsOf(block);
-    if (block.predecessors.length > 0) mark(model.fixedAtBorders, readTime(steps[0]) - 2);
+    if (block.predecessors.length > 0) mark(model.fixedAtBorders, readTime(steps[0]) - 2, true);
     for (const step of steps) {
-      mark(step.fixedBefore, readTime(step));
-      mark(step.fixedAfter, readTime(step) + 1);
-      mark(step.clobbered, readTime(step) + 1);
+      if (step.fixedBefore.length > 0) mark(step.fixedBefore, readTime(step), true);
+      if (step.fixedAfter.length > 0) mark(step.fixedAfter, readTime(step) + 1, true);
+      if (step.clobbered.length > 0) mark(step.clobbered, readTime(step) + 1, false);
     }
   }
-  return timeline;
+  return { fixed, named: registersUpTo(pool.bank, highest) };
 }

@@ -1,34 +1,35 @@
 import type { RegClass } from "@ssara/mir-ir";
 import type { UnitPool } from "../units.js";
 import { addSegments, overlap, type Segments } from "./lifetimes.js";
+import { type Origins, OriginTable } from "./origins.js";
 
 /** The origin of a web without a place. It is far enough from any unit to stay so under any offset. */
 export const NOWHERE = -1_000_000;
 
-/** An operand of this class starts at this offset of the web. */
-interface Constraint {
-  readonly regClass: RegClass;
-  readonly offset: number;
-}
+/** Webs grow only to the size of a tuple that needs them, or to this many registers: a longer one fits nowhere. */
+const FREE_GROWTH = 4;
+const NEVER: Segments = [];
 
 /** A wish that a value be in a given unit, or in that of another value. */
 export interface Hint {
   readonly value: number;
   readonly partner: number;
   readonly unit: number;
+  /** The moves that meeting it saves, by frequency. */
   readonly weight: number;
+  /** Whether a copy joins the value to that very unit, as it does an argument or a result. */
+  readonly isFixed?: boolean;
 }
 
 /** Values at fixed offsets from one another: if they are placed so, the tuples, ties and PHIs among them need no move. */
 export class Web {
-  readonly values: number[];
   /** The offset of `lanes[0]`. */
   low = 0;
-  /** When each of its units is taken. */
-  readonly lanes: Segments[];
-  constraints: Constraint[];
+  /** Whether `lanes` are still the values' own lifetimes, which must be copied before they change. */
+  sharesLanes = true;
   hints: Hint[] | undefined = undefined;
-  isAbsorbed = false;
+  /** How many values it has. 0 once another web has taken them. */
+  size: number;
   /** The unit at offset 0, once placed. */
   origin = NOWHERE;
   start = 0;
@@ -43,25 +44,26 @@ export class Web {
   weight = 0;
   seenAt = 0;
 
-  constructor(regClass: RegClass, firstValue: number, firstLane: Segments) {
-    this.values = [firstValue];
-    this.lanes = [firstLane];
-    this.constraints = [{ regClass, offset: 0 }];
+  constructor(
+    /** Its values form a ring through {@link WebSet.nextValues}, and this is one of them. */
+    readonly value: number,
+    /** When each of its units is taken. */
+    readonly lanes: Segments[],
+    public origins: Origins,
+  ) {
+    this.size = lanes.length;
   }
 }
-
-/** Webs grow only to the size of a tuple that needs them, or to this many registers: a longer one fits nowhere. */
-const FREE_GROWTH = 4;
 
 /** The webs of one bank. */
 export class WebSet {
   readonly all: Web[] = [];
-  private readonly origins = new Map<RegClass | string, readonly number[]>();
-
   /** By value, its web. */
   readonly webOf: (Web | undefined)[];
   /** By value, its offset there. */
   readonly offsets: Int32Array;
+  private readonly nextValues: Int32Array;
+  private readonly origins: OriginTable;
 
   constructor(
     readonly pool: UnitPool,
@@ -69,46 +71,34 @@ export class WebSet {
   ) {
     this.webOf = new Array(lifetimes.length).fill(undefined);
     this.offsets = new Int32Array(lifetimes.length);
+    this.nextValues = new Int32Array(lifetimes.length);
+    this.origins = new OriginTable(pool);
   }
 
   /** Starts a web with the lanes of one definition. */
-  add(firstValue: number, regClass: RegClass): Web {
-    const web = new Web(regClass, firstValue, this.lifetimes[firstValue]?.slice() ?? []);
-    this.webOf[firstValue] = web;
-    for (let lane = 1; lane < regClass.lanes; lane++) {
-      web.values.push(firstValue + lane);
-      web.lanes.push(this.lifetimes[firstValue + lane]?.slice() ?? []);
-      this.webOf[firstValue + lane] = web;
-      this.offsets[firstValue + lane] = lane;
+  add(first: number, regClass: RegClass): void {
+    const lanes = [this.lifetimes[first] ?? NEVER];
+    for (let lane = 1; lane < regClass.lanes; lane++) lanes.push(this.lifetimes[first + lane] ?? NEVER);
+    const web = new Web(first, lanes, this.origins.ofClass(regClass));
+    for (let lane = 0; lane < regClass.lanes; lane++) {
+      this.webOf[first + lane] = web;
+      this.offsets[first + lane] = lane;
+      this.nextValues[first + lane] = first + ((lane + 1) % regClass.lanes);
     }
     this.all.push(web);
-    return web;
   }
 
-  /** The units that offset 0 may be in, the cheapest first. */
-  originsFor(constraints: readonly Constraint[]): readonly number[] {
-    const { regClass, offset } = constraints[0];
-    if (constraints.length === 1 && offset === 0) return this.pool.startsOf(regClass);
-    const key = constraints.map((each) => each.regClass.name + (each.offset < 0 ? "" : "+") + each.offset).join();
-    let origins = this.origins.get(key);
-    if (!origins) {
-      const starts = this.pool.startsOf(regClass).map((start) => start - offset);
-      origins = starts.filter((origin) =>
-        constraints.every((each) => this.pool.allows(each.regClass, origin + each.offset)),
-      );
-      this.origins.set(key, origins);
-    }
-    return origins;
+  /** The unit of a value whose web has a place. Otherwise it is near {@link NOWHERE}. */
+  unitOf(value: number): number {
+    return (this.webOf[value]?.origin ?? NOWHERE) + this.offsets[value];
   }
 
   /** Asks that `value` be lane `lane` of a register of this class, if its web can be placed so. */
   constrain(value: number, lane: number, regClass: RegClass): boolean {
     const web = this.webOf[value];
-    const offset = this.offsets[value] - lane;
-    if (!web || has(web.constraints, regClass, offset)) return web !== undefined;
-    const constraints = [...web.constraints, { regClass, offset }];
-    if (this.originsFor(constraints).length === 0) return false;
-    web.constraints = constraints;
+    const origins = web?.origins.within(this.origins.ofClass(regClass), this.offsets[value] - lane);
+    if (!web || !origins?.units.length) return false;
+    web.origins = origins;
     return true;
   }
 
@@ -122,47 +112,40 @@ export class WebSet {
     const span = Math.max(a.low + a.lanes.length, b.low + shift + b.lanes.length) - Math.min(a.low, b.low + shift);
     if (span > Math.max(a.lanes.length, b.lanes.length, size, FREE_GROWTH * this.pool.bank.unitsPerRegister))
       return false;
-    return a.values.length >= b.values.length ? this.absorb(a, b, shift) : this.absorb(b, a, -shift);
-  }
-
-  private absorb(web: Web, other: Web, shift: number): boolean {
-    for (let at = 0; at < other.lanes.length; at++) {
-      const segments = web.lanes[other.low + at + shift - web.low];
-      if (segments && overlap(segments, other.lanes[at])) return false;
-    }
-    let { constraints } = web;
-    for (const { regClass, offset } of other.constraints) {
-      if (!has(constraints, regClass, offset + shift))
-        constraints = [...constraints, { regClass, offset: offset + shift }];
-    }
-    if (constraints !== web.constraints && this.originsFor(constraints).length === 0) return false;
-    web.constraints = constraints;
-    for (let at = 0; at < other.lanes.length; at++) addSegments(laneAt(web, other.low + at + shift), other.lanes[at]);
-    for (const value of other.values) {
-      web.values.push(value);
-      this.webOf[value] = web;
-      this.offsets[value] += shift;
-    }
-    other.isAbsorbed = true;
-    return true;
+    return a.size >= b.size ? this.absorb(a, b, shift) : this.absorb(b, a, -shift);
   }
 
   /** Keeps the unit `distance` above `value` free for a copy during `segments`, if the web does not use it then. */
   reserve(value: number, distance: number, segments: Segments): void {
     const web = this.webOf[value];
-    const lane = web && laneAt(web, this.offsets[value] + distance);
-    if (lane && !overlap(lane, segments)) addSegments(lane, segments);
+    const offset = this.offsets[value] + distance;
+    if (web && !overlap(web.lanes[offset - web.low] ?? NEVER, segments)) this.occupy(web, offset, segments);
   }
-}
 
-function has(constraints: readonly Constraint[], regClass: RegClass, offset: number): boolean {
-  for (let at = 0; at < constraints.length; at++)
-    if (constraints[at].regClass === regClass && constraints[at].offset === offset) return true;
-  return false;
-}
+  private absorb(web: Web, other: Web, shift: number): boolean {
+    const { nextValues } = this;
+    for (let at = 0; at < other.lanes.length; at++)
+      if (overlap(web.lanes[other.low + at + shift - web.low] ?? NEVER, other.lanes[at])) return false;
+    const origins = web.origins.within(other.origins, shift);
+    if (origins !== web.origins && origins.units.length === 0) return false;
+    web.origins = origins;
+    for (let at = 0; at < other.lanes.length; at++) this.occupy(web, other.low + at + shift, other.lanes[at]);
+    for (let value = other.value, left = other.size; left > 0; value = nextValues[value], left--) {
+      this.webOf[value] = web;
+      this.offsets[value] += shift;
+    }
+    [nextValues[web.value], nextValues[other.value]] = [nextValues[other.value], nextValues[web.value]];
+    web.size += other.size;
+    other.size = 0;
+    return true;
+  }
 
-function laneAt(web: Web, offset: number): Segments {
-  for (; offset < web.low; web.low--) web.lanes.unshift([]);
-  while (offset >= web.low + web.lanes.length) web.lanes.push([]);
-  return web.lanes[offset - web.low];
+  private occupy(web: Web, offset: number, segments: Segments): void {
+    const { lanes } = web;
+    for (let at = 0; web.sharesLanes && at < lanes.length; at++) lanes[at] = lanes[at].slice();
+    web.sharesLanes = false;
+    for (; offset < web.low; web.low--) lanes.unshift([]);
+    while (offset >= web.low + lanes.length) lanes.push([]);
+    addSegments(lanes[offset - web.low], segments);
+  }
 }
