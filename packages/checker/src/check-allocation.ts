@@ -47,6 +47,11 @@ const REWRITES_PER_STEP = 20;
 export interface CheckOptions {
   /** Whether a virtual register in the allocated function is an error. By default it is not, so any pass can be checked. */
   readonly requirePhysical?: boolean;
+  /**
+   * Whether LLVM's allocation passes are over for the allocated function, so that an early clobber may take the register
+   * of an input's undefined lane. By default they are if llc's file shows that they ran between the two functions.
+   */
+  readonly isFinal?: boolean;
   /** The most errors to report. The default is 20, and at least one always is. */
   readonly maxErrors?: number;
 }
@@ -74,7 +79,8 @@ export function checkAllocation(
     before: new Side(before, "before", target, vocabulary),
     after: new Side(after, "after", target, vocabulary),
   };
-  const constraints = new Constraints(sides, target, vocabulary, errors);
+  const isFinal = options.isFinal ?? (hasMetAllocators(after) && !hasMetAllocators(before));
+  const constraints = new Constraints(sides, target, vocabulary, errors, isFinal);
   if (options.requirePhysical) constraints.checkNoVirtuals();
   const pairing = pairBlocks(sides, target, errors);
   const segments = buildSegments(sides, pairing, target);
@@ -85,6 +91,11 @@ export function checkAllocation(
   sides.after.followSpillsToThreads(target);
   proveValues(sides, segments, target, errors);
   return errors.errors;
+}
+
+/** `LiveDebugVariables` sets this property, and runs just ahead of LLVM's first allocator. */
+function hasMetAllocators({ fields }: MachineFunction): boolean {
+  return fields.get("tracksDebugUserValues") === "true";
 }
 
 function proveValues(sides: Both<Side>, segments: readonly Segment[], target: Target, errors: ErrorList): void {

@@ -28,6 +28,7 @@ export class Constraints {
     private readonly target: Target,
     private readonly vocabulary: Vocabulary,
     private readonly errors: ErrorList,
+    private readonly isFinal: boolean,
   ) {
     this.objects = new Map(sides.after.fn.stack.map((object) => [object.id, object]));
   }
@@ -74,7 +75,9 @@ export class Constraints {
     const { sides, target } = this;
     const own = target.faultIn?.(step.instr);
     const fault =
-      (clobbersEarly ? faultInEarlyClobbers(step, model ?? step.instr, target, sides.after) : undefined) ??
+      (clobbersEarly
+        ? faultInEarlyClobbers(step, model ?? step.instr, target, sides.after, this.isFinal)
+        : undefined) ??
       (model && faultInParts(step, model, sides)) ??
       (own && !(model && target.faultIn?.(model)) ? own : undefined);
     if (fault) this.fail(step.instr, fault);

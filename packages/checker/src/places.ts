@@ -10,6 +10,7 @@ import {
   tiedDefOf,
 } from "@ssara/mir-ir";
 import { type ErrorList, quote, shorten } from "./check-error.js";
+import { NOWHERE } from "./code/locations.js";
 import type { Both, Side } from "./code/side.js";
 import type { Step } from "./code/step.js";
 
@@ -18,29 +19,41 @@ function nameOf(operand: RegisterOperand): string {
 }
 
 /**
- * An early clobber may share no register with an input, not even with an undefined lane of one: llc refuses that.
+ * An early clobber may share no register with an input, not even with an undefined lane of one: llc refuses that on the
+ * way into its allocators. They do it themselves, though, so in final code the lanes are only read as undefined, and
+ * the proof shows whether the original needs them.
  *
  * @param model The original of an effect, whose ties and flags bind too. For any other step, its own instruction.
  */
 export function faultInEarlyClobbers(
-  { instr, inputs, outputs }: Step,
+  step: Step,
   model: Instruction,
   target: Target,
   { locations }: Side,
+  isFinal: boolean,
 ): string | undefined {
+  const { instr, inputs, outputs } = step;
   for (const result of outputs) {
     const index = instr.operands.indexOf(result);
     const original = model.operands[index] ?? result;
     const flags = result.flags | (isRegister(original) ? original.flags : 0);
     if (!(flags & OperandFlag.EarlyClobber) && !target.opcode(instr.opcode)?.earlyClobbers.includes(index)) continue;
     const written = locations.of(result, instr).filter((location) => !locations.isConstant(location));
+    let end = 0;
     for (const input of inputs) {
+      const own = locations.of(input, instr);
+      const start = end;
+      end += own.length;
       const at = instr.operands.indexOf(input);
       if (at < 0 || !input.isRead || tiedDefOf(target, model, at) === index) continue;
       const wasSo = model !== instr && original.kind === "physical" && model.operands[at]?.kind === "physical";
       if (wasSo && quote(model) === quote(instr)) continue;
-      if (locations.of(input, instr).some((location) => written.includes(location)))
+      if (!own.some((location) => written.includes(location))) continue;
+      if (!isFinal)
         return `${nameOf(result)} is written before the inputs are read, so it cannot overlap the input ${nameOf(input)}`;
+      step.reads = step.reads.map((location, lane) =>
+        lane >= start && lane < end && written.includes(location) ? NOWHERE : location,
+      );
     }
   }
   return undefined;

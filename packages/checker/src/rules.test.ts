@@ -110,6 +110,14 @@ describe("constraints", () => {
       expect(reasons(before, after(result))).toEqual([expect.stringMatching(/written before the inputs are read/)]);
   });
 
+  it("lets it overlap an undefined lane, and no other, once LLVM's allocators have run", () => {
+    const before = "undef %0.sub0:vreg_64 = COPY $v0\nS_NOP 0, implicit-def early-clobber %1:vgpr_32, implicit %0";
+    const after = (result: string): string => `S_NOP 0, implicit-def early-clobber ${result}, implicit $vgpr0_vgpr1`;
+    expect(check(before, after("$v1"), { isFinal: true })).toEqual([]);
+    expect(check(before, after("$v0"), { isFinal: true })[0].found).toMatch(/overwrites it early/);
+    expect(checkText(mir(before), `${mir(after("$v1"))}tracksDebugUserValues: true\n`)).toEqual([]);
+  });
+
   it("checks register classes and alignment", () => {
     const before = mir("def %0:vreg_64_align2\nGLOBAL_STORE_DWORD %0, $v9, 0, 0");
     const at = (pair: string) => checkText(before, mir(`def ${pair}\nGLOBAL_STORE_DWORD ${pair}, $v9, 0, 0`), "gfx90a");

@@ -1,4 +1,4 @@
-import type { Instruction, RegisterOperand, Target } from "@ssara/mir-ir";
+import { type Instruction, isRegister, OperandFlag, type RegisterOperand, type Target } from "@ssara/mir-ir";
 import { type ErrorList, quote, shorten } from "../check-error.js";
 import type { Edge, Segment, Sleep } from "../code/segments.js";
 import type { Both, Side } from "../code/side.js";
@@ -196,6 +196,8 @@ export class Explainer {
     switch (value.kind) {
       case "undefined":
         if (!value.cause) return "nothing: no instruction has written it";
+        if (value.cause.operands.some((operand) => isRegister(operand) && operand.has(OperandFlag.EarlyClobber)))
+          return `nothing: ${quote(value.cause)} overwrites it early, or leaves it undefined`;
         return `nothing: ${quote(value.cause)} ${this.target.opcode(value.cause.opcode)?.isCall ? "clobbers it" : "leaves it undefined"}`;
       case "lost":
         return `${this.describe(value.was, side)}, but from a later time`;

@@ -74,7 +74,8 @@ function audit(request: Request, allocated: MirModule, options: PluginOptions): 
 
 function check(request: Request, allocated: MirModule, { target }: PluginOptions): ReturnType<typeof checkModule> {
   const before = readReceived(request.before, request.masks);
-  return checkModule(before, allocated, { target, requirePhysical: true, maxErrors: MOST_FINDINGS });
+  const isFinal = request.after !== undefined;
+  return checkModule(before, allocated, { target, isFinal, requirePhysical: true, maxErrors: MOST_FINDINGS });
 }
 
 function causeOf(error: unknown, name: string): string {
