@@ -20,7 +20,9 @@ export interface Allowance {
  */
 export function chooseAllowances(context: FunctionContext, model: DemandModel): Allowance[] {
   const { target } = context;
-  const least = target.banks.map((bank) => leastRegisters(context, model, bank));
+  const least = target.banks.map((bank) =>
+    Math.max(leastRegisters(context, model, bank), namedRegisters(context, model, bank)),
+  );
   const waves = target.occupancy?.waves(least);
   const used = [...least];
   return target.banks.map((bank) => {
@@ -68,6 +70,22 @@ function unitsWithin({ target }: FunctionContext, bank: Bank, registers: number)
   const { units } = target.budget(bank);
   const limit = countedLimit(target, bank);
   return units.filter((unit) => registersUpTo(bank, unit) <= registers || registersUpTo(bank, unit) > limit);
+}
+
+/** How many registers the function uses in any case, because its code names the highest of them. */
+function namedRegisters({ fn, target }: FunctionContext, model: DemandModel, bank: Bank): number {
+  const counted = new Set(countedUnits(target, bank, target.budget(bank).units));
+  let highest = bank.firstUnit - 1;
+  const note = (units: readonly number[]): void => {
+    for (const unit of units) if (unit > highest && counted.has(unit)) highest = unit;
+  };
+  for (const block of fn.blocks) {
+    for (const { fixedBefore, fixedAfter } of model.stepsOf(block)) {
+      if (fixedBefore.length > 0) note(fixedBefore);
+      if (fixedAfter.length > 0) note(fixedAfter);
+    }
+  }
+  return registersUpTo(bank, highest);
 }
 
 function leastRegisters(context: FunctionContext, model: DemandModel, bank: Bank): number {

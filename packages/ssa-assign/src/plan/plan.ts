@@ -1,6 +1,6 @@
 import { blockFrequencies, blockOrder, type DemandModel, type FunctionContext, flights } from "@ssara/mir-ir";
 import type { Allowance } from "../tier.js";
-import { countedLimit, registersUpTo, type UnitPool } from "../units.js";
+import { countedLimit, type UnitPool } from "../units.js";
 import { Coalescer } from "./coalesce.js";
 import { colour } from "./colour.js";
 import { Layout } from "./layout.js";
@@ -50,9 +50,9 @@ export function makePlan(context: FunctionContext, model: DemandModel, allowance
   const units = new Int32Array(model.lanes.count).fill(-1);
   const results = allowances.map(({ pool, least }) => {
     const limit = countedLimit(context.target, pool.bank);
-    const { fixed, named } = fixedUses(context, model, pool);
+    const fixed = fixedTimeline(context, model, pool);
     // Where registers are scalar, only the tier counts.
-    const goal = pool.bank.masked ? Math.max(least, named) : limit;
+    const goal = pool.bank.masked ? least : limit;
     const attempt = (longestJoined: number): { layout: Layout; moves: number } => {
       const set = new WebSet(pool, lifetimes);
       let moves = model.lanes.banks.includes(pool.bank.index)
@@ -121,25 +121,20 @@ function measure(web: Web, { blockAt, elapsed }: Clock): void {
     Math.ceil(web.lanes.length * (steps / (last + 1 - first) + steps / stepsPerMove)) * (web.hasFlight ? WAIT_COST : 1);
 }
 
-/** When physical registers and calls take the pool's units, and how many registers the code already names. */
-function fixedUses(context: FunctionContext, model: DemandModel, pool: UnitPool): { fixed: Timeline; named: number } {
-  const fixed = new Timeline(pool.bank, 2 * model.stepCount);
-  let highest = pool.bank.firstUnit - 1;
-  const mark = (units: readonly number[], time: number, isNamed: boolean): void => {
-    for (const unit of units) {
-      if (pool.ranks[unit] < 0) continue;
-      fixed.markAt(unit, time);
-      if (isNamed) highest = Math.max(highest, unit);
-    }
+/** When physical registers and calls take the pool's units. */
+function fixedTimeline(context: FunctionContext, model: DemandModel, pool: UnitPool): Timeline {
+  const timeline = new Timeline(pool.bank, 2 * model.stepCount);
+  const mark = (units: readonly number[], time: number): void => {
+    for (let at = 0; at < units.length; at++) if (pool.ranks[units[at]] >= 0) timeline.markAt(units[at], time);
   };
   for (const block of context.fn.blocks) {
     const steps = model.stepsOf(block);
-    if (block.predecessors.length > 0) mark(model.fixedAtBorders, readTime(steps[0]) - 2, true);
+    if (block.predecessors.length > 0) mark(model.fixedAtBorders, readTime(steps[0]) - 2);
     for (const step of steps) {
-      if (step.fixedBefore.length > 0) mark(step.fixedBefore, readTime(step), true);
-      if (step.fixedAfter.length > 0) mark(step.fixedAfter, readTime(step) + 1, true);
-      if (step.clobbered.length > 0) mark(step.clobbered, readTime(step) + 1, false);
+      mark(step.fixedBefore, readTime(step));
+      mark(step.fixedAfter, readTime(step) + 1);
+      mark(step.clobbered, readTime(step) + 1);
     }
   }
-  return { fixed, named: registersUpTo(pool.bank, highest) };
+  return timeline;
 }
