@@ -1,17 +1,42 @@
-import { type Pass, parseMir } from "@ssara/mir-ir";
-import { type FunctionReport, ReportRecorder } from "@ssara/report";
+import { type MachineFunction, type Pass, parseMir } from "@ssara/mir-ir";
+import { type FunctionReport, type RecorderOptions, ReportRecorder } from "@ssara/report";
+import { budgetOf, budgetTrials } from "./explain/budgets.js";
+import { storedOperands } from "./explain/stores.js";
 import { standardPasses } from "./passes.js";
 import { allocateFunction, type PipelineOptions } from "./run.js";
 import { statisticsOf } from "./statistics.js";
+
+/** How to allocate, and what else a report may draw on. */
+export interface ExplainOptions extends PipelineOptions, RecorderOptions {
+  /**
+   * Whether to allocate each AMDGPU kernel again under up to six other budgets, for {@link FunctionReport.budgets}.
+   * Those runs call none of the listeners.
+   */
+  readonly triesBudgets?: boolean;
+}
 
 /**
  * Allocates each function of a `.mir` file, and tells where its pressure comes from and what that costs.
  *
  * @throws {@link MirError} as {@link allocate} does.
  */
-export function explainAllocation(mir: string, options: PipelineOptions = {}): FunctionReport[] {
+export function explainAllocation(mir: string, options: ExplainOptions = {}): FunctionReport[] {
   const module = parseMir(mir);
-  const recorder = new ReportRecorder(module);
+  const recorder = new ReportRecorder(module, { storedOperands, ...options });
+  const unheard = { ...options, onRemark: undefined, onPass: undefined, onWarning: undefined };
+  return module.functions
+    .filter(({ blocks }) => blocks.length > 0)
+    .map((fn) => {
+      const tryBudgets = options.triesBudgets ? budgetTrials(fn, options.target) : undefined;
+      const report = explain(fn, recorder, options);
+      const budgets = tryBudgets?.(report, (copy, target) =>
+        budgetOf(explain(copy, new ReportRecorder(), { ...unheard, target })),
+      );
+      return budgets ? { ...report, budgets } : report;
+    });
+}
+
+function explain(fn: MachineFunction, recorder: ReportRecorder, options: PipelineOptions): FunctionReport {
   const record: Pass = {
     name: "record",
     run(context) {
@@ -20,7 +45,7 @@ export function explainAllocation(mir: string, options: PipelineOptions = {}): F
     },
   };
   const passes = options.passes ?? standardPasses();
-  const watched: PipelineOptions = {
+  const context = allocateFunction(fn, {
     ...options,
     // Until banks are chosen, a value that may live in either of two would count against the wrong one.
     passes: passes.toSpliced(passes.findIndex(({ name }) => name === "choose-banks") + 1, 0, record),
@@ -28,18 +53,13 @@ export function explainAllocation(mir: string, options: PipelineOptions = {}): F
       recorder.remark(remark);
       options.onRemark?.(remark);
     },
-    onPass(pass, context) {
+    onPass(pass, current) {
       recorder.passEnded();
-      if (pass !== record) options.onPass?.(pass, context);
+      if (pass !== record) options.onPass?.(pass, current);
     },
-  };
-  return module.functions
-    .filter(({ blocks }) => blocks.length > 0)
-    .map((fn) => {
-      const context = allocateFunction(fn, watched);
-      return recorder.finish(
-        context,
-        statisticsOf(context).banks.map(({ used }) => used),
-      );
-    });
+  });
+  return recorder.finish(
+    context,
+    statisticsOf(context).banks.map(({ used }) => used),
+  );
 }

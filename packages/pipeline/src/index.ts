@@ -14,11 +14,19 @@ export {
   printMir,
   type TargetOptions,
 } from "@ssara/mir-ir";
-export { type FunctionReport, reportAsHtml, reportAsJson, reportAsText } from "@ssara/report";
+export {
+  type FunctionReport,
+  regressionsSince,
+  reportAsHtml,
+  reportAsJson,
+  reportAsText,
+  type SourceFileName,
+} from "@ssara/report";
 export { checkModule } from "./check.js";
 export { describeNextUses } from "./distances.js";
 export { allocateDocuments, moduleDocument } from "./documents.js";
-export { explainAllocation } from "./explain.js";
+export { estimateCycles, type FunctionCycles } from "./explain/loop-cycles.js";
+export { type ExplainOptions, explainAllocation } from "./explain.js";
 export { PASS_NAMES, passesNamed } from "./named-passes.js";
 export { type PassParts, standardPasses } from "./passes.js";
 export { allocate, allocateFunction, type PipelineOptions, type PipelineResult } from "./run.js";

@@ -1,97 +1,164 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { explainAllocation } from "@ssara/pipeline";
-import { describeWithTools, launchChromium } from "@ssara/test-support";
-import type { Browser, Page } from "playwright-core";
+import { describeWithTools, launchChromium, launchFirefox } from "@ssara/test-support";
 import { afterAll, afterEach, beforeAll, expect, it } from "vitest";
 import { reportAsHtml } from "./index.js";
-import { crowded, GFX900 } from "./testing/kernels.js";
+import { crowded, GFX900, SUMMING } from "./testing/kernels.js";
 
-describeWithTools(["chromium"], "the report's page", () => {
-  let browser: Browser;
-  let page: Page;
-  const complaints: string[] = [];
-  beforeAll(async () => {
-    browser = await launchChromium();
-    page = await browser.newPage({ viewport: { width: 1280, height: 1200 } });
-    page.setDefaultTimeout(120_000);
-    page.on("pageerror", (error) => complaints.push(error.message));
-    page.on("console", (message) => complaints.push(message.text()));
-    page.on("request", (request) => complaints.push(`it fetched ${request.url()}`));
-  });
-  afterEach(() => expect(complaints.splice(0)).toEqual([]));
-  afterAll(() => browser.close());
+const PATIENCE = { timeout: 60_000 };
 
-  const open = async (mir: string, limits = {}) => {
-    await page.goto("about:blank");
-    await page.setContent(reportAsHtml(explainAllocation(mir, { target: { ...GFX900, limits } })));
-  };
-  const chart = () => page.getByRole("slider", { name: "vgpr pressure" });
-  const chosenInstruction = () => page.locator('.code [aria-selected="true"] code').textContent();
-  const liveTitle = () => page.getByRole("heading", { name: /^Live here/ }).textContent();
+// The two browsers have different drivers, so the tests that they share use only what both have.
+for (const [program, launch] of Object.entries({ chromium: launchChromium, "firefox-esr": launchFirefox })) {
+  describeWithTools([program], `the report's page in ${program}`, () => {
+    let folder: string;
+    let browser: Awaited<ReturnType<typeof launch>>;
+    let page: Awaited<ReturnType<typeof browser.newPage>>;
+    let pages = 0;
+    const complaints: string[] = [];
+    const resize = (width: number) => (page.setViewportSize ?? page.setViewport).call(page, { width, height: 1000 });
+    beforeAll(async () => {
+      folder = mkdtempSync(join(tmpdir(), "ssara-test-"));
+      browser = await launch();
+      page = await browser.newPage();
+      await resize(1280);
+      page.setDefaultTimeout(120_000);
+      page.on("pageerror", (error) => complaints.push(error.message));
+      page.on("console", (message) => complaints.push(message.text()));
+      page.on(
+        "request",
+        (request) => request.url().startsWith("file:") || complaints.push(`it fetched ${request.url()}`),
+      );
+    });
+    afterEach(() => expect(complaints.splice(0)).toEqual([]));
+    afterAll(async () => {
+      await browser.close();
+      rmSync(folder, { recursive: true });
+    });
 
-  it("opens at the peak, and shows what is live where the user clicks", async () => {
-    await open(crowded(20), { vgpr: 16 });
-    expect(await page.locator(".cards").textContent()).toContain("4 more than the 16 available");
-    expect(await page.locator("figcaption").textContent()).toContain("budget 16: the requested limit of 16");
-    expect(await liveTitle()).toBe("Live here: 20 vgprs in 20 values");
-    // The 45 rows share about 1,080 pixels, from 40 on.
-    await chart().click({ position: { x: 40 + 24 * 5.5, y: 50 } });
-    expect(await chosenInstruction()).toContain("implicit-def %4:");
-    expect(await liveTitle()).toBe("Live here: 4 vgprs in 4 values");
-    await page.locator("#values-0 button").last().click();
-    expect(await chosenInstruction()).toMatch(/implicit %3$/);
-  });
-
-  it("works by keyboard alone", async () => {
-    await open(crowded(20), { vgpr: 16 });
+    const open = async (mir: string, limits = {}, fragment = "") => {
+      const path = join(folder, `${pages++}.html`);
+      writeFileSync(path, reportAsHtml(explainAllocation(mir, { target: { ...GFX900, limits } })));
+      await page.goto(pathToFileURL(path) + fragment);
+    };
+    const textOf = (selector: string) => page.$eval(selector, (found) => found.textContent);
     const press = async (...keys: string[]) => {
       for (const key of keys) await page.keyboard.press(key);
     };
-    await press("Tab", "Tab", "Tab", "Tab", "Home", "ArrowRight", "ArrowRight");
-    expect(await chosenInstruction()).toContain("implicit-def %1:");
-    await press("n");
-    expect(await chosenInstruction()).toMatch(/^spill/);
-    await press("Tab", "End");
-    expect(await chosenInstruction()).toBe("S_ENDPGM 0");
-    await press("Home", "ArrowDown", "ArrowDown", "Tab", "Enter");
-    expect(await chosenInstruction()).toMatch(/implicit %0$/);
-    await page.getByRole("grid", { name: "Added instructions" }).press("ArrowDown");
-    expect(await chosenInstruction()).toMatch(/^reload/);
-  });
+    const pressIn = async (selector: string, key: string) => {
+      await page.focus(selector);
+      await press(key);
+    };
+    const back = () => page.evaluate(() => history.back());
+    const chart = (bank = "vgpr") => `canvas[aria-label="${bank} pressure"]`;
+    const chosenCode = () => textOf('.code [aria-selected="true"] code');
+    const chosenValue = () => textOf('.values [aria-selected="true"]');
+    const liveTitle = () => textOf(".pair .panel:last-child h2");
 
-  it("follows the system's colours, and its own switch", async () => {
-    await page.emulateMedia({ colorScheme: "dark" });
-    await open(crowded(4));
-    const looks = () =>
-      page.evaluate(() => [
-        getComputedStyle(document.body).backgroundColor,
-        document.querySelector("canvas")?.toDataURL(),
+    it("opens on the holders and the source, and keeps the place and the value through Back and a reload", async () => {
+      await open(SUMMING, { vgpr: 6 });
+      expect(await textOf("main > :first-child")).toMatch(/^8 vgprs at the peak, k.cl:10.*addresses 4sums 2late 1/);
+      expect(await chosenCode()).toBe("    sums += in[i] * 3;");
+      // A key that finds no value chosen only chooses one.
+      await pressIn(".values", "d");
+      expect([await chosenValue(), await chosenCode()]).toEqual([
+        "late1never readline 7line 11",
+        "    sums += in[i] * 3;",
       ]);
-    const dark = await looks();
-    await page.getByRole("button", { name: "Light / dark" }).click();
-    const light = await looks();
-    expect([dark[0], light[0]]).toEqual(["rgb(17, 21, 28)", "rgb(244, 245, 247)"]);
-    expect(light[1]).not.toBe(dark[1]);
-  });
+      await press("d");
+      expect(await chosenCode()).toMatch(/helper, k.cl:2 +float twice/);
+      expect(await chosenValue()).toMatch(/^late0not live here/);
+      await press("Enter");
+      expect(await chosenCode()).toContain("out[id] =");
+      await page.reload();
+      expect([await chosenValue(), await chosenCode()].join()).toMatch(/^late1.*out\[id\] =/);
+      await back();
+      await expect.poll(chosenCode, PATIENCE).toContain("float twice");
+      await back();
+      await expect.poll(chosenCode, PATIENCE).toContain("sums +=");
+      expect(await chosenValue()).toMatch(/^late1/);
+    });
 
-  it("shows functions named like markup as text", async () => {
-    const names = ['</script><b id="bold">&amp;', '"><!--<script>'];
-    await open(crowded(2, names[0]) + crowded(3, names[1]));
-    expect(await page.locator("h1").textContent()).toBe(names[0]);
-    expect(await page.locator("#bold").count()).toBe(0);
-    await page.getByRole("combobox", { name: "Function" }).selectOption({ label: names[1] });
-    expect(await page.locator("h1").textContent()).toBe(names[1]);
-    expect(await liveTitle()).toBe("Live here: 3 vgprs in 3 values");
-  });
+    it("opens a file of several functions on a sortable overview, and shows names like markup as text", async () => {
+      const names = ['</script><b id="bold">&amp;', '"><!--<script>#a=b'];
+      await open(crowded(2, names[0]) + crowded(20, names[1]), { vgpr: 16 });
+      const order = () => page.$$eval("tbody a", (links) => links.map((link) => link.textContent));
+      expect(await order()).toEqual([names[1], names[0]]);
+      await pressIn("th[aria-sort=descending] button", "Enter");
+      expect(await order()).toEqual(names);
+      await pressIn("tbody tr:last-child a", "Enter");
+      expect([await textOf("h1"), await liveTitle()]).toEqual([names[1], "Live here: 20 vgprs"]);
+      expect(await page.$("#bold")).toBeNull();
+      await back();
+      await expect.poll(order, PATIENCE).toEqual(names);
+    });
 
-  it("keeps the document small at 35,000 instructions", async () => {
-    await open(crowded(100, "k", 350));
-    await chart().press("End");
-    expect(await chosenInstruction()).toBe("S_ENDPGM 0");
-    expect(await page.locator("body *").count()).toBeLessThan(1000);
-  });
+    it("moves along the chart by mouse and keys, and changes the bank only when told to", async () => {
+      await open(
+        crowded(20).replace("  bb.1:", "    S_NOP 0, implicit-def %s:sgpr_32\n    S_NOP 0, implicit %s\n  bb.1:"),
+        { vgpr: 16 },
+      );
+      await pressIn(chart(), "Home");
+      await press("ArrowRight", "ArrowRight", "Tab", "Tab");
+      expect([await chosenCode(), await liveTitle()].join()).toMatch(/implicit-def %1:.*Live here: 1 vgpr$/);
+      await pressIn(chart(), "n");
+      expect(await chosenCode()).toMatch(/^spill/);
+      await pressIn(chart("sgpr"), "p");
+      expect(await liveTitle()).toBe("Live here: 1 sgpr");
+      // The 47 rows share about 1,080 pixels, from 40 on.
+      const corner = await page.$eval(chart(), (canvas) => {
+        canvas.scrollIntoView();
+        return canvas.getBoundingClientRect().toJSON();
+      });
+      await page.mouse.click(corner.x + 40 + 23 * 5.5, corner.y + 50);
+      expect(await liveTitle()).toBe("Live here: 4 vgprs");
+      await pressIn(".events", "ArrowDown");
+      expect(await chosenCode()).toMatch(/^(spill|reload)/);
+    });
 
-  it("says so when there is no function", async () => {
-    await open("--- |\n  ; nothing\n...\n");
-    expect(await page.locator("main").textContent()).toBe("The input has no function with code.");
+    it("shows whole reasons in a narrow window, and ignores what a link gets wrong", async () => {
+      await resize(720);
+      await open(SUMMING, { vgpr: 6 }, "#function=gone&bank=none&at=99999&holder=nobody&value=x");
+      const overflows = await page.evaluate(() =>
+        [document.documentElement, ...document.querySelectorAll(".events .rows .row > :last-child")].map(
+          ({ scrollWidth, clientWidth }) => scrollWidth > clientWidth,
+        ),
+      );
+      expect(overflows.length).toBeGreaterThan(2);
+      expect(overflows).not.toContain(true);
+      expect(await chosenCode()).toContain("out[id] =");
+      await resize(1280);
+    });
+
+    if (program !== "chromium") return;
+
+    it("follows the system's colours, and its own switch", async () => {
+      await page.emulateMedia({ colorScheme: "dark" });
+      await open(crowded(4));
+      const looks = () =>
+        page.evaluate(() => [
+          getComputedStyle(document.body).backgroundColor,
+          document.querySelector("canvas")?.toDataURL(),
+        ]);
+      const dark = await looks();
+      await page.getByRole("button", { name: "Light / dark" }).click();
+      const light = await looks();
+      expect([dark[0], light[0]]).toEqual(["rgb(17, 21, 28)", "rgb(244, 245, 247)"]);
+      expect(light[1]).not.toBe(dark[1]);
+    });
+
+    it("keeps the document small at 35,000 instructions", async () => {
+      await open(crowded(100, "k", 350));
+      await pressIn(chart(), "End");
+      expect(await chosenCode()).toBe("S_ENDPGM 0");
+      expect(await page.locator("body *").count()).toBeLessThan(1000);
+    });
+
+    it("says so when there is no function", async () => {
+      await open("--- |\n  ; nothing\n...\n");
+      expect(await textOf("main")).toBe("The input has no function with code.");
+    });
   });
-});
+}

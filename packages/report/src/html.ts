@@ -1,14 +1,18 @@
 import { SCRIPT, SCRIPT_HASH, STYLE } from "./generated/viewer.js";
 import type { FunctionReport } from "./model.js";
+import { overviewOf } from "./overview.js";
 
 /** One page that needs no other file and no network. */
 export function reportAsHtml(functions: readonly FunctionReport[]): string {
   // The input's text appears only in these, where no `<` is left to end the element. The viewer parses one at a time.
-  const data = functions.map((report) => {
-    const name = report.name.replace(/[&"<>]/g, (character) => `&#${character.charCodeAt(0)};`);
-    const json = JSON.stringify(report).replaceAll("<", "\\u003c");
-    return `<script type="application/json" data-function="${name}">${json}</script>\n`;
-  });
+  const embed = (attribute: string, value: unknown): string =>
+    `<script type="application/json" ${attribute}>${JSON.stringify(value).replaceAll("<", "\\u003c")}</script>\n`;
+  const quoted = (name: string): string =>
+    `"${name.replace(/[&"<>]/g, (character) => `&#${character.charCodeAt(0)};`)}"`;
+  const data = [
+    embed("data-overview", overviewOf(functions)),
+    ...functions.map((report) => embed(`data-function=${quoted(report.name)}`, report)),
+  ];
   return `<!doctype html>
 <html lang="en">
 <head>

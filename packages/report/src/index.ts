@@ -1,5 +1,22 @@
+export { regressionsSince } from "./baseline.js";
 export { reportAsHtml } from "./html.js";
 export { reportAsJson } from "./json.js";
-export type { BankReport, EventTotal, FunctionReport, NextWave, Place, ReportEvent, Tier } from "./model.js";
-export { ReportRecorder } from "./recorder.js";
+export type {
+  BankReport,
+  BudgetReport,
+  Candidate,
+  CrowdedCall,
+  Cycles,
+  EventTotal,
+  FunctionReport,
+  Holder,
+  LoopReport,
+  NextWave,
+  Place,
+  ReportEvent,
+  Tier,
+  WaveGoal,
+} from "./model.js";
+export { type RecorderOptions, ReportRecorder } from "./recorder.js";
+export type { SourceFileName } from "./source/debug-info.js";
 export { reportAsText } from "./text.js";

@@ -8,8 +8,40 @@ export interface Place {
   readonly line: number;
   /** `file:line:column` in the source, where there is debug information. */
   readonly source?: string;
+  /** For inlined code, `file:line:column` of the call in the function itself. */
+  readonly calledFrom?: string;
   /** @internal Its row in the listing. */
   readonly row: number;
+}
+
+/** Live values that are one thing to the source's author. */
+export interface Holder {
+  /**
+   * What they have in common: a variable; the line that computes them, if no variable takes them; that they serve only
+   * to compute addresses; that they are constants, or the function's arguments; or, without debug information, the
+   * opcode that defines them.
+   */
+  readonly kind: "variable" | "line" | "addresses" | "constants" | "arguments" | "opcode";
+  /** The variable, `file:line`, the opcode, or else the same word as {@link Holder.kind}. */
+  readonly name: string;
+  /** For a line, its text. */
+  readonly text?: string;
+  /** How many registers they take. */
+  readonly registers: number;
+}
+
+/** A call across which more values live than there are registers that survive it. */
+export interface CrowdedCall {
+  /** The call. */
+  readonly at: Place;
+  /** The function that it calls, unless it is indirect. */
+  readonly callee?: string;
+  /** How many registers the values that live across it need. */
+  readonly live: number;
+  /** How many of the available registers the callee preserves. */
+  readonly surviving: number;
+  /** Who holds the live ones, the largest first. */
+  readonly holders: readonly Holder[];
 }
 
 /** The most registers of a bank that allow a number of waves, with the other banks used as they are. */
@@ -34,8 +66,14 @@ export interface BankReport {
   readonly peak: number;
   /** Where they first do. */
   readonly peakAt: Place;
-  /** How many the allocation uses. */
+  /** Who holds them there, the largest first. */
+  readonly holders: readonly Holder[];
+  /** How many the allocation uses. On a machine with occupancy, that is the number of the highest, plus one. */
   readonly used: number;
+  /** For a bank that spills, the chief cause: the peak, calls, or else the constraints of single instructions. */
+  readonly cause?: "pressure" | "calls" | "constraints";
+  /** For a bank that spills, the call that leaves it shortest of registers, if any does. */
+  readonly call?: CrowdedCall;
   /** The occupancy tiers, most waves first. Empty on a machine without occupancy. */
   readonly tiers: readonly Tier[];
 }
@@ -48,20 +86,36 @@ export interface NextWave {
   readonly excess: Readonly<Record<string, number>>;
 }
 
+/** How far the input's pressure is from a higher occupancy without spills. */
+export interface WaveGoal {
+  /** That occupancy. */
+  readonly waves: number;
+  /** By bank name, how far the peak must fall. Banks that are low enough are left out. */
+  readonly fall: Readonly<Record<string, number>>;
+}
+
 /** An instruction that allocation added or moved. */
 export interface ReportEvent {
   /** What it does. */
   readonly kind: "spill" | "reload" | "recompute" | "move";
   /** The value concerned, by its name in the input where it has one. */
   readonly value: string;
-  /** The bank of its register. */
+  /** The {@link Holder.name} of that value. */
+  readonly holder?: string;
+  /** The bank of the value. */
   readonly bank: string;
+  /** For a spill or a reload, where the value waits: `memory`, or the name of another bank. */
+  readonly keptIn?: string;
   /** How many registers it stores, loads or writes. */
   readonly registers: number;
-  /** Why it is there. */
+  /** Why it is there, in the words of the pass that added it. */
   readonly reason: string;
+  /** The same in terms of the source. */
+  readonly why: string;
   /** An estimate of how often it runs for one run of the function. Each loop around it counts eight times. */
   readonly weight: number;
+  /** Its share of the function's {@link Cycles.total}, with the waits for its result. */
+  readonly cycles: number;
   /** The input's instruction next to it. */
   readonly at: Place;
   /** The instruction itself, with physical registers. */
@@ -72,14 +126,76 @@ export interface ReportEvent {
 export interface EventTotal extends Pick<ReportEvent, "kind" | "bank"> {
   /** How many instructions there are. */
   readonly count: number;
+  /** How many of them store to memory or load from it. */
+  readonly inMemory: number;
   /** The sum of their registers times their weights. */
   readonly cost: number;
+  /** The sum of their cycles. */
+  readonly cycles: number;
+}
+
+/** The cost model's estimate of the processor's time for each wave, by what it is spent on. */
+export interface Cycles {
+  /** The sum of the others. */
+  readonly total: number;
+  /** The program's own instructions. */
+  readonly work: number;
+  /** Spills and reloads, with the waits for them. */
+  readonly spills: number;
+  /** Copies between registers, with the waits for them. */
+  readonly copies: number;
+  /** Instructions that allocation repeats or moves, so that their results need not be kept. */
+  readonly recomputations: number;
+  /** Waits for the results of the program's own instructions. */
+  readonly waits: number;
+}
+
+/** What one loop takes, with the loops in it. */
+export interface LoopReport {
+  /** The loop's statement. */
+  readonly at: Place;
+  /** 1 for an outermost loop. */
+  readonly depth: number;
+  /** An estimate of how many rounds it makes in one run of the function. */
+  readonly rounds: number;
+  /** The cycles of all those rounds. */
+  readonly cycles: Cycles;
+}
+
+/** What an allocation of the same code gives under one budget. */
+export interface BudgetReport {
+  /** What to write to get this budget, in the source's language. It is absent for the present budget. */
+  readonly attribute?: string;
+  /** By bank name, the budget. */
+  readonly limits: Readonly<Record<string, number>>;
+  /** The waves that the allocation allows. */
+  readonly waves: number;
+  /** How many instructions spill. */
+  readonly spills: number;
+  /** How many of those spill to memory. */
+  readonly memorySpills: number;
+  /** The estimate of {@link Cycles.total}. */
+  readonly cycles: number;
+}
+
+/** Values that are live where registers are shortest, and what it is worth to do without them there. */
+export interface Candidate extends Holder {
+  /** Their bank. */
+  readonly bank: string;
+  /** Whether the loop around that place reads them. It is absent outside loops. */
+  readonly isReadInLoop?: boolean;
+  /** Their share of the cycles that the shortage costs, less the cycles to fetch them again where they are read. */
+  readonly saving: number;
 }
 
 /** Where one function's register pressure comes from, and what it costs. */
 export interface FunctionReport {
   /** The function's name. */
   readonly name: string;
+  /** The name as the source has it, if {@link FunctionReport.name} is mangled. The command `ssara report` fills it in. */
+  readonly displayName?: string;
+  /** In the report of a whole build, the file that was compiled. */
+  readonly unit?: string;
   /** The processor. */
   readonly target: string;
   /** How many instructions the input has, not counting debug ones. */
@@ -90,6 +206,18 @@ export interface FunctionReport {
   readonly waves?: number;
   /** The next occupancy, unless fewer registers would gain nothing. */
   readonly nextWave?: NextWave;
+  /** Each higher occupancy that fewer registers would give, the nearest first. */
+  readonly goals: readonly WaveGoal[];
+  /** How many instructions spill to memory, as opposed to registers of another bank. */
+  readonly memorySpills: number;
+  /** Where its time goes. */
+  readonly cycles: Cycles;
+  /** Its loops, each after the one around it. */
+  readonly loops: readonly LoopReport[];
+  /** The budgets that were tried, the present one among them, fewest waves first. Empty unless they were asked for. */
+  readonly budgets: readonly BudgetReport[];
+  /** What holds the tightest bank's registers, the most saved for each register first. Empty if nothing is to gain. */
+  readonly candidates: readonly Candidate[];
   /** The banks that the function can use. */
   readonly banks: readonly BankReport[];
   /** The sums of {@link FunctionReport.events}. */

@@ -1,6 +1,12 @@
-import type { BankReport, FunctionReport, Place } from "./model.js";
+// The words that the terminal and the page share.
+import type { BankReport, Candidate, EventTotal, FunctionReport, Holder, Place } from "./model.js";
 
 export const NOUNS = { spill: "spill", reload: "reload", recompute: "recomputation", move: "move" } as const;
+export const MEMORY = "memory";
+const CALLABLE_COPY = "__clang_ocl_kern_imp_";
+
+/** A summary names this many holders, and adds up the rest. */
+export const NAMED_HOLDERS = 6;
 
 export function counted(count: number, noun: string): string {
   return `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
@@ -10,40 +16,154 @@ export function figure(value: number): string {
   return String(value < 10 ? Math.round(value * 100) / 100 : Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
+export function percent(part: number, whole: number): string {
+  return `${whole > 0 ? Math.round((100 * part) / whole) : 0}%`;
+}
+
 export function withoutFolder(location: string): string {
   return location.replace(/.*[\\/]/, "");
 }
 
-export function describePlace({ block, line, source }: Place): string {
-  return source ? `${withoutFolder(source)} (bb.${block})` : `bb.${block}${line > 0 ? `, line ${line}` : ""}`;
+export function titleOf({ name, displayName }: Pick<FunctionReport, "name" | "displayName">): string {
+  return displayName ?? (isCallableCopy(name) ? `${name.slice(CALLABLE_COPY.length)}, as a callable function` : name);
 }
 
-/** The answer to "what must go to gain a wave?". */
-export function describeNextWave({ waves, nextWave }: FunctionReport): string {
-  if (waves === undefined) return "This machine has no occupancy.";
-  if (!nextWave)
-    return "Fewer registers would gain no wave: the hardware, LDS, work-group size or an attribute sets the bound.";
-  const cuts = Object.entries(nextWave.excess).map(([bank, count]) => counted(count, bank));
-  return `${cuts.join(" and ")} must go to reach ${counted(nextWave.waves, "wave")}.`;
+/** clang compiles each OpenCL kernel a second time, for other kernels to call, which few do. */
+export function isCallableCopy(name: string): boolean {
+  return name.startsWith(CALLABLE_COPY);
 }
 
-export function spillingBanks({ banks, totals }: FunctionReport): BankReport[] {
-  return banks.filter(({ name }) => totals.some(({ kind, bank }) => kind === "spill" && bank === name));
+export function describePlace({ block, line, source, calledFrom }: Place): string {
+  const brief = (location: string): string => withoutFolder(location).replace(/(:\d+):\d+$/, "$1");
+  if (!source) return `bb.${block}${line > 0 ? `, line ${line}` : ""}`;
+  return calledFrom ? `${brief(calledFrom)} (in ${brief(source)})` : brief(source);
 }
 
-/** The answer to "why does this spill?", one sentence for each bank that does. */
+/** The bank to look at first: one that spills to memory, or else at all, or costs a wave, or else is the fullest. */
+export function tightestBank({ banks, totals, goals }: FunctionReport): BankReport {
+  const spentOn = ({ name }: BankReport, isCounted: (total: EventTotal) => boolean): number =>
+    totals.reduce((sum, total) => sum + (total.bank === name && isCounted(total) ? total.cycles + 1 : 0), 0);
+  const ranks = (bank: BankReport): number[] => [
+    spentOn(bank, ({ inMemory }) => inMemory > 0),
+    spentOn(bank, ({ kind }) => kind === "spill"),
+    goals[0]?.fall[bank.name] ? bank.peak : 0,
+    bank.peak / Math.max(1, bank.tiers.find(({ registers }) => registers >= bank.used)?.registers ?? bank.available),
+  ];
+  const compare = (a: number[], b: number[]): number => b.map((rank, at) => rank - a[at]).find(Boolean) ?? 0;
+  return banks.toSorted((a, b) => compare(ranks(a), ranks(b)))[0];
+}
+
+/** The tightest bank, then the others that spill or stand in the way of the next wave. */
+export function tightBanks(report: FunctionReport): BankReport[] {
+  const first = tightestBank(report);
+  const others = report.banks.filter((bank) => bank !== first && (bank.cause ?? report.goals[0]?.fall[bank.name]));
+  return [first, ...others].filter((bank) => bank?.peak > 0);
+}
+
+/** The place at which a bank is shortest of registers. */
+export interface Focus {
+  readonly at: Place;
+  readonly live: number;
+  readonly room: number;
+  readonly holders: readonly Holder[];
+  /** Such as `156 vgprs at the peak, attention.cl:74`. */
+  readonly title: string;
+}
+
+export function focusOf({ name, cause, call, peak, peakAt, available, holders }: BankReport): Focus {
+  if (cause === "calls" && call) {
+    const title = `${counted(call.live, name)} across the call at ${describePlace(call.at)}`;
+    return { at: call.at, live: call.live, room: call.surviving, holders: call.holders, title };
+  }
+  const title = `${counted(peak, name)} at the peak, ${describePlace(peakAt)}`;
+  return { at: peakAt, live: peak, room: available, holders, title };
+}
+
+/** Such as `result 64, queries 32, others 7`. */
+export function describeHolders(holders: readonly Holder[]): string {
+  const rest = holders.slice(NAMED_HOLDERS).reduce((sum, { registers }) => sum + registers, 0);
+  const named = holders.slice(0, NAMED_HOLDERS).map((holder) => `${holderName(holder)} ${figure(holder.registers)}`);
+  return [...named, ...(rest > 0 ? [`others ${figure(rest)}`] : [])].join(", ");
+}
+
+/** A line's number would run into the figure that follows it. */
+export function holderName({ kind, name }: Pick<Holder, "kind" | "name">): string {
+  return kind === "line" ? `[${name}]` : name;
+}
+
+export function describeUse({ name, peak, used, limit, reason }: BankReport): string {
+  return `${name}: peak ${peak}, uses ${used} of ${limit} (${reason})`;
+}
+
+/** The answer to "why does this spill?", for each bank that does, the tightest first. */
 export function describeSpilling(report: FunctionReport): string[] {
-  return spillingBanks(report).map(({ name, peak, peakAt, available }) =>
-    peak > available
-      ? `${counted(peak, name)} are live at ${describePlace(peakAt)}, ${peak - available} more than the ${available} available.`
-      : `The peak of ${counted(peak, name)} fits the ${available} available, but calls, fixed registers or operand constraints leave fewer.`,
-  );
+  const first = tightestBank(report);
+  return report.banks
+    .filter(({ cause }) => cause)
+    .sort((a, b) => Number(b === first) - Number(a === first))
+    .map((bank) => [...causesOf(bank), whereSpillsGo(report, bank)].join(" "));
 }
 
-/** The bank to look at first: one that spills, or else one that costs a wave, or else the fullest. */
-export function tightestBank(report: FunctionReport): BankReport {
-  const fullness = ({ peak, available }: BankReport): number => peak / Math.max(available, 1);
-  const costly = report.banks.filter(({ name }) => report.nextWave?.excess[name]);
-  // Banks come in the order of spilling, so the last one spills to memory.
-  return spillingBanks(report).at(-1) ?? costly.at(-1) ?? report.banks.toSorted((a, b) => fullness(b) - fullness(a))[0];
+function causesOf({ name, cause, call, peak, peakAt, available }: BankReport): string[] {
+  const crowd = `${counted(peak, name)} are live at ${describePlace(peakAt)}`;
+  if (cause === "constraints")
+    return [
+      `${crowd}, and an instruction's results, ties, alignment or fixed registers need more than the ${available} available.`,
+    ];
+  const causes = peak > available ? [`${crowd}, ${peak - available} more than the ${available} available.`] : [];
+  if (!call) return causes;
+  const where = `the call${call.callee ? ` of ${call.callee}` : ""} at ${describePlace(call.at)}`;
+  const survivors = call.surviving === 0 ? "none survives" : `only ${call.surviving} survive`;
+  const sentence = `${counted(call.live, name)} must live across ${where}, and ${survivors} it.`;
+  return cause === "calls" ? [sentence, ...causes] : [...causes, sentence];
+}
+
+function whereSpillsGo({ events }: FunctionReport, { name }: BankReport): string {
+  const places = new Set(events.filter(({ kind, bank }) => kind === "spill" && bank === name).map((e) => e.keptIn));
+  const others = [...places].filter((place) => place && place !== MEMORY).map((place) => `${place}s`);
+  if (others.length === 0) return "The excess goes to memory.";
+  return `The excess is kept in ${others.join(" and ")}, and ${places.has(MEMORY) ? "the rest" : "none"} goes to memory.`;
+}
+
+/** The answer to "how far must the pressure fall?": for no spills, and for each next wave. */
+export function describeGoals(report: FunctionReport, most = Infinity): string[] {
+  const { banks, waves, goals } = report;
+  const sentences = banks.flatMap(({ name, cause, call, peak, available }) => {
+    const cuts = [
+      ...(cause && peak > available ? [`the peak must fall by ${counted(peak - available, name)}`] : []),
+      ...(call ? [`${counted(call.live - call.surviving, name)} fewer must live across the call`] : []),
+    ];
+    return cuts.length > 0 ? [`For no ${name} to spill, ${cuts.join(", and ")}.`] : [];
+  });
+  for (const goal of goals.slice(0, most)) {
+    const cuts = Object.entries(goal.fall).map(([bank, count]) => counted(count, bank));
+    sentences.push(`For ${counted(goal.waves, "wave")}, the peak must fall by ${cuts.join(" and ")}.`);
+  }
+  if (waves !== undefined && goals.length === 0)
+    sentences.push(
+      "Fewer registers would gain no wave: the hardware, LDS, work-group size or an attribute sets the bound.",
+    );
+  return sentences;
+}
+
+/** Such as `70 vgpr spills, 12 of them to memory`. */
+export function describeTotal({ kind, bank, count, inMemory }: EventTotal): string {
+  const things = counted(count, `${bank} ${NOUNS[kind]}`);
+  if (kind !== "spill" && kind !== "reload") return things;
+  const share = inMemory === count ? "" : inMemory === 0 ? ", none" : `, ${figure(inMemory)} of them`;
+  return `${things}${share} ${kind === "spill" ? "to" : "from"} memory`;
+}
+
+export function describeReading({ isReadInLoop }: Pick<Candidate, "isReadInLoop">): string {
+  return isReadInLoop === undefined ? "" : isReadInLoop ? "read in the loop" : "never read in the loop";
+}
+
+/** What the figures leave out. */
+export function caveatsOf({ hasCalls, listing }: FunctionReport): string[] {
+  const lacksText = listing.sources.length > 0 && !listing.outline.some(({ text }) => text);
+  return [
+    ...(hasCalls ? ["The registers and cycles of the functions that it calls are not counted."] : []),
+    ...(listing.sources.length === 0 ? ["Compile with -g to see variables and source lines."] : []),
+    ...(lacksText ? ["Its source was not found, or has changed since it was compiled."] : []),
+  ];
 }

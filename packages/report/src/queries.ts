@@ -1,4 +1,5 @@
-import type { ListedBlock, ListedValue, Listing } from "./listing.js";
+import type { InputListing, ListedBlock, ListedValue, Listing } from "./listing.js";
+import type { Holder, Place } from "./model.js";
 
 export interface NextUse {
   readonly row: number;
@@ -24,7 +25,7 @@ export function firstWhere(length: number, isPast: (index: number) => boolean): 
   return low;
 }
 
-function countBelow(sorted: readonly number[], bound: number): number {
+export function countBelow(sorted: readonly number[], bound: number): number {
   return firstWhere(sorted.length, (index) => sorted[index] >= bound);
 }
 
@@ -32,19 +33,70 @@ export function blockAt({ blocks }: Pick<Listing, "blocks">, row: number): Liste
   return blocks[firstWhere(blocks.length, (index) => blocks[index].end > row)];
 }
 
-function isLiveAt({ live }: ListedValue, row: number): boolean {
+export function placeOf(listing: InputListing, row: number): Place {
+  const { location, calledFrom } = listing.sources[listing.sourceOf[row]] ?? {};
+  return { block: blockAt(listing, row).number, line: listing.lines[row], source: location, calledFrom, row };
+}
+
+export function isLiveAt({ live }: Pick<ListedValue, "live">, row: number): boolean {
   return countBelow(live, row + 1) % 2 === 1;
 }
 
-/** A bank's values that are live at a row. Those used furthest away, which cost least to be without, come first. */
+export function valuesLiveAt({ values }: InputListing, row: number, bank: string): ListedValue[] {
+  return values.filter((value) => value.bank === bank && isLiveAt(value, row));
+}
+
+/** By row, the registers that these values take there. */
+export function registersByRow(values: readonly ListedValue[], rowCount: number): number[] {
+  const changes = new Float64Array(rowCount + 1);
+  for (const { live, registers } of values)
+    for (const [at, row] of live.entries()) changes[row] += at % 2 === 0 ? registers : -registers;
+  for (let row = 1; row < rowCount; row++) changes[row] += changes[row - 1];
+  return Array.from(changes.subarray(0, rowCount));
+}
+
+/** Adds up values by holder, the largest first. */
+export function holdersAmong({ holders }: InputListing, values: readonly ListedValue[]): Holder[] {
+  const sums = new Map<number, number>();
+  for (const { holder, registers } of values) sums.set(holder, (sums.get(holder) ?? 0) + registers);
+  return [...sums]
+    .sort(([first, a], [second, b]) => b - a || first - second)
+    .map(([index, registers]) => ({ ...holders[index], registers }));
+}
+
+/** A bank's values that are live at a row. Those used furthest away come first. */
 export function liveValuesAt(listing: Listing, row: number, bank: string): LiveValue[] {
-  return listing.values
-    .filter((value) => value.bank === bank && isLiveAt(value, row))
+  return valuesLiveAt(listing, row, bank)
     .map((value) => ({ value, definition: definitionOf(listing, value, row), nextUse: nextUseOf(listing, value, row) }))
     .sort((a, b) => (b.nextUse?.distance ?? 0) - (a.nextUse?.distance ?? 0));
 }
 
-function definitionOf(listing: Listing, { defs }: ListedValue, row: number): number | undefined {
+/** Whether the block is in the loop with this index, or in one within it. */
+function isInLoop({ loops }: InputListing, block: ListedBlock, loop: number): boolean {
+  let inner = block.loop;
+  // A loop comes after the one around it.
+  while (inner > loop) inner = loops[inner].parent;
+  return inner === loop;
+}
+
+/** Whether the innermost loop around a row reads the value, or `undefined` outside loops. */
+export function isReadInLoop(listing: InputListing, { uses }: ListedValue, row: number): boolean | undefined {
+  const { loop } = blockAt(listing, row);
+  return loop < 0 ? undefined : uses.some((use) => isInLoop(listing, blockAt(listing, use), loop));
+}
+
+/**
+ * How often a value would be fetched or stored if it had no register at a row: once for each block of the loop around
+ * that reads or writes it. Outside loops, once for each block that reads it.
+ */
+export function trafficOf(listing: InputListing, { defs, uses }: ListedValue, row: number): number {
+  const { loop } = blockAt(listing, row);
+  return (loop < 0 ? [uses] : [defs, uses])
+    .flatMap((rows) => [...new Set(rows.map((each) => blockAt(listing, each)))])
+    .reduce((sum, block) => sum + (isInLoop(listing, block, loop) ? block.weight : 0), 0);
+}
+
+export function definitionOf(listing: Listing, { defs }: ListedValue, row: number): number | undefined {
   if (defs.length < 2) return defs[0];
   const lastBetween = (start: number, end: number): number | undefined => {
     const def = defs[countBelow(defs, end) - 1];
@@ -64,7 +116,7 @@ function definitionOf(listing: Listing, { defs }: ListedValue, row: number): num
 }
 
 /** Dijkstra's search, through the blocks that the value is live into. */
-function nextUseOf(listing: Listing, value: ListedValue, row: number): NextUse | undefined {
+export function nextUseOf(listing: Listing, value: ListedValue, row: number): NextUse | undefined {
   const useFrom = (start: number): number => value.uses[countBelow(value.uses, start)] ?? Infinity;
   const home = blockAt(listing, row);
   const frontier = [{ block: home, from: Math.max(row, home.start + 1), distance: 0 }];

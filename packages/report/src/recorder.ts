@@ -9,14 +9,28 @@
  *     13  %1 = B
  *     14  USE %0           reload %0: the next instruction reads it
  */
-import type { FunctionContext, Instruction, MirModule, Remark } from "@ssara/mir-ir";
-import type { BankReport, FunctionReport } from "./model.js";
-import { DebugInfo } from "./record/debug-info.js";
-import { type Explanation, eventsOf, placeOf, totalsOf } from "./record/events.js";
+import type { FunctionContext, Instruction, MirModule, Operand, Remark } from "@ssara/mir-ir";
+import type { FunctionReport } from "./model.js";
+import { reportOnBank } from "./record/banks.js";
+import { candidatesOf } from "./record/candidates.js";
+import { cyclesSpent } from "./record/cycles.js";
+import { type Explanation, eventsOf, totalsOf } from "./record/events.js";
 import { occupiedRegisters } from "./record/occupied.js";
 import { Origins } from "./record/origins.js";
 import { type Snapshot, takeSnapshot } from "./record/snapshot.js";
-import { nextWaveOf, tiersOf } from "./record/waves.js";
+import { goalsOf, nextWaveOf } from "./record/waves.js";
+import { DebugInfo, type SourceFileName } from "./source/debug-info.js";
+
+/** What a {@link ReportRecorder} cannot learn from the function itself. */
+export interface RecorderOptions {
+  /** Gives the lines of a source file that the debug information names but does not hold, if it can. */
+  readonly readSource?: (file: SourceFileName) => readonly string[] | undefined;
+  /**
+   * Gives the operands that hold what a store writes, as opposed to where. Without an answer all of them count as data,
+   * so that only the addresses of loads are reported as addresses.
+   */
+  readonly storedOperands?: (store: Instruction, context: FunctionContext) => readonly Operand[] | undefined;
+}
 
 interface Recording {
   readonly snapshot: Snapshot;
@@ -30,13 +44,16 @@ export class ReportRecorder {
   private recording: Recording | undefined = undefined;
 
   /** @param module Gives the debug information. */
-  constructor(module?: MirModule) {
-    this.debugInfo = new DebugInfo(module);
+  constructor(
+    module?: MirModule,
+    private readonly options: RecorderOptions = {},
+  ) {
+    this.debugInfo = new DebugInfo(module, options.readSource);
   }
 
   /** Records a function that has at least one block, before it is allocated. */
   start(context: FunctionContext): void {
-    const snapshot = takeSnapshot(context, this.debugInfo);
+    const snapshot = takeSnapshot(context, this.debugInfo, this.options.storedOperands);
     this.recording = { snapshot, origins: new Origins(context), explanations: new Map() };
   }
 
@@ -44,7 +61,8 @@ export class ReportRecorder {
   remark({ kind, instr, value, reason }: Remark): void {
     if (!this.recording) return;
     const { origins, explanations } = this.recording;
-    explanations.set(instr, { kind, value: origins.translate(value), reason: origins.translate(reason) });
+    const lane = origins.rangeNamed(value)?.first;
+    explanations.set(instr, { kind, value: origins.translate(value), reason: origins.translate(reason), lane });
     origins.adopt(instr, value);
   }
 
@@ -63,33 +81,28 @@ export class ReportRecorder {
     const { snapshot, explanations } = this.recording;
     this.recording = undefined;
     const { fn, target } = context;
-    const banks = target.banks.map((bank): BankReport => {
-      const { limit, reason, units } = target.budget(bank);
-      const pressure = snapshot.listing.pressure[bank.name];
-      const peak = pressure.reduce((a, b) => Math.max(a, b), 0);
-      return {
-        name: bank.name,
-        limit,
-        reason,
-        available: Math.floor(units.length / bank.unitsPerRegister),
-        peak,
-        peakAt: placeOf(snapshot.listing, pressure.indexOf(peak)),
-        used: used[bank.index],
-        tiers: tiersOf(target, bank, used),
-      };
-    });
-    const events = eventsOf(context, snapshot, explanations);
-    return {
+    const spent = cyclesSpent(context, snapshot, explanations);
+    const events = eventsOf(context, snapshot, explanations, spent.byAddition);
+    const totals = totalsOf(events);
+    const banks = target.banks.map((bank) => reportOnBank(context, snapshot, bank, used, totals));
+    const report: FunctionReport = {
       name: fn.name,
       target: target.name,
       instructions: snapshot.rows.size,
       hasCalls: [...snapshot.rows.keys()].some(({ opcode }) => target.opcode(opcode)?.isCall),
       waves: target.occupancy?.waves(used),
       nextWave: nextWaveOf(target, used),
+      goals: goalsOf(target, banks),
+      memorySpills: totals.reduce((sum, { kind, inMemory }) => sum + (kind === "spill" ? inMemory : 0), 0),
+      cycles: spent.all,
+      loops: spent.loops,
+      budgets: [],
+      candidates: [],
       banks: banks.filter(({ limit }) => limit > 0),
-      totals: totalsOf(events),
+      totals,
       events,
-      listing: { ...snapshot.listing, occupied: occupiedRegisters(context, snapshot) },
+      listing: { ...snapshot.listing, occupied: occupiedRegisters(context, snapshot), cycles: spent.byRow },
     };
+    return { ...report, candidates: candidatesOf(context, report) };
   }
 }

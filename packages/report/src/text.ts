@@ -1,47 +1,69 @@
 import type { FunctionReport } from "./model.js";
-import { counted, describeNextWave, describePlace, describeSpilling, figure, NOUNS, tightestBank } from "./phrases.js";
-import { liveValuesAt } from "./queries.js";
-import { placeOf } from "./record/events.js";
+import {
+  caveatsOf,
+  counted,
+  describeGoals,
+  describeHolders,
+  describeSpilling,
+  describeTotal,
+  describeUse,
+  figure,
+  focusOf,
+  holderName,
+  NAMED_HOLDERS,
+  tightBanks,
+  titleOf,
+} from "./phrases.js";
+import { budgetsTable, candidatesTable, costliestFirst, cyclesTable, describeProposal, type Table } from "./tables.js";
 
-/** How many of the values at the peak the summary names. */
-const NAMED_VALUES = 3;
+const LISTED_GOALS = 3;
 
-/** A few lines for each function, for a terminal. */
+/** A summary of each function for a terminal, the one that loses most cycles to allocation first. */
 export function reportAsText(functions: readonly FunctionReport[]): string {
-  // Names come from the input, and must not steer the terminal.
-  const printable = (line: string): string => `${line.replace(/\p{Cc}/gu, "\uFFFD")}\n`;
-  return functions.map((report) => summarize(report).map(printable).join("")).join("\n");
+  return functions
+    .toSorted(costliestFirst)
+    .map((report) => printable(summarize(report)))
+    .join("\n");
+}
+
+/** Names and source lines come from the input, and must not steer the terminal. */
+export function printable(lines: readonly string[]): string {
+  return lines.map((line) => `${line.replaceAll("\t", " ").replace(/\p{Cc}/gu, "\uFFFD")}\n`).join("");
 }
 
 function summarize(report: FunctionReport): string[] {
-  const { name, target, instructions, waves, banks, totals } = report;
-  const occupancy = waves === undefined ? "" : `, ${counted(waves, "wave")}`;
+  const { unit, target, instructions, waves, banks, totals, candidates } = report;
   const lines = [
-    ...banks
-      .filter(({ peak, used }) => peak + used > 0)
-      .map((bank) => `${bank.name}: peak ${bank.peak}, uses ${bank.used} of ${bank.limit} (${bank.reason})`),
-    ...totals.map(
-      ({ kind, bank, count, cost }) => `${counted(count, `${bank} ${NOUNS[kind]}`)}, weighted ${figure(cost)}`,
-    ),
+    ...tightBanks(report)
+      .map(focusOf)
+      .flatMap(({ title, holders }) => [
+        `${title}: ${describeHolders(holders)}`,
+        ...holders
+          .slice(0, NAMED_HOLDERS)
+          .flatMap((holder) => (holder.text ? `  ${holderName(holder)} ${holder.text}` : [])),
+      ]),
     ...describeSpilling(report).map((why) => `It spills: ${why}`),
-    ...(waves === undefined ? [] : [describeNextWave(report)]),
-    ...(report.hasCalls ? ["The registers of the functions that it calls are not counted."] : []),
-    ...(report.nextWave || describeSpilling(report).length > 0 ? idleValues(report) : []),
+    ...describeGoals(report, LISTED_GOALS),
+    ...describeProposal(report),
+    ...banks.filter(({ peak, used }) => peak + used > 0).map(describeUse),
+    ...totals.map((total) => `${describeTotal(total)}: ${figure(total.cycles)} cycles`),
+    ...laidOut(cyclesTable(report)),
+    ...laidOut(budgetsTable(report)),
+    ...(candidates.length > 0 ? laidOut(candidatesTable(report)) : []),
+    ...caveatsOf(report),
   ];
+  const facts = [counted(instructions, "instruction"), ...(waves === undefined ? [] : [counted(waves, "wave")])];
   return [
-    `${name} (${target}): ${counted(instructions, "instruction")}${occupancy}`,
+    `${titleOf(report)} (${unit ? `${unit}, ` : ""}${target}): ${facts.join(", ")}`,
     ...lines.map((line) => `  ${line}`),
   ];
 }
 
-function idleValues(report: FunctionReport): string[] {
-  const { listing } = report;
-  const { name, peakAt } = tightestBank(report);
-  const values = liveValuesAt(listing, peakAt.row, name).slice(0, NAMED_VALUES);
-  const lines = values.map(({ value, definition, nextUse }) => {
-    const from = definition === undefined ? "" : `, from ${describePlace(placeOf(listing, definition))}`;
-    const until = nextUse ? `, next used in ${counted(nextUse.distance, "instruction")}` : "";
-    return `  ${value.name}${value.variable ? ` (${value.variable})` : ""}: ${counted(value.registers, name)}${from}${until}`;
-  });
-  return lines.length > 0 ? [`Longest unused at the ${name} peak, ${describePlace(peakAt)}:`, ...lines] : [];
+function laidOut({ title, columns, rows }: Table): string[] {
+  if (rows.length === 0) return [];
+  const all = [columns.map((name) => name.trim()), ...rows];
+  const widths = columns.map((_, at) => Math.max(...all.map((cells) => cells[at].length)));
+  const pad = (cell: string, at: number): string =>
+    columns[at].startsWith(" ") ? cell.padStart(widths[at]) : cell.padEnd(widths[at]);
+  return [`${title}:`, ...all.map((cells) => `  ${cells.map(pad).join("  ")}`.trimEnd())];
 }

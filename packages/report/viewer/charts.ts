@@ -1,20 +1,17 @@
 import type { BankReport, FunctionReport } from "../src/model.js";
-import { firstWhere } from "../src/queries.js";
+import { describePlace, tightestBank } from "../src/phrases.js";
+import { firstWhere, placeOf } from "../src/queries.js";
 import type { Cursor } from "./cursor.js";
 import { button, clamp, element, onKeys, panel } from "./dom.js";
+import { Layers } from "./layers.js";
 import { MARGINS, Plot } from "./plot.js";
 
 /** Page Up and Page Down cross a chart in this many steps. */
 const PAGES = 20;
 
 const LEGEND = {
-  pressure: "input",
-  excess: "over budget",
-  occupied: "allocated",
-  spill: "spill",
-  reload: "reload",
-  recompute: "recompute",
-  loop: "loop",
+  pressure: "live, by holder",
+  occupied: "in registers",
 };
 
 export function charts(report: FunctionReport, cursor: Cursor): HTMLElement {
@@ -25,11 +22,12 @@ export function charts(report: FunctionReport, cursor: Cursor): HTMLElement {
     button("−", () => cursor.zoom(2), { "aria-label": "Zoom out" }),
     button("+", () => cursor.zoom(1 / 2), { "aria-label": "Zoom in" }),
   ];
-  const shown = report.banks.filter(
-    ({ name, peak }) => peak > 0 || report.events.some(({ bank }) => bank === name) || name === cursor.bank,
-  );
+  const tightest = tightestBank(report);
+  const isInUse = ({ name, peak }: BankReport): boolean =>
+    peak > 0 || report.events.some(({ bank, keptIn }) => bank === name || keptIn === name);
+  const shown = [tightest, ...report.banks.filter((bank) => bank !== tightest && isInUse(bank))];
   const keys =
-    "Click a chart, or use ← → Page Up Page Down Home End. + − zoom, P peak, N and B next and previous spill or reload.";
+    "Click a chart, or use ← → Page Up Page Down Home End. + − zoom, p peak, n and b next and previous spill, reload or recomputation.";
   return panel(
     "Pressure along the code",
     [...legend, ...zoom],
@@ -41,7 +39,7 @@ export function charts(report: FunctionReport, cursor: Cursor): HTMLElement {
 function chart(report: FunctionReport, bank: BankReport, cursor: Cursor): HTMLElement {
   const { listing } = report;
   const canvas = element("canvas", {
-    class: bank.name === cursor.bank ? "tall" : "",
+    class: bank === tightestBank(report) ? "tall" : "",
     role: "slider",
     tabindex: "0",
     "aria-label": `${bank.name} pressure`,
@@ -56,25 +54,28 @@ function chart(report: FunctionReport, bank: BankReport, cursor: Cursor): HTMLEl
     element("span", { class: "facts" }, `peak ${bank.peak} · uses ${bank.used} · budget ${bank.limit}: ${bank.reason}`),
     reading,
   );
+  const layers = new Layers(report, bank);
   const draw = (): void => {
     const pen = canvas.getContext("2d");
-    if (pen) new Plot(pen, report, bank, cursor).draw();
+    if (pen) new Plot(pen, report, bank, cursor).draw(layers.with(cursor.choice?.holder));
     const { row } = cursor;
-    reading.textContent = `here ${listing.pressure[bank.name][row]} live, ${listing.occupied[bank.name][row]} allocated`;
+    reading.textContent = `here ${listing.pressure[bank.name][row]} live, ${listing.occupied[bank.name][row]} in registers`;
+    caption.classList.toggle("current", bank.name === cursor.bank);
     canvas.setAttribute("aria-valuenow", String(row));
-    canvas.setAttribute("aria-valuetext", `${reading.textContent}, at ${listing.text[row]}`);
+    canvas.setAttribute("aria-valuetext", `${reading.textContent}, at ${describePlace(placeOf(listing, row))}`);
   };
   cursor.follow(draw);
   new ResizeObserver(draw).observe(canvas);
 
-  const go = (row: number): void => cursor.moveTo(row, bank.name);
-  const point = ({ offsetX, buttons }: PointerEvent): void => {
+  const go = (row: number): void => cursor.step({ row, bank: bank.name });
+  const jump = (row: number): void => cursor.jump({ row, bank: bank.name });
+  const point = ({ type, offsetX, buttons }: PointerEvent): void => {
     const share = (offsetX - MARGINS.left) / (canvas.clientWidth - MARGINS.left - MARGINS.right);
-    if (buttons === 1) go(cursor.first + clamp(Math.floor(share * cursor.span), 0, cursor.span - 1));
+    const row = cursor.first + clamp(Math.floor(share * cursor.span), 0, cursor.span - 1);
+    if (buttons === 1) (type === "pointerdown" ? jump : go)(row);
   };
   canvas.addEventListener("pointerdown", point);
   canvas.addEventListener("pointermove", point);
-  canvas.addEventListener("focus", () => go(cursor.row));
 
   const stops = report.events
     .filter((event) => event.bank === bank.name && event.kind !== "move")
@@ -85,14 +86,14 @@ function chart(report: FunctionReport, bank: BankReport, cursor: Cursor): HTMLEl
     ArrowRight: () => go(cursor.row + 1),
     PageUp: () => go(cursor.row - Math.ceil(cursor.span / PAGES)),
     PageDown: () => go(cursor.row + Math.ceil(cursor.span / PAGES)),
-    Home: () => go(0),
-    End: () => go(cursor.rowCount - 1),
+    Home: () => jump(0),
+    End: () => jump(cursor.rowCount - 1),
     "+": () => cursor.zoom(1 / 2),
     "=": () => cursor.zoom(1 / 2),
     "-": () => cursor.zoom(2),
-    p: () => go(bank.peakAt.row),
-    n: () => go(stops[firstStopFrom(cursor.row + 1)] ?? cursor.row),
-    b: () => go(stops[firstStopFrom(cursor.row) - 1] ?? cursor.row),
+    p: () => jump(bank.peakAt.row),
+    n: () => jump(stops[firstStopFrom(cursor.row + 1)] ?? cursor.row),
+    b: () => jump(stops[firstStopFrom(cursor.row) - 1] ?? cursor.row),
   });
   return element("figure", {}, caption, canvas);
 }

@@ -1,7 +1,5 @@
 import { type Child, clamp, element, onKeys } from "./dom.js";
 
-/** In pixels. The style sheet is given it as `--row`. */
-const ROW_HEIGHT = 22;
 /** Rows drawn beyond each edge, so that scrolling shows no gap. */
 const MARGIN = 8;
 
@@ -12,8 +10,8 @@ export interface GridOptions {
   cellsOf(index: number): readonly Child[];
   classOf?(index: number): string;
   /** Called when the user goes to a row. */
-  onSelect?(index: number): void;
-  /** More keys, which act on the current row. */
+  onSelect?(index: number, isClick: boolean): void;
+  /** More keys, which act on the selected row. If there is none, they only select the first. */
   readonly keys?: Readonly<Record<string, (index: number) => void>>;
 }
 
@@ -30,12 +28,12 @@ export class Grid {
     const titles = columns.map((title) => element("span", { role: "columnheader" }, title));
     const head = element("div", { class: "row head", role: "row", "aria-rowindex": "1" }, ...titles);
     const attributes = { class: `grid ${name}`, role: "grid", "aria-label": label, tabindex: "0" };
-    this.root = element("div", { ...attributes, style: `--row:${ROW_HEIGHT}px` }, head, this.body);
+    this.root = element("div", attributes, head, this.body);
     this.root.addEventListener("scroll", () => this.draw());
-    new ResizeObserver(() => this.draw()).observe(this.root);
+    new ResizeObserver(() => (this.selected < 0 ? this.draw() : this.select(this.selected))).observe(this.root);
     this.body.addEventListener("click", (event) => {
       if (!(event.target instanceof HTMLButtonElement))
-        this.choose(Math.floor((event.clientY - this.body.getBoundingClientRect().top) / ROW_HEIGHT));
+        this.choose(Math.floor((event.clientY - this.body.getBoundingClientRect().top) / this.rowHeight), true);
     });
     onKeys(this.root, {
       ArrowUp: () => this.choose(this.selected - 1),
@@ -45,45 +43,58 @@ export class Grid {
       Home: () => this.choose(0),
       End: () => this.choose(this.count - 1),
       ...Object.fromEntries(
-        Object.entries(keys).map(([key, act]) => [key, () => this.count > 0 && act(Math.max(0, this.selected))]),
+        Object.entries(keys).map(([key, act]) => [
+          key,
+          () => (this.selected < 0 ? this.choose(0) : act(this.selected)),
+        ]),
       ),
     });
   }
 
-  /** Shows new contents, from the top. */
-  reset(count: number): void {
+  /** Shows new contents. */
+  reset(count: number, from: "the top" | "in place" = "the top"): void {
     this.count = count;
     this.selected = -1;
-    this.drawn = "";
-    this.body.style.height = `${count * ROW_HEIGHT}px`;
+    this.body.style.height = `calc(${count} * var(--row))`;
     this.root.setAttribute("aria-rowcount", String(count + 1));
-    this.root.scrollTop = 0;
+    if (from === "the top") this.root.scrollTop = 0;
+    this.refresh();
+  }
+
+  /** Asks for the visible rows again. */
+  refresh(): void {
+    this.drawn = "";
     this.draw();
   }
 
   select(index: number): void {
     this.selected = index;
-    const top = this.root.scrollTop / ROW_HEIGHT;
+    const top = this.root.scrollTop / this.rowHeight;
     const beyond = index < top ? index - top : Math.max(0, index + 1 - top - this.page);
     // A step scrolls as little as it can, and a jump lands in the middle.
     const wanted = Math.abs(beyond) > 2 ? index - (this.page >> 1) : top + beyond;
-    this.root.scrollTop = wanted * ROW_HEIGHT;
-    this.draw();
+    this.root.scrollTop = wanted * this.rowHeight;
+    this.refresh();
+  }
+
+  /** The style sheet gives it as `--row`, since a narrow window has taller rows. Outside the document there is none. */
+  private get rowHeight(): number {
+    return Number.parseFloat(getComputedStyle(this.root).getPropertyValue("--row")) || 1;
   }
 
   private get page(): number {
-    return Math.max(1, Math.floor(this.root.clientHeight / ROW_HEIGHT) - 1);
+    return Math.max(1, Math.floor(this.root.clientHeight / this.rowHeight) - 1);
   }
 
-  private choose(index: number): void {
+  private choose(index: number, isClick = false): void {
     if (this.count === 0) return;
     this.select(clamp(index, 0, this.count - 1));
-    this.options.onSelect?.(this.selected);
+    this.options.onSelect?.(this.selected, isClick);
   }
 
   private draw(): void {
     const { name, cellsOf, classOf } = this.options;
-    const first = Math.max(0, Math.floor(this.root.scrollTop / ROW_HEIGHT) - MARGIN);
+    const first = Math.max(0, Math.floor(this.root.scrollTop / this.rowHeight) - MARGIN);
     const end = Math.min(this.count, first + this.page + 2 * MARGIN);
     const state = `${first} ${end} ${this.selected}`;
     if (state === this.drawn) return;
@@ -99,7 +110,7 @@ export class Grid {
         role: "row",
         "aria-rowindex": String(index + 2),
         "aria-selected": String(index === this.selected),
-        style: `top:${index * ROW_HEIGHT}px`,
+        style: `top:calc(${index} * var(--row))`,
       };
       rows.push(element("div", attributes, ...cells));
     }

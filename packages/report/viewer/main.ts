@@ -1,37 +1,85 @@
 import type { FunctionReport } from "../src/model.js";
-import { counted } from "../src/phrases.js";
+import type { OverviewEntry } from "../src/overview.js";
+import { counted, tightBanks, titleOf } from "../src/phrases.js";
+import { Address, linkTo, type State } from "./address.js";
 import { charts } from "./charts.js";
 import { code } from "./code.js";
 import { Cursor } from "./cursor.js";
-import { button, element } from "./dom.js";
+import { button, type Child, element } from "./dom.js";
 import { events } from "./events.js";
+import { holders } from "./holders.js";
 import { liveValues } from "./live-values.js";
-import { summary } from "./summary.js";
+import { overview } from "./overview.js";
+import { answers, worth } from "./summary.js";
 
 function openPage(): void {
-  const stored = [...document.querySelectorAll<HTMLElement>("script[data-function]")];
-  const title = element("h1");
+  const [index, ...stored] = document.querySelectorAll('script[type="application/json"]');
+  const entries = JSON.parse(index.textContent ?? "") as OverviewEntry[];
+  const title = element("h1", { tabindex: "-1" });
   const facts = element("span", { class: "hint" });
-  const main = element("main", {}, "The input has no function with code.");
-  const picker = element("select", { "aria-label": "Function" });
-  for (const { dataset } of stored) picker.append(element("option", {}, dataset.function ?? ""));
+  const main = element("main");
+  const address = new Address(show);
   let cursor: Cursor | undefined;
+  /** The overview's order, which the way back to it keeps. */
+  let sort: string | undefined;
 
-  const show = (): void => {
-    const report = JSON.parse(stored[picker.selectedIndex].textContent ?? "") as FunctionReport;
-    document.title = `${report.name} · ssara report`;
-    title.textContent = report.name;
-    facts.textContent = `${report.target} · ${counted(report.instructions, "instruction")}`;
-    cursor = new Cursor(report);
-    main.replaceChildren(
-      summary(report),
+  const link = (label: string, state: () => State): HTMLAnchorElement => {
+    const made = element("a", { href: linkTo(state()) }, label);
+    made.addEventListener("click", (event) => {
+      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+      event.preventDefault();
+      address.jump(state());
+      show();
+      scrollTo(0, 0);
+      title.focus();
+    });
+    return made;
+  };
+  const back = link("All functions", () => ({ sort }));
+  const fill = (heading: string, subtitle: string, ...content: Child[]): void => {
+    document.title = `${heading} · ssara report`;
+    title.textContent = heading;
+    facts.textContent = subtitle;
+    back.hidden = !cursor || entries.length < 2;
+    main.replaceChildren(...content);
+  };
+
+  function show(): void {
+    const { state } = address;
+    const at = entries.length === 1 ? 0 : entries.findIndex(({ key }) => key === state.function);
+    if (at >= 0 && cursor?.key === entries[at].key) cursor.restore();
+    else if (at >= 0) showFunction(JSON.parse(stored[at].textContent ?? "") as FunctionReport, entries[at].key);
+    else {
+      cursor = undefined;
+      sort = state.sort;
+      const onSort = (chosen: string): void => {
+        sort = chosen;
+        address.step({ sort });
+      };
+      const toFunction = (entry: OverviewEntry): Child => link(titleOf(entry), () => ({ function: entry.key }));
+      const lost = state.function === undefined ? "" : `This report has no function ${state.function}.`;
+      const table =
+        entries.length > 0 ? overview(entries, sort, onSort, toFunction) : "The input has no function with code.";
+      fill(counted(entries.length, "function"), lost, table);
+    }
+  }
+
+  function showFunction(report: FunctionReport, key: string): void {
+    const current = new Cursor(report, key, address);
+    cursor = current;
+    const about = [report.unit, report.target, counted(report.instructions, "instruction")];
+    fill(
+      titleOf(report),
+      about.filter(Boolean).join(" · "),
+      ...tightBanks(report).map((bank) => holders(report, bank, current)),
+      answers(report),
+      worth(report, cursor),
       charts(report, cursor),
       element("div", { class: "pair" }, code(report, cursor), liveValues(report, cursor)),
       report.events.length > 0 ? events(report, cursor) : "",
     );
     cursor.announce();
-  };
-  picker.addEventListener("change", show);
+  }
 
   const system = matchMedia("(prefers-color-scheme: dark)");
   const setDark = (isDark: boolean): void => {
@@ -42,9 +90,8 @@ function openPage(): void {
   setDark(system.matches);
   const theme = button("Light / dark", () => setDark(!document.documentElement.classList.contains("dark")));
 
-  const tools = element("div", { class: "tools" }, stored.length > 1 ? picker : "", theme);
-  document.body.prepend(element("header", {}, title, facts, tools), main);
-  if (stored.length > 0) show();
+  document.body.prepend(element("header", {}, title, facts, element("div", { class: "tools" }, back, theme)), main);
+  show();
 }
 
 openPage();

@@ -1,10 +1,14 @@
-import type { BankReport, FunctionReport } from "../src/model.js";
-import { counted } from "../src/phrases.js";
+import type { BankReport, FunctionReport, ReportEvent } from "../src/model.js";
+import { counted, NOUNS } from "../src/phrases.js";
 import type { Cursor } from "./cursor.js";
+import type { Layer } from "./layers.js";
 
-/** In pixels: the room for labels at the sides, and for the strips of events and loops below. */
-export const MARGINS = { left: 40, right: 104, top: 8, bottom: 42 } as const;
-const STRIP = 10;
+/** In pixels: the room for labels at the sides. */
+export const MARGINS = { left: 40, right: 104, top: 8 } as const;
+/** The height of each strip below the curve. There is one for each kind of event that the bank has, and one for loops. */
+const STRIP = 12;
+const STRIP_GAP = 6;
+const FADED = 0.35;
 const LABEL_HEIGHT = 12;
 /** A budget that is more than this many times the peak would flatten the curve, and is left out of the picture. */
 const FARTHEST_BUDGET = 2;
@@ -15,6 +19,7 @@ export class Plot {
   private readonly floor: number;
   private readonly ceiling: number;
   private readonly style: CSSStyleDeclaration;
+  private readonly kinds: readonly ReportEvent["kind"][];
 
   constructor(
     private readonly pen: CanvasRenderingContext2D,
@@ -31,20 +36,23 @@ export class Plot {
     pen.font = `11px ${this.style.fontFamily}`;
     pen.textBaseline = "middle";
     this.width = clientWidth - MARGINS.left - MARGINS.right;
-    this.floor = clientHeight - MARGINS.bottom;
+    this.kinds = report.totals.flatMap((total) =>
+      total.bank === bank.name && total.kind !== "move" ? total.kind : [],
+    );
+    this.floor = clientHeight - STRIP_GAP - (this.kinds.length + 1) * STRIP;
     const highest = report.listing.occupied[bank.name].reduce((a, b) => Math.max(a, b), Math.max(bank.peak, 1));
     this.ceiling =
       1.05 * Math.max(highest, bank.available <= FARTHEST_BUDGET * highest ? bank.available : 1.2 * highest);
   }
 
-  draw(): void {
+  draw(layers: readonly Layer[]): void {
     const { pen, cursor } = this;
     this.drawLoops();
-    this.drawPressure();
+    this.drawPressure(layers);
     this.drawLevels();
     this.drawEvents();
     this.paint("text");
-    pen.fillRect(this.x(cursor.row + 0.5) - 0.75, MARGINS.top, 1.5, this.floor + 3 * STRIP + 4);
+    pen.fillRect(this.x(cursor.row + 0.5) - 0.75, MARGINS.top, 1.5, pen.canvas.clientHeight);
   }
 
   private x(row: number): number {
@@ -81,19 +89,21 @@ export class Plot {
     return path;
   }
 
-  private drawPressure(): void {
-    const { pen, bank } = this;
-    const { pressure, occupied } = this.report.listing;
-    const input = this.curve(pressure[bank.name]);
-    this.paint("pressure");
-    pen.fill(input);
-    pen.save();
-    pen.clip(input);
-    this.paint("excess");
-    pen.fillRect(MARGINS.left, 0, this.width, Math.max(0, this.y(bank.available)));
-    pen.restore();
+  private drawPressure(layers: readonly Layer[]): void {
+    const { pen } = this;
+    const hasChoice = layers.some(({ isChosen }) => isChosen);
+    for (const { tops, colour, isChosen } of layers.toReversed()) {
+      const area = this.curve(tops);
+      // A faded layer must not let the one above it show through.
+      this.paint("panel");
+      pen.fill(area);
+      this.paint(colour);
+      pen.globalAlpha = hasChoice && !isChosen ? FADED : 1;
+      pen.fill(area);
+      pen.globalAlpha = 1;
+    }
     this.paint("occupied");
-    pen.stroke(this.curve(occupied[bank.name]));
+    pen.stroke(this.curve(this.report.listing.occupied[this.bank.name]));
   }
 
   private drawLevels(): void {
@@ -120,14 +130,14 @@ export class Plot {
 
   private drawLoops(): void {
     const { pen } = this;
-    const top = this.floor + 2 * STRIP + 10;
+    const top = this.floor + STRIP_GAP + this.kinds.length * STRIP;
     this.paint("loop");
     for (const { start, end, depth } of this.report.listing.blocks) {
       const left = Math.round(this.x(start));
       const width = Math.round(this.x(end)) - left;
       if (depth === 0 || width === 0) continue;
       pen.globalAlpha = Math.min(1, 0.25 + 0.25 * depth);
-      pen.fillRect(left, top, width, STRIP - 2);
+      pen.fillRect(left, top + 2, width, STRIP - 4);
       pen.globalAlpha = Math.min(0.2, 0.05 * depth);
       pen.fillRect(left, MARGINS.top, width, this.floor - MARGINS.top);
     }
@@ -138,14 +148,15 @@ export class Plot {
 
   private drawEvents(): void {
     const { first, span } = this.cursor;
-    const top = this.floor + 5;
+    const topOf = (kind: ReportEvent["kind"]): number => this.floor + STRIP_GAP + this.kinds.indexOf(kind) * STRIP;
     for (const { kind, bank, at } of this.report.events) {
       if (bank !== this.bank.name || kind === "move" || at.row < first || at.row >= first + span) continue;
       this.paint(kind);
-      this.pen.fillRect(this.x(at.row + 0.5) - 0.75, kind === "spill" ? top : top + STRIP + 2, 1.5, STRIP - 1);
+      this.pen.fillRect(this.x(at.row + 0.5) - 0.75, topOf(kind) + 1, 1.5, STRIP - 2);
     }
-    this.paint("muted");
-    this.label("spills", "right", top + STRIP / 2);
-    this.label("reloads", "right", top + 1.5 * STRIP + 2);
+    for (const kind of this.kinds) {
+      this.paint(kind);
+      this.label(`${NOUNS[kind]}s`, "right", topOf(kind) + STRIP / 2);
+    }
   }
 }

@@ -1,39 +1,93 @@
 import type { FunctionReport } from "../src/model.js";
-import { counted, describeNextWave, describeSpilling, figure, NOUNS } from "../src/phrases.js";
-import { element } from "./dom.js";
+import {
+  caveatsOf,
+  counted,
+  describeGoals,
+  describeSpilling,
+  describeTotal,
+  focusOf,
+  percent,
+  tightestBank,
+} from "../src/phrases.js";
+import {
+  betterBudget,
+  budgetsTable,
+  candidatesTable,
+  cyclesTable,
+  describeProposal,
+  hottestLoops,
+  overheadOf,
+  type Table,
+} from "../src/tables.js";
+import type { Cursor } from "./cursor.js";
+import { button, element, panel } from "./dom.js";
 
-/** The answers to the two questions that bring people here, and the bill. */
-export function summary(report: FunctionReport): HTMLElement {
-  const { waves, totals, hasCalls } = report;
-  const countOf = (kind: string): number =>
-    totals.reduce((sum, total) => sum + (total.kind === kind ? total.count : 0), 0);
+const LISTED_GOALS = 4;
+
+/** The answers to the questions that bring people here: why it spills, what must go, and what is at stake. */
+export function answers(report: FunctionReport): HTMLElement {
+  const { waves, totals, cycles } = report;
   const card = (title: string, headline: string, sentences: readonly string[]): HTMLElement =>
     element(
       "section",
       { class: "card" },
       element("h2", {}, title),
       element("strong", {}, headline),
-      element("p", {}, sentences.join(" ")),
+      ...sentences.map((sentence) => element("p", {}, sentence)),
     );
-  const cards = [];
-  if (waves !== undefined) {
-    const callees = hasCalls ? ["The functions that it calls are not counted."] : [];
-    cards.push(card("Occupancy", counted(waves, "wave"), [describeNextWave(report), ...callees]));
-  }
-  const causes = describeSpilling(report);
-  cards.push(
-    causes.length > 0
-      ? card("Why it spills", `${counted(countOf("spill"), "spill")}, ${counted(countOf("reload"), "reload")}`, causes)
+  const spills = totals.filter(({ kind }) => kind === "spill").map(describeTotal);
+  const goals = describeGoals(report, LISTED_GOALS);
+  const lost = `${percent(overheadOf(cycles), cycles.total)} go to spills, copies and recomputation.`;
+  return element(
+    "div",
+    { class: "cards" },
+    spills.length > 0
+      ? card("Why it spills", spills.join("; "), describeSpilling(report))
       : card("Spills", "None", ["Every value stays in a register, or is computed again."]),
-    card(
-      "Added code",
-      `${counted(countOf("recompute"), "recomputation")}, ${counted(countOf("move"), "move")}`,
-      totals.length > 0
-        ? [
-            `Registers × loop weight: ${totals.map(({ kind, bank, cost }) => `${bank} ${NOUNS[kind]}s ${figure(cost)}`).join(", ")}.`,
-          ]
-        : ["Allocation added nothing."],
-    ),
+    goals.length > 0 ? card("What must go", waves === undefined ? "" : `${counted(waves, "wave")} now`, goals) : "",
+    card("What it is worth", `About ${counted(cycles.total, "cycle")}`, [
+      lost,
+      ...describeProposal(report),
+      ...caveatsOf(report),
+    ]),
   );
-  return element("div", { class: "cards" }, ...cards);
+}
+
+/** The cycles of the loops, the other budgets, and the values to do without. */
+export function worth(report: FunctionReport, cursor: Cursor): HTMLElement {
+  const { budgets, candidates } = report;
+  const loops = hottestLoops(report);
+  const { row } = focusOf(tightestBank(report)).at;
+  const toLoop = (index: number): (() => void) | undefined =>
+    index > 0 ? () => cursor.jump({ row: loops[index - 1].at.row }) : undefined;
+  const toCandidate = (index: number) => (): void =>
+    cursor.jump({ row, bank: candidates[index].bank, choice: cursor.choiceNamed(candidates[index].name) });
+  const best = betterBudget(report);
+  return element(
+    "div",
+    { class: "tables" },
+    budgets.length > 0 ? table(budgetsTable(report), undefined, best && budgets.indexOf(best)) : "",
+    candidates.length > 0 ? table(candidatesTable(report), toCandidate) : "",
+    table(cyclesTable(report), toLoop),
+  );
+}
+
+/** @param actionOf What a click on a row's first cell does. */
+function table(
+  { title, columns, rows }: Table,
+  actionOf?: (row: number) => (() => void) | undefined,
+  best = -1,
+): HTMLElement {
+  const classOf = (at: number): Record<string, string> => ({ class: columns[at].startsWith(" ") ? "figure" : "" });
+  const head = element("tr", {}, ...columns.map((name, at) => element("th", classOf(at), name.trim())));
+  const body = rows.map((cells, index) => {
+    const action = actionOf?.(index);
+    const made = cells.map((text, at) =>
+      element("td", classOf(at), at === 0 && action ? button(text, action, { class: "link" }) : text),
+    );
+    return element("tr", { class: index === best ? "best" : "" }, ...made);
+  });
+  const made = panel(title, [], element("table", {}, element("thead", {}, head), element("tbody", {}, ...body)));
+  made.classList.add("scrolls");
+  return made;
 }

@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { describe } from "vitest";
 
-export { launchChromium } from "./browser.js";
+export { launchChromium, launchFirefox } from "./browser.js";
 
 /** A suite that needs programs on PATH. It is skipped aloud without them, and fails under SSARA_REQUIRE_TOOLS. */
 export function describeWithTools(programs: readonly string[], name: string, suite: () => void): void {

@@ -1,47 +1,94 @@
-import { explainAllocation, reportAsHtml, reportAsJson, reportAsText } from "@ssara/pipeline";
+import {
+  explainAllocation,
+  type FunctionReport,
+  regressionsSince,
+  reportAsHtml,
+  reportAsJson,
+  reportAsText,
+} from "@ssara/pipeline";
 import { OUTPUT_OPTION, parseArguments, TARGET_OPTIONS, targetOptionsOf } from "../arguments.js";
 import { toMir, unitOf } from "../compile/front-end.js";
 import { isIr, LANGUAGE_OPTION, languageOf, splitArguments } from "../compile/source.js";
 import { TOOL_OPTIONS, Toolchain } from "../compile/toolchain.js";
-import { displayName, inFile, printWarning, usageError } from "../failure.js";
+import { displayName, Failure, inFile, printWarning, usageError } from "../failure.js";
 import { readInput, refuseToOverwrite, writeOutput, writeSummary } from "../files.js";
 import { interruptible } from "../interrupts.js";
+import { demangled } from "../report/demangle.js";
+import { isFolder, readReports } from "../report/folder.js";
+import { readSource } from "../report/sources.js";
 
+/** These say how to allocate, which for a folder of reports has been done. */
+const ALLOCATION_OPTIONS = { ...TARGET_OPTIONS, ...LANGUAGE_OPTION, "no-budgets": { type: "boolean" } } as const;
 const OPTIONS = {
-  ...TARGET_OPTIONS,
+  ...ALLOCATION_OPTIONS,
   ...OUTPUT_OPTION,
   ...TOOL_OPTIONS,
-  ...LANGUAGE_OPTION,
+  cxxfilt: { type: "string" },
   json: { type: "boolean" },
+  baseline: { type: "string" },
 } as const;
 
-/** Has clang record the source's lines and their text, which changes no code. */
-const SOURCE_LINES = ["-gdwarf-5", "-gline-tables-only", "-gembed-source"];
+type Values = ReturnType<typeof parseArguments<typeof OPTIONS>>["values"];
+
+/** Has clang record the source's lines, text and variables, which changes no code. */
+const DEBUG_INFORMATION = ["-g", "-gdwarf-5", "-gembed-source"];
 
 export async function run(args: readonly string[]): Promise<void> {
   const [own, passed] = splitArguments(args);
   const { values, positionals } = parseArguments(own, OPTIONS, ["IN"]);
   const [path] = positionals;
-  const { output, json } = values;
+  const { output, json, baseline } = values;
+  refuseToOverwrite(path, output);
+  if (json && output === "-") throw usageError("--json and '-o -' cannot both have standard output");
+  if (baseline === "-" && path === "-") throw usageError("IN and --baseline cannot both be standard input");
+  if (baseline !== undefined) refuseToOverwrite(baseline, output);
+  const compare = baseline === undefined ? undefined : await comparisonWith(baseline);
+
+  const reports = await (isFolder(path) ? collect : explain)(path, values, passed);
+  const functions = await interruptible((signal) => demangled(new Toolchain(values, signal), reports));
+  if (output !== undefined) await writeOutput(output, reportAsHtml(functions));
+  const findings = compare?.(functions);
+  if (json) writeSummary(output, reportAsJson(functions));
+  else if (!findings)
+    writeSummary(output, compare ? `Nothing is worse than in ${baseline}.\n` : reportAsText(functions));
+  if (findings) throw new Failure(`Worse than in ${baseline}:\n${findings.trimEnd()}`);
+}
+
+/** Reads a baseline, and refuses a wrong one before any work is done. */
+async function comparisonWith(path: string): Promise<(functions: readonly FunctionReport[]) => string> {
+  const text = await readInput(path);
+  try {
+    regressionsSince(text, []);
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+    const cause = error.message.replace(/\p{Cc}/gu, " ");
+    throw new Failure(`${displayName(path)} is not what 'ssara report --json' prints: ${cause}`);
+  }
+  return (functions) => regressionsSince(text, functions);
+}
+
+function collect(folder: string, values: Values, passed: readonly string[]): Promise<FunctionReport[]> {
+  const given = Object.keys(ALLOCATION_OPTIONS).find((name) => name in values) ?? (passed.length > 0 ? "" : undefined);
+  if (given !== undefined) throw usageError(`--${given} has no effect on a folder of finished reports`);
+  return readReports(folder);
+}
+
+async function explain(path: string, values: Values, passed: readonly string[]): Promise<FunctionReport[]> {
   const target = targetOptionsOf(values);
   const language = languageOf(path, values.language);
   if (!language && passed.length > 0)
     throw usageError("arguments after -- are for clang or llc, which MIR does not go through");
-  refuseToOverwrite(path, output);
-  if (json && output === "-") throw usageError("--json and '-o -' cannot both have standard output");
-
   const mir = !language
     ? await readInput(path)
     : await interruptible(async (signal) => {
         const tools = new Toolchain(values, signal);
-        const flags = isIr(language) ? passed : [...SOURCE_LINES, ...passed];
+        const flags = isIr(language) ? passed : [...DEBUG_INFORMATION, ...passed];
         const unit = await unitOf(tools, { path, language, target, processor: values.mcpu, flags, format: "s" });
         return toMir(tools, await unit.lower(), path);
       });
   const name = language ? `${displayName(path)} (as MIR)` : path;
-  const functions = inFile(name, () =>
-    explainAllocation(mir, { target, onWarning: (warning) => printWarning(name, warning) }),
+  const options = { target, readSource, triesBudgets: !values["no-budgets"] };
+  return inFile(name, () =>
+    explainAllocation(mir, { ...options, onWarning: (warning) => printWarning(name, warning) }),
   );
-  if (output !== undefined) await writeOutput(output, reportAsHtml(functions));
-  writeSummary(output, (json ? reportAsJson : reportAsText)(functions));
 }

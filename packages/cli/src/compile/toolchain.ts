@@ -8,12 +8,13 @@ export const LLVM_VERSION = 22;
 
 export const TOOL_OPTIONS = { clang: { type: "string" }, llc: { type: "string" }, lld: { type: "string" } } as const;
 
-export type Tool = keyof typeof TOOL_OPTIONS;
+export type Tool = keyof typeof TOOL_OPTIONS | "cxxfilt";
 
 const TOOLS: Record<Tool, { readonly program: string; readonly debianPackage: string; readonly banner: RegExp }> = {
   clang: { program: "clang", debianPackage: "clang", banner: /clang version (\d+)/ },
   llc: { program: "llc", debianPackage: "llvm", banner: /LLVM version (\d+)/ },
   lld: { program: "ld.lld", debianPackage: "lld", banner: /LLD (\d+)/ },
+  cxxfilt: { program: "llvm-cxxfilt", debianPackage: "llvm", banner: /LLVM version (\d+)/ },
 };
 
 export interface RunOptions {

@@ -1,25 +1,38 @@
-import { type Block, blockFrequencies, type FunctionContext, type Instruction, type Remark } from "@ssara/mir-ir";
-import type { Listing } from "../listing.js";
-import type { EventTotal, Place, ReportEvent } from "../model.js";
-import { blockAt } from "../queries.js";
+import {
+  type Block,
+  blockFrequencies,
+  type FunctionContext,
+  type Instruction,
+  type Operand,
+  type Remark,
+} from "@ssara/mir-ir";
+import type { ListedValue } from "../listing.js";
+import type { EventTotal, ReportEvent } from "../model.js";
+import { MEMORY } from "../phrases.js";
+import { firstWhere, isLiveAt, placeOf } from "../queries.js";
+import { rounded } from "./cycles.js";
+import { Reasons } from "./reasons.js";
 import { briefly, type Snapshot } from "./snapshot.js";
 
-export type Explanation = Omit<Remark, "instr">;
+export interface Explanation extends Omit<Remark, "instr"> {
+  /** The first lane of the input that the value stands for. */
+  readonly lane?: number;
+}
 
 const KINDS: readonly ReportEvent["kind"][] = ["spill", "reload", "recompute", "move"];
-
-export function placeOf(listing: Omit<Listing, "occupied">, row: number): Place {
-  const source = listing.sources[listing.sourceOf[row]]?.location;
-  return { block: blockAt(listing, row).number, line: listing.lines[row], source, row };
-}
 
 /** The added instructions that are still in the code, each placed beside one of the input that stayed where it was. */
 export function eventsOf(
   context: FunctionContext,
-  { listing, rows }: Snapshot,
+  snapshot: Snapshot,
   explanations: ReadonlyMap<Instruction, Explanation>,
+  cyclesOf: ReadonlyMap<Instruction, number>,
 ): ReportEvent[] {
   const { fn, target } = context;
+  const { listing, rows, valuesOfLane } = snapshot;
+  const reasons = new Reasons(context, snapshot);
+  // Where there are threads, a slot outside the default stack stands for their copies of a register, which llc hands out.
+  const laneSlots = new Set(fn.stack.filter(({ stackId }) => stackId !== "default").map(({ id }) => id));
   const frequencies = context.get(blockFrequencies);
   const listed = new Map(listing.blocks.map((block) => [block.number, block]));
   const topOf = (block: Block): number => {
@@ -30,10 +43,20 @@ export function eventsOf(
   const events: ReportEvent[] = [];
   for (const block of fn.blocks) {
     let waiting: [Instruction, Explanation][] = [];
-    const add = (instr: Instruction, explanation: Explanation, row: number): void => {
-      const weight = frequencies[block.index];
-      const at = placeOf(listing, row);
-      events.push({ ...explanation, ...sizeOf(context, instr), weight, at, instruction: briefly(instr) });
+    const add = (instr: Instruction, { kind, value, reason, lane = -1 }: Explanation, row: number): void => {
+      const concerned = valueAt(valuesOfLane[lane] ?? [], kind === "spill" ? row + 1 : row);
+      events.push({
+        kind,
+        value,
+        holder: concerned && listing.holders[concerned.holder].name,
+        reason,
+        why: reasons.of(kind, reason, concerned),
+        ...endsOf(context, laneSlots, instr, kind),
+        weight: frequencies[block.index],
+        cycles: rounded(cyclesOf.get(instr) ?? 0),
+        at: placeOf(listing, row),
+        instruction: briefly(instr),
+      });
     };
     let latest = topOf(block);
     for (let instr = block.first; instr; instr = instr.next) {
@@ -54,13 +77,35 @@ export function eventsOf(
   return events.sort((a, b) => a.at.row - b.at.row);
 }
 
-function sizeOf({ target }: FunctionContext, instr: Instruction): Pick<ReportEvent, "bank" | "registers"> {
-  const operand = target.slotAccessOf(instr)?.register ?? instr.operands[0];
-  const units = (operand?.kind === "physical" && target.registerUnits(operand.name)) || [];
-  const bank = target.banks.find(
-    ({ firstUnit, unitCount }) => units[0] >= firstUnit && units[0] < firstUnit + unitCount,
-  );
-  return { bank: bank?.name ?? "", registers: units.length / (bank?.unitsPerRegister ?? 1) };
+/** Of the values that a lane holds in turn, the one that an event beside this row is about. */
+function valueAt(values: readonly ListedValue[], row: number): ListedValue | undefined {
+  const latest = values[Math.max(0, firstWhere(values.length, (index) => values[index].live[0] > row) - 1)];
+  return !latest || isLiveAt(latest, row) ? latest : (values.find((value) => isLiveAt(value, row)) ?? latest);
+}
+
+/** The value's register, and for a spill or a reload what stands at the other end. */
+function endsOf(
+  { target }: FunctionContext,
+  laneSlots: ReadonlySet<number>,
+  instr: Instruction,
+  kind: ReportEvent["kind"],
+): Pick<ReportEvent, "bank" | "registers" | "keptIn"> {
+  const describe = (operand: Operand | undefined): Pick<ReportEvent, "bank" | "registers"> => {
+    const units = (operand?.kind === "physical" && target.registerUnits(operand.name)) || [];
+    const bank = target.banks.find(
+      ({ firstUnit, unitCount }) => units[0] >= firstUnit && units[0] < firstUnit + unitCount,
+    );
+    return { bank: bank?.name ?? "", registers: units.length / (bank?.unitsPerRegister ?? 1) };
+  };
+  const access = target.slotAccessOf(instr);
+  if (access) {
+    const holder = laneSlots.has(access.slot) ? target.banks.find(({ masked }) => masked) : undefined;
+    return { ...describe(access.register), keptIn: holder?.name ?? MEMORY };
+  }
+  const move = kind === "spill" || kind === "reload" ? target.movesOf(instr)?.[0] : undefined;
+  if (!move) return describe(instr.operands[0]);
+  const [own, other] = kind === "spill" ? [move.source, move.destination] : [move.destination, move.source];
+  return { ...describe(own), keptIn: describe(other).bank };
 }
 
 export function totalsOf(events: readonly ReportEvent[]): EventTotal[] {
@@ -69,7 +114,9 @@ export function totalsOf(events: readonly ReportEvent[]): EventTotal[] {
     banks.flatMap((bank) => {
       const own = events.filter((event) => event.kind === kind && event.bank === bank);
       const cost = own.reduce((sum, { registers, weight }) => sum + registers * weight, 0);
-      return own.length > 0 ? [{ kind, bank, count: own.length, cost }] : [];
+      const inMemory = own.filter(({ keptIn }) => keptIn === MEMORY).length;
+      const cycles = rounded(own.reduce((sum, event) => sum + event.cycles, 0));
+      return own.length > 0 ? [{ kind, bank, count: own.length, inMemory, cost, cycles }] : [];
     }),
   );
 }

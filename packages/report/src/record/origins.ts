@@ -84,7 +84,8 @@ export class Origins {
     });
   }
 
-  private rangeNamed(name: string): LaneRange | undefined {
+  /** The lanes of the input that a register's name stands for. */
+  rangeNamed(name: string): LaneRange | undefined {
     const { registers } = this.context.fn;
     for (const register of registers.slice(this.byName.size)) this.byName.set(`%${register.name}`, register);
     const [whole, subreg] = name.split(".");

@@ -1,46 +1,46 @@
-import { blockFrequencies, type FunctionContext, type Instruction, loopForest, printInstruction } from "@ssara/mir-ir";
-import type { ListedBlock, Listing, SourceLine } from "../listing.js";
-import type { DebugInfo } from "./debug-info.js";
-import { lifetimesOf } from "./lifetimes.js";
+import {
+  blockFrequencies,
+  type FunctionContext,
+  type Instruction,
+  type Loop,
+  loopForest,
+  printInstruction,
+} from "@ssara/mir-ir";
+import type { InputListing, ListedBlock, ListedLoop, ListedValue, Listing, SourceLine } from "../listing.js";
+import { blockAt, registersByRow } from "../queries.js";
+import { type DebugInfo, frameAt, type Location, positionOf } from "../source/debug-info.js";
+import { outlineOf, textOf } from "../source/outline.js";
+import { addressesIn, type StoredOperands } from "./addresses.js";
+import { type Call, callsIn } from "./calls.js";
+import { Flow } from "./flow.js";
+import { holdersOf } from "./holders.js";
+import { livesOf } from "./lifetimes.js";
+import { Statements } from "./statements.js";
 
 /** A function as it was before allocation. */
 export interface Snapshot {
-  readonly listing: Omit<Listing, "occupied">;
+  readonly listing: InputListing;
   /** The row of each instruction that is not a debug one. */
   readonly rows: ReadonlyMap<Instruction, number>;
+  /** By lane, the values that it holds in the course of the function, in the order in which they begin. */
+  readonly valuesOfLane: readonly (readonly ListedValue[] | undefined)[];
+  readonly calls: readonly Call[];
 }
 
-export function takeSnapshot(context: FunctionContext, debugInfo: DebugInfo): Snapshot {
+export function takeSnapshot(context: FunctionContext, debugInfo: DebugInfo, stored?: StoredOperands): Snapshot {
+  const { fn, target } = context;
   const forest = context.get(loopForest);
   const frequencies = context.get(blockFrequencies);
+  const loopIndices = new Map<Loop | undefined, number>(forest.loops.map((loop, index) => [loop, index]));
   const rows = new Map<Instruction, number>();
-  const variables = new Map<number, string>();
-  const sourceIndices = new Map<string, number>();
-  const sources: SourceLine[] = [];
+  const instructions: (Instruction | undefined)[] = [];
   const text: string[] = [];
-  const lines: number[] = [];
-  const sourceOf: number[] = [];
-  const addRow = (content: string, line: number, source?: SourceLine): void => {
-    if (source && !sourceIndices.has(source.location)) sourceIndices.set(source.location, sources.push(source) - 1);
-    text.push(content);
-    lines.push(line);
-    sourceOf.push(sourceIndices.get(source?.location ?? "") ?? -1);
-  };
-
-  const blocks = context.fn.blocks.map((block): ListedBlock => {
-    const start = text.length;
-    addRow(`bb.${block.number}${block.label}:`, 0);
-    for (let instr = block.first; instr; instr = instr.next) {
-      if (!instr.isDebug) {
-        rows.set(instr, text.length);
-        addRow(briefly(instr), instr.line, debugInfo.sourceOf(instr));
-        continue;
-      }
-      const variable = debugInfo.variableOf(instr);
-      for (const operand of instr.operands) {
-        if (variable && operand.kind === "virtual" && !variables.has(operand.register.id))
-          variables.set(operand.register.id, variable);
-      }
+  const blocks = fn.blocks.map((block): ListedBlock => {
+    const start = instructions.push(undefined) - 1;
+    text.push(`bb.${block.number}${block.label}:`);
+    for (const instr of block.instructions().filter(({ isDebug }) => !isDebug)) {
+      rows.set(instr, instructions.push(instr) - 1);
+      text.push(briefly(instr));
     }
     return {
       number: block.number,
@@ -49,13 +49,89 @@ export function takeSnapshot(context: FunctionContext, debugInfo: DebugInfo): Sn
       phis: block.phis().length,
       successors: block.successors.map(({ index }) => index),
       predecessors: block.predecessors.map(({ index }) => index),
+      loop: loopIndices.get(forest.loopOf(block)) ?? -1,
       depth: forest.depthOf(block),
       weight: frequencies[block.index],
     };
   });
+  const own = instructions.map((instr) => instr && debugInfo.locationOf(instr));
+  const nearest = nearestLocations(own, blocks);
+  // The branch back to the top bears the location of the loop's own statement.
+  const loops = forest.loops.map(({ header, parent }): ListedLoop => {
+    const latch = header.predecessors.findLast((from) => forest.isBackEdge(from, header)) ?? header;
+    const branch = blocks[latch.index].end - 1;
+    const row = own[branch] ? branch : blocks[header.index].start;
+    return { row, header: header.index, parent: loopIndices.get(parent) ?? -1 };
+  });
+
+  const lives = livesOf(context, blocks, rows, (debug) => debugInfo.variableOf(debug));
+  const flow = new Flow(lives, instructions);
+  const holderOf = holdersOf(context, {
+    flow,
+    addresses: addressesIn(context, flow, stored),
+    statements: new Statements(target, flow, own, nearest),
+    weightAt: (row) => blockAt({ blocks }, row).weight,
+  });
+  const holders = [...new Map([...holderOf.values()].map((holder) => [holder.name, holder])).values()];
+  const holderIndices = new Map(holders.map(({ name }, index) => [name, index]));
+  const valuesOfLane: ListedValue[][] = [];
+  const values = lives.map((life): ListedValue => {
+    const { firstLane, laneCount, ...rest } = life;
+    const value = { ...rest, holder: holderIndices.get(holderOf.get(life)?.name ?? "") ?? 0 };
+    for (let lane = firstLane; lane < firstLane + laneCount; lane++) {
+      valuesOfLane[lane] ??= [];
+      valuesOfLane[lane].push(value);
+    }
+    return value;
+  });
+  for (const list of valuesOfLane) list?.sort((a, b) => a.live[0] - b.live[0]);
+
+  const pressure: Record<string, number[]> = {};
+  for (const { name } of target.banks) {
+    const inBank = values.filter(({ bank }) => bank === name);
+    pressure[name] = registersByRow(inBank, text.length).map(Math.ceil);
+  }
+  const lines = instructions.map((instr) => instr?.line ?? 0);
+  const listing = { text, lines, ...listSources(nearest), blocks, loops, values, holders, pressure };
+  return { listing, rows, valuesOfLane, calls: callsIn(context, flow, pressure) };
+}
+
+/** Gives each row without a location the nearest one in its block, or else the nearest in the function. */
+function nearestLocations(own: readonly (Location | undefined)[], blocks: readonly ListedBlock[]): typeof own {
+  const filled = [...own];
+  const fill = (start: number, end: number): void => {
+    let previous = -Infinity;
+    for (let row = start; row <= end; row++) {
+      if (row < end && !filled[row]) continue;
+      const next = row < end ? row : Infinity;
+      for (let gap = Math.max(start, previous + 1); gap < row; gap++)
+        filled[gap] = filled[gap - previous < next - gap ? previous : next];
+      previous = row;
+    }
+  };
+  for (const { start, end } of blocks) fill(start, end);
+  fill(0, own.length);
+  return filled;
+}
+
+function listSources(
+  locations: readonly (Location | undefined)[],
+): Pick<Listing, "sources" | "sourceOf" | "outline" | "outlineOf"> {
+  const distinct = [...new Set(locations)].filter((location) => location !== undefined);
+  const indices = new Map<Location | undefined, number>(distinct.map((location, index) => [location, index]));
+  const { rows, rowOf } = outlineOf(distinct.map(({ line }) => line));
+  const sources = distinct.map(
+    (location): SourceLine => ({
+      location: positionOf(location),
+      text: textOf(location.line)?.trim(),
+      calledFrom: location.caller && positionOf(frameAt(location, 0)),
+    }),
+  );
   return {
-    listing: { text, lines, sourceOf, sources, blocks, ...lifetimesOf(context, blocks, rows, variables) },
-    rows,
+    sources,
+    sourceOf: locations.map((location) => indices.get(location) ?? -1),
+    outline: rows,
+    outlineOf: distinct.map(({ line }) => rowOf.get(line) ?? 0),
   };
 }
 
