@@ -18,6 +18,9 @@ public:
 
   const OperandWriter &operands() const { return Operands; }
 
+  /// The instructions of the last text, with null for each gap.
+  llvm::ArrayRef<llvm::MachineInstr *> instructions() const { return Instructions; }
+
   /// The instruction at this position in the last text. Null for a gap, or if there is no such position.
   llvm::MachineInstr *instructionAt(uint64_t Position) const {
     return Position < Instructions.size() ? Instructions[Position] : nullptr;

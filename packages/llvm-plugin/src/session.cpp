@@ -1,4 +1,5 @@
 #include "session.h"
+#include "debug-writer.h"
 
 #include "llvm/CodeGen/MachineOptimizationRemarkEmitter.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -42,7 +43,9 @@ Session::Session(const Settings &Settings) {
   append_range(Command, Words);
 }
 
-bool Session::hasOption(StringRef Option) const { return is_contained(Command, Option); }
+bool Session::hasOption(StringRef Option) const {
+  return any_of(Command, [&](StringRef Word) { return Word.split('=').first == Option; });
+}
 
 void Session::start() {
   std::call_once(HasStarted, [&] { Process.emplace(Command); });
@@ -62,6 +65,8 @@ Error Session::exchange(MachineFunction &MF, const FunctionWriter &Writer, json:
   start();
   Request["masks"] = json::Object(Writer.operands().masks());
   Request["gaps"] = Writer.gapPositions();
+  if (hasOption("--report") && !isAudit())
+    Request["source"] = describeSource(MF, Writer.instructions());
   std::string Line;
   raw_string_ostream OS(Line);
   OS.SetBuffered();

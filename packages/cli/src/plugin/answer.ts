@@ -4,6 +4,7 @@ import {
   FunctionError,
   MirError,
   type MirModule,
+  type PipelineOptions,
   standardPasses,
   statisticsOf,
 } from "@ssara/pipeline";
@@ -39,7 +40,7 @@ export async function answer(request: Request, options: PluginOptions): Promise<
     await keep("after", module);
     const [finding] = options.proves ? check(request, module, options) : [];
     if (finding) throw new MirError(`its allocation failed the proof, please report it: ${finding.message}`);
-    return reply;
+    return { ...reply, messages: [...reply.messages, ...(await report(request, name, options))] };
   } catch (error) {
     const outcome = request.after === undefined ? "is left to LLVM's allocator" : "is not audited";
     const origin = error instanceof FunctionError ? encoder?.originAt(error.line) : undefined;
@@ -47,11 +48,26 @@ export async function answer(request: Request, options: PluginOptions): Promise<
   }
 }
 
-function allocate({ gaps }: Request, module: MirModule, encoder: Encoder, { target }: PluginOptions): Reply {
+/** How a request's function is allocated, for its code and for its report alike. */
+function settingsFor({ gaps }: Request, { target }: PluginOptions): PipelineOptions {
+  return { target, passes: [weighGapsPass(gaps), ...standardPasses()] };
+}
+
+/** A report that fails takes nothing from the allocation. */
+async function report(request: Request, name: string, options: PluginOptions): Promise<Message[]> {
+  if (!options.reportFolder) return [];
+  try {
+    await (await import("./report.js")).writeReport(options.reportFolder, request, settingsFor(request, options));
+    return [];
+  } catch (error) {
+    return [{ text: `${name} has no report: ${causeOf(error, name)}`, isError: options.isStrict }];
+  }
+}
+
+function allocate(request: Request, module: MirModule, encoder: Encoder, options: PluginOptions): Reply {
   const messages: Message[] = [];
   const context = allocateFunction(module.functions[0], {
-    target,
-    passes: [weighGapsPass(gaps), ...standardPasses()],
+    ...settingsFor(request, options),
     onWarning: ({ message, line }) => messages.push({ text: message, isError: false, origin: encoder.originAt(line) }),
   });
   return { messages, remark: remarkOn(statisticsOf(context)), function: encoder.encode() };

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { TargetOptions } from "@ssara/pipeline";
 import { parseArguments, TARGET_OPTIONS, targetOptionsOf } from "../arguments.js";
+import { usageError } from "../failure.js";
 
 /** The options that `ssara plugin` builds into a plugin, and that SSARA_OPTIONS adds to them. */
 export const PLUGIN_OPTIONS = {
@@ -8,6 +9,7 @@ export const PLUGIN_OPTIONS = {
   "no-proof": { type: "boolean" },
   audit: { type: "boolean" },
   "save-temps": { type: "string" },
+  report: { type: "string" },
   vgprs: TARGET_OPTIONS.vgprs,
   sgprs: TARGET_OPTIONS.sgprs,
   limit: TARGET_OPTIONS.limit,
@@ -20,23 +22,28 @@ export interface PluginOptions {
   readonly proves: boolean;
   /** Where to keep each function as MIR. */
   readonly tempsFolder: string | undefined;
+  /** Where to keep each function's report. */
+  readonly reportFolder: string | undefined;
   readonly target: TargetOptions;
 }
 
 export function readPluginOptions(words: readonly string[]): PluginOptions {
   const { values } = parseArguments(words, PLUGIN_OPTIONS, []);
+  if (values.report === "") throw usageError("--report takes a folder");
+  if (values.report && values.audit) throw usageError("--report explains ssara's allocation, and --audit makes none");
   return {
     isStrict: values.strict === true,
     proves: !values["no-proof"],
     tempsFolder: values["save-temps"],
+    reportFolder: values.report,
     target: targetOptionsOf(values),
   };
 }
 
 /** The options as words again, which mean the same in any working directory. */
 export function wordsOf(values: Values): string[] {
-  const folder = values["save-temps"];
-  const settled: Values = { ...values, "save-temps": folder && resolve(folder) };
+  const { "save-temps": temps, report } = values;
+  const settled: Values = { ...values, "save-temps": temps && resolve(temps), report: report && resolve(report) };
   const names = Object.keys(PLUGIN_OPTIONS) as (keyof Values)[];
   return names.flatMap((name) =>
     [settled[name] ?? []].flat().map((value) => (value === true ? `--${name}` : `--${name}=${value}`)),

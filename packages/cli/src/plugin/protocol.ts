@@ -10,6 +10,18 @@ export interface Request {
   readonly masks: Readonly<Record<string, string>>;
   /** The IMPLICIT_DEFs that are not in LLVM's code, but stand for gaps in its live intervals. */
   readonly gaps: readonly Origin[];
+  /** With `--report`, what the debug information says of the function. */
+  readonly source?: Source;
+}
+
+export interface Source {
+  /** The file that is being compiled. */
+  readonly unit: string;
+  /** Nodes of debug metadata as LLVM IR, numbered from 1. */
+  readonly metadata: string;
+  /** By {@link Origin}, the number of the instruction's location, and of the variable that it describes, or 0. */
+  readonly locations: readonly number[];
+  readonly variables: readonly number[];
 }
 
 /** An instruction's position among all those of {@link Request.before}. */

@@ -1,0 +1,99 @@
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describeWithLlvm } from "@ssara/test-support";
+import { describe, expect, it } from "vitest";
+import { EXAMPLES, emptyFolder, SAXPY, ssara } from "../testing/command.js";
+import { compiler, describeWithPlugin, plugin } from "../testing/plugin.js";
+
+const CPP = `long step(long);
+template <int N> long mix(long *in) {
+  long saved[N], sum = 0;
+  _Pragma("unroll") for (int i = 0; i < N; i++) saved[i] = in[i];
+  long factor = step(0);
+  _Pragma("unroll") for (int i = 0; i < N; i++) sum ^= saved[i] * factor;
+  return sum;
+}
+template long mix<16>(long *);
+`;
+const RISCV = "riscv64-linux-gnu";
+const ACROSS =
+  /^long mix<16>\(long\*\) .*\n {2}16 gprs across the call at mix.cpp:5: saved 16\n.*call of step\(long\) .*only 12 survive/;
+
+describe("report --baseline", () => {
+  it("fails on what got worse, and still writes the page and the JSON", () => {
+    const cwd = emptyFolder();
+    const report = (...args: string[]) => ssara(["report", "-", "--no-budgets", ...args], { cwd, input: SAXPY });
+    writeFileSync(join(cwd, "old.json"), report("--json").stdout);
+    expect(report("--baseline", "old.json")).toMatchObject({
+      status: 0,
+      stdout: "Nothing is worse than in old.json.\n",
+    });
+    const worse = report("--baseline", "old.json", "--vgprs", "5", "--json", "-o", "r.html");
+    expect(worse.status).toBe(1);
+    expect(worse.stderr).toMatch(/^Worse than in old.json:\nsaxpy \(gfx900\): spills to memory rose from 0 to \d/);
+    expect(JSON.parse(worse.stdout).version).toBe(1);
+    expect(report("--baseline", "r.html").stderr).toMatch(/^r.html is not what 'ssara report --json' prints: /);
+    expect(report("--baseline", "old.json", "-o", "old.json").status).toBe(2);
+  });
+});
+
+describe("report on a folder", () => {
+  it("refuses one that is empty or damaged, and options that come too late", () => {
+    const cwd = emptyFolder();
+    expect(ssara(["report", "."], { cwd }).stderr).toContain("holds no reports");
+    expect(ssara(["report", ".", "--vgprs", "8"], { cwd }).stderr).toContain("--vgprs has no effect");
+    writeFileSync(join(cwd, "f.ssara-report"), "ssara report 1\n{");
+    expect(ssara(["report", "."], { cwd })).toMatchObject({ status: 1, stderr: expect.stringContaining("is damaged") });
+  });
+});
+
+describeWithLlvm("report on source", () => {
+  it("names the arrays of a kernel that LLVM keeps no names for", () => {
+    const args = [join(EXAMPLES, "kernels/attention.cl"), "--mcpu", "gfx942", "--vgprs", "96", "--no-budgets"];
+    expect(ssara(["report", ...args]).stdout).toMatch(
+      /^attention .*\n {2}\d+ vgprs at the peak, attention.cl:\d+: result 64, queries 32, scores \d+, addresses \d+/,
+    );
+  });
+
+  it("demangles names, or says why it cannot", () => {
+    const cwd = emptyFolder();
+    writeFileSync(join(cwd, "mix.cpp"), CPP);
+    const args = ["report", "mix.cpp", "--mtriple", RISCV];
+    expect(ssara(args, { cwd }).stdout).toMatch(ACROSS);
+    const { status, stdout, stderr } = ssara([...args, "--cxxfilt", "./absent"], { cwd });
+    expect([status, stdout.slice(0, 6)]).toEqual([0, "_Z3mix"]);
+    expect(stderr).toContain("warning: names stay mangled");
+  });
+});
+
+describeWithPlugin("the plugin's --report", () => {
+  const clang = (cwd: string, options: string, ...args: string[]) => {
+    const flags = [`--target=${RISCV}`, "-O3", "-g", "-S", "-o", "-", `-fpass-plugin=${plugin()}`];
+    return compiler(["env", "-C", cwd, "clang-22", ...flags, ...args], "", options);
+  };
+
+  it("collects a build's functions, replaces those that are compiled again, and changes no code", () => {
+    const cwd = emptyFolder();
+    mkdirSync(join(cwd, "sub"));
+    writeFileSync(join(cwd, "mix.cpp"), CPP);
+    for (const name of ["f.c", "sub/f.c"]) writeFileSync(join(cwd, name), "int f(int x) { return 3 * x; }");
+    for (const name of ["f.c", "sub/f.c"]) clang(cwd, "--strict --report out", name);
+    clang(cwd, "--strict --report out", "f.c", "-Dx=y");
+    const built = clang(cwd, "--strict --report=out", "mix.cpp");
+    expect(built).toMatchObject({ status: 0, stderr: "", stdout: clang(cwd, "--strict", "mix.cpp").stdout });
+    expect(readdirSync(join(cwd, "out"))).toHaveLength(3);
+
+    const { stdout } = ssara(["report", "out", "-o", "all.html"], { cwd });
+    expect(stdout).toMatch(ACROSS);
+    expect(stdout.match(/^f \(.*?,/gm)?.sort()).toEqual(["f (f.c,", "f (sub/f.c,"]);
+    expect(readFileSync(join(cwd, "all.html"), "utf8")).toContain("long factor = step(0);");
+  });
+
+  it("warns of a report that cannot be written, and allocates all the same", () => {
+    const cwd = emptyFolder();
+    writeFileSync(join(cwd, "f.c"), "int f(int x) { return 3 * x; }");
+    const { status, stderr } = clang(cwd, "--report f.c/out", "f.c", "-Rpass=ssara");
+    expect(status).toBe(0);
+    expect(stderr).toMatch(/warning: ssara: f has no report: cannot make the folder f.c\/out.*f: \d+ gprs/s);
+  });
+});
