@@ -11,8 +11,8 @@ Usage:
                                       ARGS go to clang, or for LLVM IR to llc
   ssara plugin                        Print the path of the LLVM plugin, building it on first use
 
-IN is what 'llc -stop-before=greedy' prints, except for compile; report takes either.
-'-' is standard input or output.
+IN is what 'llc -stop-before=greedy' prints, except for compile; report takes either,
+or a folder that the plugin's --report has filled. '-' is standard input or output.
 
 Options of alloc and run:
   --stats[=json]                      Print registers, budgets, spills and moves
@@ -20,11 +20,15 @@ Options of alloc and run:
 
 Options of report:
   --json                              Print the figures as JSON, in place of the summary
+  --baseline OLD.json                 Print what is worse than in that JSON, and fail if anything is
+  --no-budgets                        Do not allocate again under other budgets
+  --cxxfilt P                         llvm-cxxfilt, if it is not on PATH
 
 Options of compile:
   --via plugin|text                   Run inside LLVM, or between two runs of llc. By default,
                                       the plugin if it can be built
-  --compare                           Print registers, spills and occupancy beside plain LLVM's
+  --compare                           Print registers, spills, occupancy and estimated cycles
+                                      beside plain LLVM's
   --verify                            Fail unless every function is allocated and proved
   -j, --jobs N                        Through text, allocate on N threads
   --emit s|o|hsaco                    What to write, if OUT's name does not tell
@@ -38,6 +42,7 @@ Options of plugin, which it builds into the file that it prints:
   --no-proof                          Apply results without proving them
   --audit                             Keep Greedy's allocation, and prove that
   --save-temps DIR                    Keep each function as MIR, before and after
+  --report DIR                        Keep each function's report, for 'ssara report DIR'
   --llvm-config P                     The LLVM to build against
 
 Options of all commands (plugin takes only the limits):

@@ -94,6 +94,16 @@ describeWithLlvm("compile", () => {
     expect(stdout).toContain("Greedy was not held to the limits");
   });
 
+  it.each(["plugin", "text"])("compares the cycles of a hot loop with Greedy's, via %s", (via) => {
+    const input = "kernel void k(global float *x, int n) { for (int i = 1; i < n; i++) x[i] += x[i / 2]; }";
+    const args = ["compile", "-", "-x", "cl", "--mcpu", "gfx942", "--via", via, "-o", "-", "--compare"];
+    const { stderr } = ssara([...args, "--", "-fno-unroll-loops"], { input });
+    expect(stderr).toMatch(/\n {2}est. cycles +[1-9]\d* +[1-9]\d*\n {4}for spills +0 +0\n/);
+    expect(stderr).toMatch(
+      /\n {2}loop 1, at bb\..*\n {4}cycles\/round +[1-9]\d* +[1-9]\d*\n(.*\n){2} {4}for waits +[1-9]/,
+    );
+  });
+
   it("takes the processor from the IR, and a RISC-V file's extensions too", () => {
     const clang = "-x cl --target=amdgcn-amd-amdhsa -mcpu=gfx942 -nogpulib -O3 -S -emit-llvm -o -".split(" ");
     const input = runTool("clang-22", [...clang, SAXPY]);

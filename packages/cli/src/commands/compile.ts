@@ -1,6 +1,7 @@
 import { OUTPUT_OPTION, parseArguments, required, TARGET_OPTIONS, targetOptionsOf } from "../arguments.js";
 import { formatOf, link } from "../compile/back-end.js";
 import { comparison } from "../compile/compare.js";
+import { cycleRows } from "../compile/compare-cycles.js";
 import { unitOf } from "../compile/front-end.js";
 import { isLimited, routeFor, routeNamed } from "../compile/routes.js";
 import { LANGUAGE_OPTION, languageOf, splitArguments } from "../compile/source.js";
@@ -52,9 +53,11 @@ export async function run(args: readonly string[]): Promise<void> {
       values.compare && unit.compile("s"),
       values.compare && format !== "s" && route("s"),
     ]);
+    const allocated = values.compare && (await Promise.all([route("mir"), unit.compile("mir")]));
+    const cycles = allocated ? cycleRows(tools, ...allocated) : new Map();
     return {
       code: format === "hsaco" ? await link(tools, compiled) : compiled,
-      table: greedy && comparison(String(assembly || compiled), String(greedy)),
+      table: greedy && comparison(String(assembly || compiled), String(greedy), cycles),
     };
   });
   await writeOutput(output, code);

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { Failure, usageError } from "../failure.js";
 import { readBytes, textOf } from "../files.js";
 import { backEndFlags } from "./back-end-flags.js";
-import { llcFlags } from "./llc-flags.js";
+import { llcFlags, STOP_WHEN_ALLOCATED } from "./llc-flags.js";
 import { GPU_TRIPLE, impliedTriple, type Source, type Unit } from "./source.js";
 import { LLVM_VERSION, type RunOptions, type Toolchain } from "./toolchain.js";
 
@@ -37,7 +37,11 @@ export async function clangUnit(tools: Toolchain, source: Source): Promise<Unit>
     // clang would read a name that starts with one of these as an option, or as a file of options.
     ...[...action, "-o", "-", /^[-@]./.test(path) ? `./${path}` : path],
   ];
-  const actions = { s: ["-S"], o: ["-c", ...(isHip ? ["-fhip-emit-relocatable"] : [])] };
+  const actions = {
+    s: ["-S"],
+    o: ["-c", ...(isHip ? ["-fhip-emit-relocatable"] : [])],
+    mir: ["-S", "-mllvm", STOP_WHEN_ALLOCATED],
+  };
   const job = compilerJob(await tools.messagesOf("clang", command([...actions[source.format], "-###"])));
   const input = path === "-" ? await readBytes(path) : "";
   const run = async (action: readonly string[], options: RunOptions = {}): Promise<Buffer> => {

@@ -1,3 +1,5 @@
+import type { Row } from "./compare-cycles.js";
+
 /** What llc's comments and metadata say of one function, by row of the table. */
 type Figures = Map<string, string>;
 
@@ -12,15 +14,16 @@ const STATED = {
 const COUNTED = ["spills", "reloads", "instructions"];
 const ROWS = [...Object.values(STATED), "SGPRs spilled", ...COUNTED];
 
-/** A table for each function, from two assembly listings of the same file. */
-export function comparison(ours: string, greedy: string): string {
+/** A table for each function, from two assembly listings of the same file, with more rows by function. */
+export function comparison(ours: string, greedy: string, more: ReadonlyMap<string, readonly Row[]>): string {
   const theirs = measure(greedy);
   const tables = [...measure(ours)].map(([name, figures]) => {
     const line = (label: string, left = "", right = ""): string =>
-      `  ${label.padEnd(14)}${left.padStart(9)}${right.padStart(9)}\n`;
+      `${`  ${label.padEnd(14)}${left.padStart(9)}${right.padStart(9)}`.trimEnd()}\n`;
     const rows = ROWS.filter((row) => figures.has(row)).map((row) =>
       line(row, figures.get(row), theirs.get(name)?.get(row)),
     );
+    rows.push(...(more.get(name) ?? []).map((row) => line(...row)));
     return `${name}\n${line("", "ssara", "Greedy")}${rows.join("")}`;
   });
   return tables.join("\n");

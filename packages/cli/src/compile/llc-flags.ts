@@ -1,4 +1,5 @@
 import type { TargetOptions } from "@ssara/pipeline";
+import type { Product } from "./source.js";
 
 /**
  * llc sets up the assembler and the object's header from its flags alone, so it must be told what the module says.
@@ -25,6 +26,10 @@ export function llcFlags({ triple, cpu, features }: TargetOptions, module: strin
   return Object.entries(flags).flatMap(([name, value]) => (value ? [`-${name}=${value}`] : []));
 }
 
-export function filetypeFlag(format: "s" | "o"): string {
+/** Up to this pass, spills can still be told from the program's own loads and stores. */
+export const STOP_WHEN_ALLOCATED = "-stop-before=prologepilog";
+
+export function filetypeFlag(format: Product): string {
+  if (format === "mir") return STOP_WHEN_ALLOCATED;
   return `-filetype=${format === "s" ? "asm" : "obj"}`;
 }

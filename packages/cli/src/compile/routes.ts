@@ -4,7 +4,7 @@ import { pluginPath } from "../plugin/build.js";
 import { prove } from "../prove.js";
 import { toMir } from "./front-end.js";
 import { filetypeFlag } from "./llc-flags.js";
-import type { Unit } from "./source.js";
+import type { Product, Unit } from "./source.js";
 import { allocateAll } from "./threads.js";
 import type { Toolchain } from "./toolchain.js";
 
@@ -21,8 +21,8 @@ export interface Request {
   readonly signal: AbortSignal;
 }
 
-/** Makes assembly or an object whose registers ssara has allocated. */
-export type Route = (format: "s" | "o") => Promise<Buffer>;
+/** Makes code whose registers ssara has allocated. */
+export type Route = (format: Product) => Promise<Buffer>;
 
 export function routeNamed(name: string | undefined): Request["via"] {
   const route = ROUTES.find((each) => each === name);

@@ -43,6 +43,9 @@ export interface Lowering {
   readonly flags: readonly string[];
 }
 
+/** What a compiler makes: assembly, an object, or the MIR just after allocation and its clean-up. */
+export type Product = "s" | "o" | "mir";
+
 /** A source, with the program that compiles it. */
 export interface Unit {
   readonly compiler: "clang" | "llc";
@@ -51,8 +54,8 @@ export interface Unit {
   readonly optimizes: boolean;
   /** The user's flags that cannot be honoured when the compiler is stopped and started again. */
   readonly needsOneRun: readonly string[];
-  /** Assembly or an object, from one uninterrupted run. Without a plugin it is for comparison, and says nothing. */
-  compile(format: "s" | "o", plugin?: Plugin): Promise<Buffer>;
+  /** The product of one uninterrupted run. Without a plugin it is for comparison, and says nothing. */
+  compile(format: Product, plugin?: Plugin): Promise<Buffer>;
   lower(): Promise<Lowering>;
 }
 
