@@ -26,6 +26,7 @@ import { buildSegments, type Segment } from "./code/segments.js";
 import { type Both, Side } from "./code/side.js";
 import { Vocabulary } from "./code/vocabulary.js";
 import { Constraints } from "./constraints.js";
+import { checkNarrowMoves } from "./narrow-moves.js";
 import { checkFlights } from "./places.js";
 import { collectClaims } from "./proof/claims.js";
 import { Frontiers } from "./proof/definitions.js";
@@ -90,6 +91,7 @@ export function checkAllocation(
   checkFlights(sides, errors);
   sides.after.followSpillsToThreads(target);
   proveValues(sides, segments, target, errors);
+  checkNarrowMoves(sides, target, errors);
   return errors.errors;
 }
 

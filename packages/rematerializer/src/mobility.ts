@@ -87,13 +87,31 @@ export class Mobility {
     return !(readsMask && hasSharedResult) && !(hasMaskedResult && this.hasWholeWave);
   }
 
-  /** Whether a clone before `position`, or at the block's end, would overwrite no live physical register. */
+  /** Whether a clone before `position`, or at the block's end, would overwrite no live physical register and fit beside them. */
   isHarmlessAt(instr: Instruction, block: Block, position: Instruction | undefined): boolean {
     if (position?.bundled) return false;
     for (const operand of instr.operands) {
       if (operand.kind === "physical" && operand.isDef && this.isLive(operand.name, block, position)) return false;
     }
-    return true;
+    return this.context.target.mask !== undefined || this.fitsBesideFixed(instr, block, position);
+  }
+
+  /** Pressure does not count physical registers, and on a small machine a call's arguments can take nearly all. */
+  private fitsBesideFixed({ operands }: Instruction, block: Block, position: Instruction | undefined): boolean {
+    const { target } = this.context;
+    const lanes = target.banks.map(() => 0);
+    for (const operand of operands) {
+      const whole = operand.kind === "virtual" ? target.regClass(operand.register.className) : undefined;
+      if (whole) lanes[whole.bank.index] += whole.lanes;
+    }
+    // One unit is free wherever a value is needed.
+    return target.banks.every((bank) => {
+      if (lanes[bank.index] <= 1) return true;
+      const live = this.context.get(physicalLiveness);
+      const { units } = target.budget(bank);
+      const fixed = units.filter((unit) => live.isLiveBefore(unit, block, position)).length;
+      return fixed === 0 || fixed + lanes[bank.index] <= units.length;
+    });
   }
 
   /**

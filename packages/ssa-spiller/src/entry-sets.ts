@@ -266,7 +266,10 @@ export class EntrySets {
   private spareAtEnd(from: Block, taken: number): number {
     const { capacity } = this.job;
     const exit = this.exits[from.index];
-    const spare = capacity.size - capacity.demand(this.tailOf(from), 0, () => false);
+    const tail = this.tailOf(from);
+    // A tuple result can take the place of an input only if no lane of that is to stay.
+    const hasTupleResult = tail.defs.some(({ regClass }) => regClass.lanes > 1);
+    const spare = capacity.size - capacity.demand(tail, 0, () => hasTupleResult);
     return !exit || from.successors.length === 1 ? spare - taken : spare - exit.values.length;
   }
 
@@ -287,11 +290,10 @@ export class EntrySets {
     // A latch needs room for the operands of its branch beside all that the header expects.
     const takesRoom = predecessors.map((from, edge) => {
       const input = inputs ? inputs[edge] : candidate.value;
-      if (!this.exits[from.index]) return input >= 0 && !this.hasRoomAtEnd(from, input);
-      return from.successors.length === 1 ? input >= 0 : lacking.includes(edge);
+      const canDropOthers = !this.exits[from.index] || from.successors.length === 1;
+      return canDropOthers ? input >= 0 && !this.hasRoomAtEnd(from, input) : lacking.includes(edge);
     });
-    const mustFit = (edge: number): boolean => lacking.includes(edge) || !this.exits[predecessors[edge].index];
-    if (takesRoom.some((takes, edge) => takes && spare[edge] <= 0 && mustFit(edge))) return false;
+    if (takesRoom.some((takes, edge) => takes && spare[edge] <= 0)) return false;
     takesRoom.forEach((takes, edge) => {
       if (takes) spare[edge]--;
     });

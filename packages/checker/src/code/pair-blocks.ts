@@ -39,9 +39,14 @@ function guessExits(block: Block, expected: readonly Block[], inOrder: readonly 
 }
 
 /** By block index, how many blocks with one way in and one way out start there. */
-function chainLengths({ fn }: Side): Int32Array {
-  const isLink = ({ index, predecessors, successors }: Block): boolean =>
-    index > 0 && successors.length === 1 && predecessors.every((from) => from === predecessors[0]);
+function chainLengths(side: Side): Int32Array {
+  const { fn } = side;
+  // A branch has two ways out even if both lead to one block.
+  const isLink = (block: Block): boolean =>
+    block.index > 0 &&
+    block.successors.length === 1 &&
+    block.predecessors.every((from) => from === block.predecessors[0]) &&
+    exitsOf(side, block).length === 1;
   const lengths = new Int32Array(fn.blocks.length);
   for (const start of fn.blocks) {
     if (!isLink(start) || start.predecessors.length === 0 || isLink(start.predecessors[0])) continue;

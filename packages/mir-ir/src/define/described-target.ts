@@ -177,7 +177,9 @@ export class DescribedTarget implements Target {
 
   isRecomputable(instr: Instruction): boolean {
     const opcode = this.instructions.opcodes.get(instr.opcode);
-    return this.isConversion(instr) || (opcode?.description.pure === true && opcode.clobbered.length === 0);
+    return (
+      this.isConversion(instr) || (opcode?.description.pure === true && !this.opcode(instr.opcode)?.hasSideEffects)
+    );
   }
 
   movesOf(instr: Instruction): readonly Move[] | undefined {

@@ -95,7 +95,11 @@ export class InstructionTable {
     for (const def of earlyClobbers) if (!defs[def]) fail(`has no definition ${def} to clobber early`);
     const clobbered = [...new Set(registers.unitsOfAll(where, clobbers))].sort((a, b) => a - b);
     this.opcodes.set(name, { name, description, kinds: [...defs, ...uses], defCount: defs.length, clobbered });
-    this.infos.set(name, infoOf(description));
+    // Other code must not move across what it clobbers, nor between it and the copies to the registers that it reads.
+    const readsBank = registers
+      .unitsOfAll(where, reads)
+      .some((unit) => registers.bankOf(unit) && !registers.reserved.has(unit));
+    this.infos.set(name, infoOf({ ...description, pure: description.pure && clobbered.length === 0 && !readsBank }));
   }
 
   private checkRole(role: Role, description: InstructionDescription, touchesOthers: boolean, fail: Fail): void {

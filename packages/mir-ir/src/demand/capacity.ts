@@ -132,7 +132,9 @@ export class Capacity {
   }
 
   /** A call's results can go to the units that it destroys, where they take no room from the values that outlast it. */
-  private writtenToClobbered({ defs, clobbered, fixedAfter }: Step): number {
+  private writtenToClobbered({ defs, clobbered, fixedAfter, leavesBlock }: Step): number {
+    // A branch's results need homes, and those lie outside the units that are fixed at borders.
+    if (leavesBlock && this.sizeAtBorders < this.size) return 0;
     const taken = new Set(fixedAfter);
     let units = 0;
     for (const { regClass } of defs) {

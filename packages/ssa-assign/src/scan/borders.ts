@@ -215,6 +215,15 @@ export class Borders {
     );
   }
 
+  /** False for a value that is live only because a PHI that nothing reads names it. */
+  private isNeededAtEnd(block: Block, { uses }: Step, value: number): boolean {
+    const { values } = this.model.lanes;
+    return (
+      uses.some(({ lane, regClass }) => values.subarray(lane, lane + regClass.lanes).includes(value)) ||
+      block.successors.some((next) => this.wantedOn(block, next).some(([, wanted]) => wanted === value))
+    );
+  }
+
   private isOurs(value: number): boolean {
     return this.banks[value] === this.bankIndex;
   }
@@ -329,6 +338,7 @@ export class Borders {
       !copies.has(unit) && !staying.has(unit) && !step.fixedBefore.includes(unit);
     for (const value of others.filter((other) => wanted.has(file.locations[other]))) {
       const unit = file.bestUnit(pool, value, readTime(step), isOpen);
+      if (unit === NONE && step.leavesBlock && !this.isNeededAtEnd(block, step, value)) continue;
       if (unit === NONE)
         throw new FunctionError(
           this.context.fn,

@@ -269,18 +269,20 @@ export class Scan {
     });
   }
 
-  /** Lets each operand take any register that its instruction can. Returns whether that gained one anything. */
+  /** Lets each operand take any register that its instruction can, apart from the others. Returns whether one gained. */
   private widenOperands({ uses, defs }: Step, { bank }: UnitPool): boolean {
-    let isWider = false;
+    const { target } = this.context;
+    let isFreer = false;
     for (const item of [...uses, ...defs]) {
-      const { instr, index, regClass } = item;
-      const widest = (regClass.bank === bank && this.context.target.widestClass?.(instr, index, regClass)) || regClass;
-      if (widest.firstUnits.length <= regClass.firstUnits.length) continue;
+      const { instr, index, regClass, host } = item;
+      const widest = regClass.bank === bank ? target.widestClass?.(instr, index, regClass) : undefined;
+      if (!widest) continue;
       // The model is not used again after this pass.
-      Object.assign(item, { regClass: widest });
-      isWider = true;
+      if (widest.firstUnits.length > regClass.firstUnits.length) Object.assign(item, { regClass: widest });
+      if (host && !host.operand.has(OperandFlag.Implicit)) Object.assign(item, { host: undefined, offset: 0 });
+      isFreer ||= item.regClass !== regClass || item.host !== host;
     }
-    return isWider;
+    return isFreer;
   }
 
   private startOfUse(step: Step, at: number): number {
@@ -370,6 +372,9 @@ export class Scan {
         for (const [unit, value] of wanted)
           liveUnits.push(file.contents[unit] === value ? unit : file.locations[value]);
       }
+      // Where the code goes to the top of `to`, these become its live-ins, so its undefined PHIs count too.
+      for (const { value, inputs } of to.predecessors.length === 1 ? model.mergesOf(to) : [])
+        if (inputs[0] < 0) liveUnits.push(file.homes[value]);
       if (code.length > 0) this.edges.push({ from, to, code, liveUnits: [...new Set(liveUnits)] });
     }
     for (const { parking } of this.banks) if (parking.parked.size > 0) parking.parked.clear();
