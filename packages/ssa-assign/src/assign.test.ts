@@ -1,27 +1,6 @@
-import { checkAllocation } from "@ssara/checker";
-import { FunctionContext, parseMir, printFunction, verifyFunction } from "@ssara/mir-ir";
-import { amdgpuTarget } from "@ssara/target-amdgpu";
-import { amdgpuKernel, codeOf } from "@ssara/test-support";
 import { expect, test } from "vitest";
-import { assignPass, chooseBanksPass, wholeWavePass } from "./index.js";
-
-function assigned(body, vgpr, cpu = "gfx900", passes = [chooseBanksPass(), wholeWavePass(), assignPass()]) {
-  const [[before], [fn]] = [0, 1].map(() => parseMir(amdgpuKernel(body, cpu)).functions);
-  const context = new FunctionContext(fn, amdgpuTarget(fn, { limits: { vgpr } }));
-  for (const pass of passes) context.run(pass);
-  expect(verifyFunction(context)).toEqual([]);
-  expect(
-    checkAllocation(before, fn, amdgpuTarget(before), { requirePhysical: true }).map(({ message }) => message),
-  ).toEqual([]);
-  const text = printFunction(fn);
-  return { fn, text, code: codeOf(text), moves: context.counts.get("moves") ?? 0 };
-}
-
-const def = (name, regClass = "vgpr_32") => `S_NOP 0, implicit-def ${name}:${regClass}`;
-const use = (...names) => `S_NOP 0, ${names.map((name) => `implicit ${name}`).join(", ")}`;
-const pair = (name, low, high, regClass = "vreg_64") =>
-  `${name}:${regClass} = REG_SEQUENCE ${low}, %subreg.sub0, ${high}, %subreg.sub1`;
-const lines = (...all) => all.join("\n");
+import { assignPass } from "./index.js";
+import { assigned, def, each, lines, pair, use } from "./testing/assigned.js";
 
 test("the parts of a tuple are defined in place, and aligned where they must be", () => {
   const body = lines(
@@ -133,7 +112,6 @@ test("an odd tuple that ends inside a wider result needs no gap of its own", () 
 });
 
 test("long lives that each need an even register once are copied there, and leave the pairs free", () => {
-  const each = (count, line) => Array.from({ length: count }, (_, at) => line(at));
   const aligned = "vreg_64_align2";
   const body = lines(
     "bb.0:",

@@ -9,13 +9,9 @@ import {
   type Step,
   type StepOperand,
 } from "@ssara/mir-ir";
+import * as Cost from "../costs.js";
 import { readTime } from "./lifetimes.js";
 import type { Hint, WebSet } from "./webs.js";
-
-/** A shorter encoding is worth this much of a move. */
-const ENCODING_WEIGHT = 0.25;
-/** Of the two conditions for a shorter encoding, a shared register is the one less often met by chance. */
-const TIE_WEIGHT = 0.3;
 
 /** Joins one bank's values into webs wherever a tuple, a tie or a PHI would otherwise need a move, the most frequent first. */
 export class Coalescer {
@@ -196,7 +192,7 @@ export class Coalescer {
     const value = this.values[lane];
     const units = value < 0 ? undefined : this.context.target.preferredUnits?.(instr, index);
     if (units)
-      for (const unit of units) this.hints.push({ value, partner: -1, unit, weight: weight * ENCODING_WEIGHT });
+      for (const unit of units) this.hints.push({ value, partner: -1, unit, weight: weight * Cost.SHORT_ENCODING });
   }
 
   /** A result can take the register of an input that ends here. */
@@ -205,7 +201,7 @@ export class Coalescer {
     for (const { instr, index, lane } of indices ? uses : []) {
       const value = this.values[lane];
       if (instr === def.instr && indices?.includes(index) && ends.includes(value))
-        this.hintPair(def.lane, value, weight * TIE_WEIGHT);
+        this.hintPair(def.lane, value, weight * Cost.SHARED_REGISTER);
     }
   }
 

@@ -1,4 +1,5 @@
 import { blockFrequencies, blockOrder, type DemandModel, type FunctionContext, flights } from "@ssara/mir-ir";
+import * as Cost from "../costs.js";
 import type { Allowance } from "../tier.js";
 import { countedLimit, type UnitPool } from "../units.js";
 import { Coalescer } from "./coalesce.js";
@@ -8,21 +9,13 @@ import { computeLifetimes, readTime, type Segments } from "./lifetimes.js";
 import { Timeline } from "./timeline.js";
 import { NOWHERE, type Web, WebSet } from "./webs.js";
 
-/** A value without a place in the plan moves about once in this many steps. */
-const STEPS_PER_MOVE = 16;
-/** One that crosses borders takes another's home, and that one the next's. */
-const STEPS_PER_GLOBAL_MOVE = 2;
 /**
  * A long life that must sit in a tuple for one use leaves a gap beside it that no other long life fits. When the first
  * plan expects more moves for each step than this, a second copies such values into their tuples instead.
  */
 const TOLERATED_MOVES = 0.05;
-/** Within a tier a register costs no time. It counts as this share of the function's steps, to decide close cases. */
-const REGISTER_SHARE = 0.001;
 /** In ticks, of which a step has two. */
 const LONG_LIFE = 256;
-/** A value in flight can move only after a wait for its load, which takes about as long as this many moves. */
-const WAIT_COST = 100;
 
 /** Where each value would best be for all its life. It is only advice: the scan is right with any plan, or none. */
 export interface Plan {
@@ -65,7 +58,7 @@ export function makePlan(context: FunctionContext, model: DemandModel, allowance
       }
       for (const web of webs) measure(web, clock);
       webs.sort((a, b) => a.start - b.start);
-      const layout = colour(webs, () => new Layout(set, pool, fixed, limit, goal), REGISTER_SHARE * runTime);
+      const layout = colour(webs, () => new Layout(set, pool, fixed, limit, goal), Cost.REGISTER_SHARE * runTime);
       for (const web of webs) if (web.origin === NOWHERE) moves += web.cost;
       return { layout, moves };
     };
@@ -116,9 +109,9 @@ function measure(web: Web, { blockAt, elapsed }: Clock): void {
   const last = end >> 1;
   web.isGlobal = blockAt[first] !== blockAt[last] || blockAt[first] !== blockAt[first - 1];
   const steps = elapsed[last + 1] - elapsed[first];
-  const stepsPerMove = web.isGlobal ? STEPS_PER_GLOBAL_MOVE : STEPS_PER_MOVE;
+  const stepsPerMove = web.isGlobal ? Cost.STEPS_PER_GLOBAL_MOVE : Cost.STEPS_PER_MOVE;
   web.cost =
-    Math.ceil(web.lanes.length * (steps / (last + 1 - first) + steps / stepsPerMove)) * (web.hasFlight ? WAIT_COST : 1);
+    Math.ceil(web.lanes.length * (steps / (last + 1 - first) + steps / stepsPerMove)) * (web.hasFlight ? Cost.WAIT : 1);
 }
 
 /** When physical registers and calls take the pool's units. */

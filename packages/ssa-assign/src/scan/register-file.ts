@@ -1,3 +1,4 @@
+import * as Cost from "../costs.js";
 import { overlap, type Segments } from "../plan/lifetimes.js";
 import type { Plan } from "../plan/plan.js";
 import { registersUpTo, type UnitPool } from "../units.js";
@@ -7,8 +8,6 @@ export const NONE = -1;
 /** A value, and the unit that it is to be in. */
 export type Placement = readonly [unit: number, value: number];
 
-/** What using a register above all those that the plan uses costs, in moves. */
-const GROWTH_COST = 1.5;
 /** What it costs if a value in flight starts anywhere but in its planned place, from which nothing will displace it. */
 const STRAY_FLIGHT_COST = 100;
 /** How far ahead a value looks for clashes with the plan. Beyond it, one clash is as good as another. */
@@ -90,9 +89,10 @@ export class RegisterFile {
     const { lifetimes, timelines, registers } = this.plan;
     const end = Math.min(time + HORIZON, Math.max(time, lifetimes[value]?.at(-1) ?? time));
     const clash = timelines[pool.bank.index].nextTaken(unit, time, end);
-    const clashCost = clash < 0 ? 0 : 1 - (0.5 * (clash - time)) / (end - time + 1);
+    const lateness = (clash - time) / (end - time + 1);
+    const clashCost = clash < 0 ? 0 : Cost.CLASH_NOW - (Cost.CLASH_NOW - Cost.CLASH_AT_END) * lateness;
     const isGrowth = pool.bank.masked && registersUpTo(pool.bank, unit) > registers[pool.bank.index];
-    return (intended === NONE ? 0 : 0.75) + clashCost + (isGrowth ? GROWTH_COST : 0);
+    return (intended === NONE ? 0 : Cost.AWAY) + clashCost + (isGrowth ? Cost.GROWTH : 0);
   }
 
   /** The best of the units that `isOpen` accepts, counting the move that gets the value there. */

@@ -1,4 +1,5 @@
 import type { Step, StepOperand } from "@ssara/mir-ir";
+import * as Cost from "../costs.js";
 import { readTime } from "../plan/lifetimes.js";
 import type { UnitPool } from "../units.js";
 import { NONE, type Placement, type RegisterFile } from "./register-file.js";
@@ -18,8 +19,8 @@ const CLOSED = -2;
 /** An undefined lane of an input. Any value may be there, but no early clobber. */
 const VOID = -3;
 
-/** What moving a value counts for while its load is in flight: more than any number of other moves. */
-const IN_FLIGHT_MOVES = 500;
+/** When the step overwrites a unit: never, after it has read its uses, or before. */
+const Write = { None: 0, Late: 1, Early: 2 } as const;
 
 /** The search first minimizes moves, then the room that operands take, and last packs them from the bottom. */
 const Aim = { FewestMoves: 0, LeastRoom: 1, Packed: 2 } as const;
@@ -33,7 +34,7 @@ const ATTEMPTS = [200, 1000, 50_000];
 export class Solver {
   /** By unit, the value that an operand reads there. */
   private readonly reads: Int32Array;
-  /** By unit: 1 if the step overwrites it, and 2 if it does so before it has read its uses. */
+  /** By unit, a {@link Write}. */
   private readonly writes: Uint8Array;
   private readonly clobbers: Uint8Array;
   private readonly starts = new Map<StepOperand, number>();
@@ -88,10 +89,10 @@ export class Solver {
   private reset(step: Step, pinned: readonly Placement[]): void {
     this.starts.clear();
     this.reads.fill(EMPTY);
-    this.writes.fill(0);
+    this.writes.fill(Write.None);
     this.clobbers.fill(0);
     for (const unit of step.fixedBefore) this.reads[unit] = CLOSED;
-    for (const unit of step.fixedAfter) this.writes[unit] = 1;
+    for (const unit of step.fixedAfter) this.writes[unit] = Write.Late;
     for (const unit of step.clobbered) this.clobbers[unit] = 1;
     this.pins = new Set(pinned.map(([unit]) => unit));
     for (const [unit, value] of pinned) this.reads[unit] = value;
@@ -141,7 +142,7 @@ export class Solver {
     this.starts.set(item, start);
     const isExclusive = item.operand.isDef ? item.isEarly : item.tied?.isEarly;
     this.valuesOf(item).forEach((value, at) => {
-      if (item.operand.isDef || item.tied) this.writes[start + at] = isExclusive ? 2 : 1;
+      if (item.operand.isDef || item.tied) this.writes[start + at] = isExclusive ? Write.Early : Write.Late;
       if (value >= 0) this.reads[start + at] = value;
       else if (item.operand.isRead && this.reads[start + at] === EMPTY) this.reads[start + at] = VOID;
     });
@@ -153,22 +154,22 @@ export class Solver {
     const values = this.valuesOf(item);
     const def = item.operand.isDef ? item : item.tied;
     const guests = this.step?.uses.filter(({ host }) => host === item) ?? [];
-    const scored: [cost: number, start: number][] = [];
+    const scored: { start: number; room: number; moves: number }[] = [];
     for (const start of pool.startsOf(item.regClass)) {
       let fits = !item.tied || pool.allows(item.tied.regClass, start);
       for (let at = 0; fits && at < values.length; at++) {
         const unit = start + at;
-        if (def) fits = writes[unit] === 0 && !this.pins.has(unit) && (!def.isEarly || reads[unit] === EMPTY);
-        if (item.operand.isRead) fits &&= writes[unit] !== 2 && !this.step?.fixedEarly.includes(unit);
+        if (def) fits = writes[unit] === Write.None && !this.pins.has(unit) && (!def.isEarly || reads[unit] === EMPTY);
+        if (item.operand.isRead) fits &&= writes[unit] !== Write.Early && !this.step?.fixedEarly.includes(unit);
         if (values[at] >= 0) fits &&= this.isUnread(unit) || reads[unit] === values[at];
       }
       if (!fits || !guests.every((guest) => pool.allows(guest.regClass, start + guest.offset))) continue;
       const room = aim === Aim.FewestMoves ? 0 : this.roomTakenBy(def !== undefined, values, start);
-      scored.push([1000 * room + (aim === Aim.Packed ? 0 : this.movesFor(def, values, start)), start]);
+      scored.push({ start, room, moves: aim === Aim.Packed ? 0 : this.movesFor(def, values, start) });
     }
     return scored
-      .sort((a, b) => a[0] - b[0])
-      .map(([, start]) => start)
+      .sort((a, b) => a.room - b.room || a.moves - b.moves)
+      .map(({ start }) => start)
       .reverse();
   }
 
@@ -191,26 +192,27 @@ export class Solver {
       const value = values[at];
       const holder = file.holders[unit];
       if (value >= 0 && file.contents[unit] !== value && this.reads[unit] !== value)
-        moves += 1 + (file.intendedFor(value) === unit ? 0 : 0.01);
+        moves += 1 + (file.intendedFor(value) === unit ? 0 : Cost.UNPLANNED_COPY);
       if (def)
-        moves += file.costOf(pool, unit, def.lane + at, time + 1) * (file.plan.units[def.lane + at] === NONE ? 1 : 2);
-      else if (value >= 0 && holder !== value) moves += 0.25 * file.costOf(pool, unit, value, time);
+        moves +=
+          file.costOf(pool, unit, def.lane + at, time + 1) *
+          (file.plan.units[def.lane + at] === NONE ? 1 : Cost.PLANNED_RESULT_FACTOR);
+      else if (value >= 0 && holder !== value) moves += Cost.PASSING_COPY_FACTOR * file.costOf(pool, unit, value, time);
       const displaces = def ? this.survivors.has(holder) : value >= 0 && holder !== value && this.survivors.has(holder);
       if (
         file.inFlight.size > 0 &&
         holder !== value &&
         (file.inFlight.has(value) || (displaces && file.inFlight.has(holder)))
       )
-        moves += IN_FLIGHT_MOVES;
-      // A value that is where it should be must come back, and one that is not would have to move some time.
-      if (displaces) moves += file.intendedFor(holder) === unit ? 2 : 0.9;
-      else if (!def && value >= 0 && holder !== value && holder !== NONE) moves += 0.5;
+        moves += Cost.MOVING_IN_FLIGHT;
+      if (displaces) moves += file.intendedFor(holder) === unit ? Cost.DISPLACING_PLANNED : Cost.DISPLACING_UNPLANNED;
+      else if (!def && value >= 0 && holder !== value && holder !== NONE) moves += Cost.COVERING_INPUT;
     }
     return moves;
   }
 
   private isSafe(unit: number): boolean {
-    return this.writes[unit] === 0 && this.clobbers[unit] === 0;
+    return this.writes[unit] === Write.None && this.clobbers[unit] === 0;
   }
 
   /** Whether a survivor could be put there. */

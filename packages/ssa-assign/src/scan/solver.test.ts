@@ -1,0 +1,71 @@
+import { demandModel, FunctionContext, parseMir } from "@ssara/mir-ir";
+import { amdgpuTarget } from "@ssara/target-amdgpu";
+import { amdgpuKernel } from "@ssara/test-support";
+import { expect, test } from "vitest";
+import { computeLifetimes } from "../plan/lifetimes.js";
+import { Timeline } from "../plan/timeline.js";
+import { def, lines, pair, use } from "../testing/assigned.js";
+import { UnitPool } from "../units.js";
+import { RegisterFile } from "./register-file.js";
+import { Solver } from "./solver.js";
+
+/**
+ * Solves the first instruction of `code` that makes a step. `held` names the value in each VGPR, or has "" for a free
+ * one. `planned` gives values registers in the plan, and `soonTaken` lists those that it gives to others next.
+ */
+function solved(held, code, { planned = {}, soonTaken = [], pinned = [] } = {}) {
+  const names = held.filter(Boolean);
+  const [fn] = parseMir(amdgpuKernel(lines("bb.0:", ...names.map((name) => def(name)), ...code), "gfx90a")).functions;
+  const context = new FunctionContext(fn, amdgpuTarget(fn));
+  const { target } = context;
+  const model = context.get(demandModel);
+  const bank = target.banks[1];
+  const unitOf = (register) => bank.firstUnit + register;
+  const valueNamed = (name) => model.lanes.baseOf(fn.registers.find((register) => `%${register.name}` === name));
+  const step = model.stepsOf(fn.blocks[0])[names.length];
+
+  const timeline = new Timeline(bank, 2 * model.stepCount);
+  for (const register of soonTaken) timeline.markAt(unitOf(register), 2 * step.number + 2);
+  const units = new Int32Array(model.lanes.count).fill(-1);
+  for (const [name, register] of Object.entries(planned)) units[valueNamed(name)] = unitOf(register);
+  const lifetimes = computeLifetimes(context, model);
+  const plan = { units, lifetimes, timelines: [timeline, timeline], registers: [0, held.length] };
+  const file = new RegisterFile(target.unitCount, plan, new Set());
+  for (const [register, name] of held.entries()) if (name) file.put(unitOf(register), valueNamed(name));
+
+  const pool = new UnitPool(target, bank, [...held.keys()].map(unitOf));
+  const pins = pinned.map((register) => [unitOf(register), valueNamed(held[register])]);
+  const solution = new Solver(pool, file, model.lanes.values).solve(step, pins);
+  const moves = solution?.copies.filter(([unit, value]) => file.holders[unit] !== value);
+  return (
+    solution && {
+      starts: [...solution.starts.values()].map((unit) => unit - bank.firstUnit),
+      moves: moves.map(([unit, value]) => `v${unit - bank.firstUnit} = ${model.lanes.nameOf(value)}`),
+    }
+  );
+}
+
+const ALIGNED = "vreg_64_align2";
+
+test("a tuple is built around the part that is already in place", () => {
+  const code = [pair("%t", "%a", "%b", ALIGNED), use("%t")];
+  expect(solved(["%b", "", "%a", ""], code)).toEqual({ starts: [2], moves: ["v3 = %b"] });
+});
+
+test("of two values in a result's way, the one that is not in its planned register moves", () => {
+  const code = [def("%t", ALIGNED), use("%t", "%a", "%b")];
+  expect(solved(["%a", "", "%b", ""], code, { planned: { "%a": 0 } })).toEqual({ starts: [2], moves: ["v1 = %b"] });
+  expect(solved(["%a", "", "%b", ""], code, { planned: { "%b": 2 } })).toEqual({ starts: [0], moves: ["v3 = %a"] });
+});
+
+test("a result without a plan avoids the register that the plan needs next", () => {
+  const code = [def("%r"), "S_NOP 0", use("%r")];
+  expect(solved(["", ""], code).starts).toEqual([0]);
+  expect(solved(["", ""], code, { soonTaken: [0] }).starts).toEqual([1]);
+});
+
+test("a pinned value stays, and where that leaves no room there is no solution", () => {
+  const code = [def("%t", ALIGNED), use("%t", "%a", "%b")];
+  expect(solved(["%a", "", "%b", ""], code, { pinned: [0] }).starts).toEqual([2]);
+  expect(solved(["%a", "", "%b", ""], code, { pinned: [0, 2] })).toBeUndefined();
+});
