@@ -220,11 +220,12 @@ export class EntrySets {
       this.comesFromTerminator(block, each);
     const passing = candidates.filter((candidate) => !isUsed(candidate));
     const room = this.job.aim - (peak - passing.length);
-    const kept = this.sorted(
-      block,
-      passing.filter(({ lacking }) => lacking.length === 0),
-    );
-    return [...this.sorted(block, candidates.filter(isUsed)), ...kept.slice(0, Math.max(0, room))];
+    const used = candidates.filter(isUsed);
+    const kept = room > 0 ? passing.filter(({ lacking }) => lacking.length === 0) : [];
+    // If all of them fit, their order does not matter, and no next use need be found.
+    if (kept.length < room && used.every((each) => each.lacking.length === 0 && !this.comesFromTerminator(block, each)))
+      return [...used, ...kept];
+    return [...this.sorted(block, used), ...this.sorted(block, kept).slice(0, room)];
   }
 
   private factsOf(loop: Loop): LoopFacts {

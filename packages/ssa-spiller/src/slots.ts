@@ -93,15 +93,18 @@ function shareSlots({ context, model }: Job, webs: Webs, runs: readonly Run[]): 
     if (lives[at].start < 0) lives[at].start = time;
     lives[at].end = time;
   };
+  const touchAll = (values: readonly number[], time: number): void => {
+    for (let at = 0; at < values.length; at++) if (runOf[values[at]] >= 0) touch(values[at], time);
+  };
   for (const block of context.get(blockOrder).blocks) {
     const steps = model.stepsOf(block);
-    for (const value of model.liveness.liveIn(block)) touch(value, steps[0].number - 1);
+    touchAll(model.liveness.liveIn(block), steps[0].number - 1);
     for (const { value } of model.mergesOf(block)) touch(value, steps[0].number - 1);
     for (const { number, defs, ends } of steps) {
       for (const { lane, regClass } of defs) for (let at = 0; at < regClass.lanes; at++) touch(lane + at, number);
-      for (const value of ends) touch(value, number);
+      touchAll(ends, number);
     }
-    for (const value of model.liveness.liveOut(block)) touch(value, steps[steps.length - 1].number);
+    touchAll(model.liveness.liveOut(block), steps[steps.length - 1].number);
   }
   const events = lives.flatMap(({ run, start, end }) => [
     { run, time: 2 * start },

@@ -108,8 +108,10 @@ export class ReachingDefinitions {
     }
     this.lifter?.startVariable(this.definers);
     for (const block of wanted) this.reach(block);
-    for (const block of liveIn) {
-      for (const from of block.predecessors) {
+    for (let at = 0; at < liveIn.length; at++) {
+      const block = liveIn[at];
+      for (let edge = 0; edge < block.predecessors.length; edge++) {
+        const from = block.predecessors[edge];
         if (this.defined[from.index] === this.stamp) continue;
         const { index } = this.reach(from);
         if (position[from.index] >= position[block.index]) this.fedBack[index] = this.stamp;

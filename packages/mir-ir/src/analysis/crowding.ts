@@ -1,9 +1,8 @@
-import { OperandFlag } from "../ir/operand.js";
 import type { VirtualRegister } from "../ir/register.js";
 import { type Analysis, type FunctionContext, functionTable } from "../pass/context.js";
 import { MinHeap } from "../support/heap.js";
 import { SparseSet } from "../support/sparse-set.js";
-import type { Bank } from "../target/registers.js";
+import { Trait } from "../table/traits.js";
 import { blockOrder } from "./block-order.js";
 import { blockFrequencies } from "./frequency.js";
 import { loopForest } from "./loops.js";
@@ -13,12 +12,12 @@ const LONG_LIFE = 128;
 /** So many times a bank's budget may be long-lived at once. Beyond that, a value has next to no chance of a register. */
 const TOLERATED_CROWD = 4;
 
-/** The positions in reverse postorder between which a long-lived register may be live. */
+/** The positions in reverse postorder between which a register may be live. */
 interface Span {
   readonly register: VirtualRegister;
   readonly start: number;
   readonly end: number;
-  /** How often it is read. */
+  /** How often it is read outside its own block. */
   readonly weight: number;
 }
 
@@ -31,44 +30,59 @@ export const crowdedRegisters: Analysis<readonly VirtualRegister[]> = {
   compute(context) {
     const { fn, target } = context;
     if (fn.blocks.length <= LONG_LIFE || !context.get(functionTable).lanes.isSsa) return [];
-    return target.banks.flatMap((bank) =>
-      surplusOf(context, longSpansIn(context, bank), TOLERATED_CROWD * target.budget(bank).units.length),
-    );
+    const spans = longSpansOf(context);
+    const reached = new SparseSet();
+    return target.banks.flatMap((bank) => {
+      const room = TOLERATED_CROWD * target.budget(bank).units.length;
+      if (surplusOf(context, spans[bank.index], room).length === 0) return [];
+      // A span also covers the branches that lead elsewhere, so only now is it worth counting blocks.
+      const longLived = spans[bank.index].filter(({ register }) => isLongLived(context, register, reached));
+      return surplusOf(context, longLived, room);
+    });
   },
 };
 
-function longSpansIn(context: FunctionContext, bank: Bank): Span[] {
+/** By bank, in order of their starts. */
+function longSpansOf(context: FunctionContext): Span[][] {
   const { blocks, registers } = context.fn;
-  const { rows, lanes, instrs } = context.get(functionTable);
+  const { rows, lanes, traits } = context.get(functionTable);
   const { position } = context.get(blockOrder);
   const forest = context.get(loopForest);
   const frequencies = context.get(blockFrequencies);
-  const reached = new SparseSet();
-  const spans: Span[] = [];
+  const spans = context.target.banks.map((): Span[] => []);
   for (let id = 0; id < lanes.classes.length; id++) {
     const home = lanes.definitions[id]?.block;
-    if (!home || lanes.classes[id]?.bank !== bank) continue;
-    let end = 0;
+    if (!home) continue;
+    const start = position[home.index];
+    let end = start;
     let weight = 0;
-    reached.reset(blocks.length);
-    reached.add(home.index);
     for (let row = rows.heads[id]; row >= 0; row = rows.next[row]) {
-      if (rows.flags[row] & (OperandFlag.Def | OperandFlag.Undef) || instrs[rows.owners[row]]?.isDebug) continue;
+      if (rows.flags[row] !== 0 || rows.places[row] === home.index || traits[rows.owners[row]] & Trait.Debug) continue;
       weight += frequencies[rows.places[row]];
-      if (!reached.add(rows.places[row])) continue;
       let last = blocks[rows.places[row]];
       for (let loop = forest.loopOf(last); loop && !forest.contains(loop, home); loop = loop.parent)
         last = loop.blocks[loop.blocks.length - 1];
       end = Math.max(end, position[last.index]);
     }
-    for (let at = 1; at < reached.size && reached.size <= LONG_LIFE; at++) {
-      const { predecessors } = blocks[reached.at(at)];
-      for (let edge = 0; edge < predecessors.length && reached.size <= LONG_LIFE; edge++)
-        reached.add(predecessors[edge].index);
-    }
-    if (reached.size > LONG_LIFE) spans.push({ register: registers[id], start: position[home.index], end, weight });
+    if (end - start >= LONG_LIFE)
+      spans[lanes.classes[id]?.bank.index ?? 0].push({ register: registers[id], start, end, weight });
   }
-  return spans.sort((a, b) => a.start - b.start);
+  return spans.map((each) => each.sort((a, b) => a.start - b.start));
+}
+
+function isLongLived(context: FunctionContext, register: VirtualRegister, reached: SparseSet): boolean {
+  const { blocks } = context.fn;
+  const { rows, lanes, traits } = context.get(functionTable);
+  reached.reset(blocks.length);
+  reached.add(lanes.definitionOf(register)?.block?.index ?? 0);
+  for (let row = rows.heads[register.id]; row >= 0; row = rows.next[row])
+    if (rows.flags[row] === 0 && !(traits[rows.owners[row]] & Trait.Debug)) reached.add(rows.places[row]);
+  for (let at = 1; at < reached.size && reached.size <= LONG_LIFE; at++) {
+    const { predecessors } = blocks[reached.at(at)];
+    for (let edge = 0; edge < predecessors.length && reached.size <= LONG_LIFE; edge++)
+      reached.add(predecessors[edge].index);
+  }
+  return reached.size > LONG_LIFE;
 }
 
 /** Sweeps over the spans, and drops the least read whenever more than `room` lanes overlap. */

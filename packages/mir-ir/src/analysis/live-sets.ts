@@ -3,6 +3,11 @@ import { indexInSorted, zeros } from "../support/arrays.js";
 import { MinHeap } from "../support/heap.js";
 import { SparseSet } from "../support/sparse-set.js";
 
+const WORD_BITS = 32;
+/** A key whose last read is at most so many blocks from its last write is likely to be live in few. */
+const NEAR_BLOCKS = 16;
+const NO_KEYS: readonly number[] = [];
+
 /** Lists of numbers under dense keys, in three flat arrays. */
 class Chains {
   readonly heads: Int32Array;
@@ -60,9 +65,7 @@ export class LiveSetSolver {
 
   solve(): { liveIn: LiveSets; liveOut: LiveSets } {
     const { blocks, writes, exposedReads, readsAtEnd, writtenIn } = this;
-    const keys: number[] = [];
-    for (let key = 0; key < this.keyCount; key++)
-      if (exposedReads.heads[key] >= 0 || readsAtEnd.heads[key] >= 0) keys.push(key);
+    const keys = this.keysToSolve();
     const known = new Map<number, Expansion>();
     const liveIn = new LiveSets(keys, blocks.length, known);
     const liveOut = new LiveSets(keys, blocks.length, known);
@@ -112,10 +115,21 @@ export class LiveSetSolver {
     }
     return { liveIn, liveOut };
   }
-}
 
-const WORD_BITS = 32;
-const NO_KEYS: readonly number[] = [];
+  /** The keys that are read in another block than they are written. One that reaches far slows its word, so those go together. */
+  private keysToSolve(): number[] {
+    const { exposedReads, readsAtEnd, writtenIn } = this;
+    const far: number[] = [];
+    const near: number[] = [];
+    for (let key = 0; key < this.keyCount; key++) {
+      const reads = exposedReads.heads[key] >= 0 ? exposedReads : readsAtEnd;
+      if (reads.heads[key] < 0) continue;
+      const distance = Math.abs(reads.items[reads.heads[key]] - writtenIn[key]);
+      (distance > NEAR_BLOCKS ? far : near).push(key);
+    }
+    return far.concat(near);
+  }
+}
 
 /** A set's words, and the list of keys that they stand for. */
 interface Expansion {
@@ -167,12 +181,23 @@ export class LiveSets {
     let count = 0;
     for (let at = 1; at < words.length; at += 2) for (let bits = words[at]; bits !== 0; bits &= bits - 1) count++;
     const keys = new Array<number>(count);
+    let secondRun = 0;
     for (let at = 0, next = 0; at < words.length; at += 2) {
       const lastRank = (words[at] + 1) * WORD_BITS - 1;
-      for (let bits = words[at + 1]; bits !== 0; bits &= bits - 1)
-        keys[next++] = this.keys[lastRank - Math.clz32(bits & -bits)];
+      for (let bits = words[at + 1]; bits !== 0; bits &= bits - 1, next++) {
+        keys[next] = this.keys[lastRank - Math.clz32(bits & -bits)];
+        if (next > 0 && keys[next] < keys[next - 1]) secondRun = next;
+      }
     }
+    if (secondRun > 0) mergeRuns(keys, secondRun);
     this.known.set(hash, { words, keys });
     return keys;
   }
+}
+
+/** Sorts a list that ascends up to `middle`, and again from there. */
+function mergeRuns(list: number[], middle: number): void {
+  const second = list.slice(middle);
+  for (let left = middle - 1, right = second.length - 1; right >= 0; )
+    list[left + right + 1] = left >= 0 && list[left] > second[right] ? list[left--] : second[right--];
 }

@@ -7,6 +7,7 @@ import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
 import { OperandFlag } from "../ir/operand.js";
 import type { Analysis, FunctionContext } from "../pass/context.js";
+import { zeros } from "../support/arrays.js";
 import { canSplitEdge, isLandingPad } from "../target/queries.js";
 import type { Bank } from "../target/registers.js";
 import { StepBuilder } from "./build-steps.js";
@@ -40,6 +41,8 @@ export class DemandModel {
   private readonly steps: Step[][];
   private readonly stepsById: readonly (Step | undefined)[];
   private readonly sleep: Divergence;
+  /** By bank, then by block: how many values are live after the PHIs. */
+  private readonly liveAtTop: Int32Array[];
   private readonly merges: Merge[][];
   private readonly capacities: { readonly units: readonly number[]; readonly capacity: Capacity }[] = [];
   private readonly knownPeaks = new Map<Capacity, Int32Array>();
@@ -52,16 +55,18 @@ export class DemandModel {
     if (!this.lanes.isSsa) throw new FunctionError(fn, "the function is not in SSA form; run rebuild-ssa first");
     this.steps = fn.blocks.map(() => []);
     this.merges = fn.blocks.map(() => []);
+    this.liveAtTop = context.target.banks.map(() => zeros(fn.blocks.length));
     const builder = new StepBuilder(context, this.lanes);
     this.stepsById = builder.stepsById;
     this.sleep = context.get(divergence);
-    const liveIn = new Int32Array(this.lanes.count).fill(-1);
+    const liveIn = zeros(this.lanes.count).fill(-1);
     for (const block of context.get(blockOrder).blocks) {
       const steps = builder.build(block);
       this.steps[block.index] = steps;
       this.stepCount = steps[steps.length - 1].number + 1;
       this.markEnds(block, liveIn);
-      for (const phi of block.phis()) this.addMerges(block, phi, liveIn);
+      for (let phi = block.first; phi?.isPhi; phi = phi.next) this.addMerges(block, phi, liveIn);
+      this.countAtTop(block);
       if (isLandingPad(block) && this.liveness.liveIn(block).length + this.mergesOf(block).length > 0)
         throw new FunctionError(
           fn,
@@ -123,15 +128,19 @@ export class DemandModel {
     return peaks;
   }
 
+  private countAtTop(block: Block): void {
+    const { liveAtTop } = this;
+    const { banks } = this.lanes;
+    const entering = this.liveness.liveIn(block);
+    for (let at = 0; at < entering.length; at++) liveAtTop[banks[entering[at]]][block.index]++;
+    for (const { value } of this.mergesOf(block)) liveAtTop[banks[value]][block.index]++;
+  }
+
   private peakIn(block: Block, capacity: Capacity): number {
     const { banks } = this.lanes;
     const { bank } = capacity;
-    const entering = this.liveness.liveIn(block);
-    const merges = this.mergesOf(block);
     const steps = this.stepsOf(block);
-    let live = 0;
-    for (let at = 0; at < entering.length; at++) if (banks[entering[at]] === bank.index) live++;
-    for (let at = 0; at < merges.length; at++) if (banks[merges[at].value] === bank.index) live++;
+    let live = this.liveAtTop[bank.index][block.index];
     let peak = block.predecessors.length > 0 ? live + capacity.size - capacity.sizeAtBorders : 0;
     let step = steps[0];
     const survives = (value: number): boolean => !step.ends.includes(value);
@@ -179,7 +188,8 @@ export class DemandModel {
   private markEnds(block: Block, live: Int32Array): void {
     const { values } = this.lanes;
     const stamp = block.index;
-    for (const value of this.liveness.liveOut(block)) live[value] = stamp;
+    const leaving = this.liveness.liveOut(block);
+    for (let at = 0; at < leaving.length; at++) live[leaving[at]] = stamp;
     const steps = this.stepsOf(block);
     for (let at = steps.length - 1; at >= 0; at--) {
       const { uses, defs } = steps[at];

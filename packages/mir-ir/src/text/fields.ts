@@ -52,6 +52,9 @@ export class Fields {
   /** Gives a field a value, or with `undefined` removes it. */
   set(key: string, value: FieldValue | undefined): void {
     if (value === undefined) this.entries.delete(key);
+    // Every function has some flags set, and the YAML writer would take a twentieth of a small one's time.
+    else if (value === "true" || value === "false")
+      this.entries.set(key, { text: `${key}: ${value}\n`, line: 0, value });
     else {
       const options = { schema: FAILSAFE_SCHEMA, flowLevel: 2, lineWidth: -1, noRefs: true, noCompatMode: true };
       this.entries.set(key, { text: dump({ [key]: withoutNulls(value) }, options), line: 0, value });
