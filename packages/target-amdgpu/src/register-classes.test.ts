@@ -103,6 +103,7 @@ describe("halves of VGPRs", () => {
 test.each([
   ["csr_amdgpu", ["vgpr0", "vgpr48", "sgpr4", "vcc_lo", "scc"], ["vgpr40", "sgpr32", "exec_lo", "sgpr_null"]],
   ["CustomRegMask($vgpr1,$sgpr4_sgpr5)", ["vgpr0", "sgpr6"], ["vgpr1", "sgpr5"]],
+  ["CustomRegMask($vgpr0_lo16,$vgpr1_lo16,$vgpr1_hi16,$vgpr1)", ["vgpr0"], ["vgpr1"]],
 ])("a call with %s clobbers what the mask does not list", (mask, lost, kept) => {
   const { target, code } = load("gfx900", {
     body: `$sgpr30_sgpr31 = SI_CALL undef $sgpr4_sgpr5, @f, ${mask}\nS_ENDPGM 0`,

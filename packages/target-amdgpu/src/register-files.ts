@@ -121,8 +121,12 @@ export class RegisterFiles {
     // No mask lists EXEC, yet every calling convention returns with it unchanged.
     const preserved = new Set(this.unitsOf("exec"));
     if (mask.startsWith("CustomRegMask")) {
-      for (const [, name] of mask.matchAll(/\$(\w+)/g))
+      for (const [, name] of mask.matchAll(/\$(\w+)/g)) {
+        // A callee may keep one half of a register, which is no use where the unit is the whole.
+        const place = placeOf(name);
+        if (place && place.bits < this.files[place.file].unitBits) continue;
         for (const unit of this.unitsOf(name) ?? []) preserved.add(unit);
+      }
     } else {
       const fields = fieldsOf(MASKS, mask);
       if (fields.length === 0) return undefined;
