@@ -96,6 +96,9 @@ void OperandWriter::writeOpaque(raw_ostream &OS, const MachineOperand &Operand) 
     OS << "%fixed-stack." << Operand.getIndex() - MF.getFrameInfo().getObjectIndexBegin();
   else if (Operand.isRegMask())
     writeMask(OS, Operand.getRegMask());
+  else if (Operand.isMetadata() && isa<DILocalVariable>(Operand.getMetadata()))
+    // Each inlined call has variables of its own.
+    OS << '!' << numberOf(Operand.getMetadata()) << '.' << numberOf(Operand.getParent()->getDebugLoc().getInlinedAt());
   else if (Operand.isMetadata() && !isa<DIExpression>(Operand.getMetadata()))
     WriteNumbered("!", Operand.getMetadata(), "", 0);
   else if (Operand.isMCSymbol())

@@ -8,7 +8,6 @@ import {
   type Step,
 } from "@ssara/mir-ir";
 import type { UnitPool } from "../units.js";
-import type { DebugValues } from "./debug-values.js";
 import { ParallelCopier } from "./parallel-copy.js";
 import { NONE, type Placement, type RegisterFile } from "./register-file.js";
 
@@ -21,7 +20,6 @@ export class Mover {
     private readonly model: DemandModel,
     pool: UnitPool,
     private readonly file: RegisterFile,
-    private readonly debug: DebugValues,
   ) {
     this.copier = new ParallelCopier(context, pool);
   }
@@ -47,7 +45,6 @@ export class Mover {
       file.contents[unit] = value;
     }
     for (const [unit, value] of relocations) file.put(unit, value);
-    this.debug.follow(relocations, block, step.first);
   }
 
   /** The code that makes all `copies` at once, from where the values are now. The register file is left as it is. */

@@ -13,7 +13,7 @@ import {
 import { readTime } from "../plan/lifetimes.js";
 import type { UnitPool } from "../units.js";
 import type { Mover } from "./mover.js";
-import { NONE, type Placement, type RegisterFile } from "./register-file.js";
+import { NONE, type RegisterFile } from "./register-file.js";
 import type { Solution } from "./solver.js";
 
 const REASON = "the classes of an instruction's operands leave it no register";
@@ -97,18 +97,16 @@ export class Parking {
     return { ...step, fixedBefore: without(step.fixedBefore), fixedAfter: without(step.fixedAfter), clobbered };
   }
 
-  /** After a step that stays in its block, undoes all this before `position`. Returns the values' new places. */
-  fetchAll(block: Block, step: Step, position: Instruction | undefined): Placement[] {
+  /** After a step that stays in its block, undoes all this before `position`. */
+  fetchAll(block: Block, step: Step, position: Instruction | undefined): void {
     const { context, pool, file } = this;
     const isFree = (unit: number): boolean => file.holders[unit] === NONE && !step.fixedAfter.includes(unit);
-    const placements: Placement[] = [];
     const settle = (value: number, codeFor: (unit: number) => Instruction[]): void => {
       const unit = file.bestUnit(pool, value, readTime(step) + 1, isFree);
       if (unit === NONE) throw new FunctionError(context.fn, `no ${pool.bank.name} is free after it`, step.last);
       for (const instr of codeFor(unit)) block.insert(instr, position);
       file.release(value);
       file.put(unit, value);
-      placements.push([unit, value]);
     };
     for (const [fixed, { regClass, slot }] of this.borrowed) {
       const result = file.holders[fixed];
@@ -129,7 +127,6 @@ export class Parking {
     for (const value of this.parked.keys()) settle(value, (unit) => [this.reload(unit, value)]);
     this.borrowed.clear();
     this.parked.clear();
-    return placements;
   }
 
   reload(unit: number, value: number): Instruction {

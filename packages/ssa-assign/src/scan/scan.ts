@@ -16,7 +16,7 @@ import {
 import type { Plan } from "../plan/plan.js";
 import type { UnitPool } from "../units.js";
 import { Borders } from "./borders.js";
-import { DebugValues } from "./debug-values.js";
+import { locateDebugValue } from "./debug-values.js";
 import { checkEdgeHoldsCode, type EdgeCode, insertEdgeCode } from "./edges.js";
 import { Mover } from "./mover.js";
 import { OperandWriter } from "./operands.js";
@@ -43,7 +43,6 @@ export class Scan {
   private readonly banks: BankState[];
   /** Those that hold any value. */
   private readonly usedBanks: BankState[];
-  private readonly debug: DebugValues;
   private readonly writer: OperandWriter;
   private readonly edges: EdgeCode[] = [];
   /** The first units of the current step's uses and then of its definitions. */
@@ -61,11 +60,10 @@ export class Scan {
   ) {
     const file = new RegisterFile(context.target.unitCount, plan, context.get(flights).values);
     this.file = file;
-    this.debug = new DebugValues(context, model.lanes, file);
     this.writer = new OperandWriter(context, model.lanes, pools, file);
     this.writtenAt = new Int32Array(context.target.unitCount);
     this.banks = pools.map((pool) => {
-      const mover = new Mover(context, model, pool, file, this.debug);
+      const mover = new Mover(context, model, pool, file);
       return {
         pool,
         mover,
@@ -83,7 +81,6 @@ export class Scan {
     const liveUnits = new Map<Block, readonly number[]>();
     for (const block of this.context.get(blockOrder).blocks) {
       this.file.clear();
-      this.debug.startBlock();
       for (const { borders } of this.usedBanks) borders.enter(block);
       liveUnits.set(block, this.heldUnits());
       this.visit(block);
@@ -114,7 +111,7 @@ export class Scan {
   /** Handles a PHI, an alias or a debug instruction, and returns the next instruction. */
   private passOver(instr: Instruction): Instruction | undefined {
     const { next } = instr;
-    if (instr.isDebug) this.debug.rewrite(instr);
+    if (instr.isDebug) locateDebugValue(this.context.target, this.model.lanes, this.file, instr);
     else instr.remove();
     return next;
   }
@@ -152,7 +149,7 @@ export class Scan {
   private unpark(block: Block, step: Step, next: Instruction | undefined): void {
     for (const { parking } of this.banks) {
       for (const value of parking.parked.keys()) this.file.release(value);
-      if (!step.leavesBlock) this.debug.follow(parking.fetchAll(block, step, next), block, next);
+      if (!step.leavesBlock) parking.fetchAll(block, step, next);
     }
     this.hasParked = false;
   }
