@@ -16,7 +16,7 @@ const LONGEST_CLIMB = 256;
 
 /**
  * Gives each value that is reloaded one store, at the rarest place between its definition and the point where it
- * leaves its register. A PHI may instead have its inputs stored, since they share its slot.
+ * leaves its register. A PHI that cannot be stored has its inputs stored instead, since they share its slot.
  */
 export function placeStores(job: Job, decisions: Decisions): Store[] {
   return new StorePlacer(job, decisions).place();
@@ -46,39 +46,25 @@ class StorePlacer {
     const needed = new Set(this.decisions.reloads.filter(({ definition }) => !definition).map(({ value }) => value));
     for (const { value } of this.decisions.folds) needed.add(value);
     const throughInputs = new Set<number>();
-    const useInputs = ({ value, inputs, phi }: Merge): void => {
+    // The set grows as it is walked, since an input may be such a PHI too.
+    for (const value of needed) {
+      const merge = this.merges.get(value);
+      if (!merge || this.canStore(value)) continue;
       throughInputs.add(value);
-      inputs.forEach((input, edge) => {
-        if (input < 0 || !phi.block) return;
-        needed.add(input);
-        const from = phi.block.predecessors[edge];
-        this.keepUntil(input, from);
-        if (isDefinedAtEnd(this.job.model, from, input))
-          this.dueOnEdges.set(input, new Set(this.dueOnEdges.get(input)).add(phi.block));
-      });
-    };
-    // First what is forced, so that the choices see which inputs are stored in any case.
-    for (const isChoosing of [false, true]) {
-      for (const value of needed) {
-        const merge = this.merges.get(value);
-        if (!merge || throughInputs.has(value)) continue;
-        const own = this.costOf(value);
-        const missing = [...new Set(merge.inputs)].filter((input) => input >= 0 && !needed.has(input));
-        if (
-          own === Infinity ||
-          (isChoosing &&
-            !this.takesTerminatorResult(merge) &&
-            missing.reduce((sum, input) => sum + this.costAtDefinition(input), 0) < own)
-        )
-          useInputs(merge);
-      }
+      this.storeInputs(merge, needed);
     }
     return [...needed].flatMap((value) => (throughInputs.has(value) ? [] : this.placesFor(value)));
   }
 
-  /** Storing such an input would take a block on its edge. */
-  private takesTerminatorResult({ phi, inputs }: Merge): boolean {
-    return phi.block?.predecessors.some((from, edge) => isDefinedAtEnd(this.job.model, from, inputs[edge])) ?? false;
+  private storeInputs({ inputs, phi: { block } }: Merge, needed: Set<number>): void {
+    inputs.forEach((input, edge) => {
+      if (input < 0 || !block) return;
+      needed.add(input);
+      const from = block.predecessors[edge];
+      this.keepUntil(input, from);
+      if (isDefinedAtEnd(this.job.model, from, input))
+        this.dueOnEdges.set(input, new Set(this.dueOnEdges.get(input)).add(block));
+    });
   }
 
   private keepUntil(value: number, block: Block): void {
@@ -94,18 +80,9 @@ class StorePlacer {
     return model.lanes.definitionOf(model.lanes.registerOf(value))?.block ?? context.fn.blocks[0];
   }
 
-  private costAtDefinition(value: number): number {
-    return this.canStore(value) ? this.frequencies[this.homeOf(value).index] : Infinity;
-  }
-
-  private costOf(value: number): number {
-    return this.canStore(value) ? this.frequencies[this.rarestBlock(value).index] : Infinity;
-  }
-
   /** A PHI can be stored only while it has a register and all its threads are awake. */
   private canStore(value: number): boolean {
     const { context, capacity } = this.job;
-    if (!this.merges.has(value)) return true;
     if (this.decisions.memoryMerges.has(value) || this.decisions.evictedAsleep.has(value)) return false;
     return !capacity.bank.masked || !context.get(divergence).isSealed(this.homeOf(value));
   }

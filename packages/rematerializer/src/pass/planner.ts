@@ -16,7 +16,7 @@ import type { Rematerializer } from "../rematerializer.js";
 import type { Costs } from "./costs.js";
 import { type Site, SiteFinder } from "./sites.js";
 
-/** The most instructions that are cloned for one value. */
+/** The most instructions that are cloned for one value. It bounds the time to plan, and a larger DAG seldom pays. */
 const LARGEST_DAG = 12;
 /** In registers. A wider tuple needs aligned room that pressure does not count. */
 const WIDEST_CLONE = 4;

@@ -42,7 +42,7 @@ export class SiteFinder {
   }
 
   /**
-   * The places for clones that leave a value dead at `peak`: as few, and in as few loops, as can be. A clone that does
+   * The places for clones that leave a value dead at `peak`: as few as can be. A clone that does
    * not dominate the peak is not live there. Uses that cannot follow the peak keep the original.
    *
    * @param home - The block of the value's definition.
@@ -62,7 +62,7 @@ export class SiteFinder {
         byBlock.get(block)?.uses.push(use) ?? byBlock.set(block, { block, uses: [use] });
       }
     }
-    const groups = byBlock ? this.hoist(this.merge([...byBlock.values()], peak, later), peak, later) : [];
+    const groups = byBlock ? this.merge([...byBlock.values()], peak, later) : [];
     if (later.uses.length > 0) groups.push(later);
     return groups.map((group) => this.siteOf(group));
   }
@@ -84,25 +84,6 @@ export class SiteFinder {
       else merged.push(group);
     }
     return merged;
-  }
-
-  /** Moves each clone out of the loops that do not hold the peak. */
-  private hoist(groups: readonly Group[], peak: Place, later: Group): Group[] {
-    const { tree, forest } = this;
-    const hasRoomAfter = isBefore(peak.position, this.ends[peak.block.index]);
-    const hoisted = new Map<Block, Group>();
-    for (const group of groups) {
-      let { block } = group;
-      for (let loop = forest.loopOf(block); loop && !forest.contains(loop, peak.block); loop = forest.loopOf(block)) {
-        const above = tree.parentOf(loop.header);
-        if (!above || (above === peak.block ? !hasRoomAfter : tree.dominates(above, peak.block))) break;
-        block = above;
-      }
-      const into = block === peak.block && group.block !== block ? later : hoisted.get(block);
-      if (into) for (const use of group.uses) into.uses.push(use);
-      else hoisted.set(block, { block, uses: group.uses });
-    }
-    return [...hoisted.values()];
   }
 
   private siteOf({ block, uses }: Group): Site {
