@@ -3,12 +3,16 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { ReflectionKind, Renderer } from "typedoc";
 
+/** The search favours short names, so without this any export with one word of a query comes before a guide with all. */
+const GUIDE_BOOST = 5;
+
 export function load(app) {
   // A guide is known by its first heading, in the navigation and in the search. Its URL keeps the file's name.
   app.renderer.on(
     Renderer.EVENT_BEGIN,
     ({ project }) => {
       for (const guide of project.getReflectionsByKind(ReflectionKind.Document)) {
+        guide.relevanceBoost = GUIDE_BOOST;
         const [first] = guide.content;
         const heading = /^\s*# (.+)\n/.exec(first?.text ?? "");
         if (heading) guide.name = heading[1];

@@ -149,6 +149,13 @@ for (const [program, launch] of Object.entries({ chromium: launchChromium, "fire
       expect(light[1]).not.toBe(dark[1]);
     });
 
+    it("opens on a file's only kernel, and not on clang's copy of it", async () => {
+      await open(crowded(3, "__clang_ocl_kern_imp_k") + crowded(2, "k"));
+      expect(await textOf("h1")).toBe("k");
+      await pressIn("header a", "Enter");
+      expect(await page.locator("tbody a").allTextContents()).toEqual(["k", "k, as a callable function"]);
+    });
+
     it("keeps the document small at 35,000 instructions", async () => {
       await open(crowded(100, "k", 350));
       await pressIn(chart(), "End");

@@ -139,7 +139,7 @@ export function describeGoals(report: FunctionReport, most = Infinity): string[]
     const cuts = Object.entries(goal.fall).map(([bank, count]) => counted(count, bank));
     sentences.push(`For ${counted(goal.waves, "wave")}, the peak must fall by ${cuts.join(" and ")}.`);
   }
-  if (waves !== undefined && goals.length === 0)
+  if (waves !== undefined && !report.nextWave)
     sentences.push(
       "Fewer registers would gain no wave: the hardware, LDS, work-group size or an attribute sets the bound.",
     );

@@ -88,7 +88,9 @@ export function candidatesTable({ candidates }: FunctionReport): Table {
   return {
     title: "Cheapest to do without",
     columns: ["", ` ${candidates[0]?.bank}s`, " cycles saved", ""],
+    // Those that would save nothing come last.
     rows: candidates
+      .filter(({ saving }) => saving > 0)
       .slice(0, LISTED_CANDIDATES)
       .map((each) => [holderName(each), figure(each.registers), figure(each.saving), describeReading(each)]),
   };

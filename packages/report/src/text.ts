@@ -32,7 +32,7 @@ export function printable(lines: readonly string[]): string {
 }
 
 function summarize(report: FunctionReport): string[] {
-  const { unit, target, instructions, waves, banks, totals, candidates } = report;
+  const { unit, target, instructions, waves, banks, totals } = report;
   const lines = [
     ...tightBanks(report)
       .map(focusOf)
@@ -49,7 +49,7 @@ function summarize(report: FunctionReport): string[] {
     ...totals.map((total) => `${describeTotal(total)}: ${figure(total.cycles)} cycles`),
     ...laidOut(cyclesTable(report)),
     ...laidOut(budgetsTable(report)),
-    ...(candidates.length > 0 ? laidOut(candidatesTable(report)) : []),
+    ...laidOut(candidatesTable(report)),
     ...caveatsOf(report),
   ];
   const facts = [counted(instructions, "instruction"), ...(waves === undefined ? [] : [counted(waves, "wave")])];

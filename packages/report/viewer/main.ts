@@ -1,6 +1,6 @@
 import type { FunctionReport } from "../src/model.js";
 import type { OverviewEntry } from "../src/overview.js";
-import { counted, tightBanks, titleOf } from "../src/phrases.js";
+import { counted, isCallableCopy, tightBanks, titleOf } from "../src/phrases.js";
 import { Address, linkTo, type State } from "./address.js";
 import { charts } from "./charts.js";
 import { code } from "./code.js";
@@ -35,7 +35,10 @@ function openPage(): void {
     });
     return made;
   };
-  const back = link("All functions", () => ({ sort }));
+  const back = link("All functions", () => ({ sort: sort ?? "" }));
+  // A file with one kernel opens on it, though clang adds a copy.
+  const originals = entries.filter(({ name }) => !isCallableCopy(name));
+  const home = originals.length === 1 ? originals[0].key : undefined;
   const fill = (heading: string, subtitle: string, ...content: Child[]): void => {
     document.title = `${heading} · ssara report`;
     title.textContent = heading;
@@ -46,7 +49,8 @@ function openPage(): void {
 
   function show(): void {
     const { state } = address;
-    const at = entries.length === 1 ? 0 : entries.findIndex(({ key }) => key === state.function);
+    const wanted = state.function ?? (state.sort === undefined ? home : undefined);
+    const at = entries.length === 1 ? 0 : entries.findIndex(({ key }) => key === wanted);
     if (at >= 0 && cursor?.key === entries[at].key) cursor.restore();
     else if (at >= 0) showFunction(JSON.parse(stored[at].textContent ?? "") as FunctionReport, entries[at].key);
     else {

@@ -67,7 +67,7 @@ export function worth(report: FunctionReport, cursor: Cursor): HTMLElement {
     "div",
     { class: "tables" },
     budgets.length > 0 ? table(budgetsTable(report), undefined, best && budgets.indexOf(best)) : "",
-    candidates.length > 0 ? table(candidatesTable(report), toCandidate) : "",
+    candidates[0]?.saving ? table(candidatesTable(report), toCandidate) : "",
     table(cyclesTable(report), toLoop),
   );
 }

@@ -34,5 +34,5 @@ export class Pressure {
   }
 }
 
-/** Register pressure. {@link demandModel} adds what ties, clobbers and fixed registers cost. */
+/** Register pressure. `demandModel` adds what ties, clobbers and fixed registers cost. */
 export const pressure: Analysis<Pressure> = { name: "pressure", compute: (context) => new Pressure(context) };

@@ -6,14 +6,29 @@ import type { StackObject } from "../ir/register.js";
 export interface UnfoldedInstruction {
   /** That instruction. It is in no block. */
   readonly instr: Instruction;
-  /** For each of its operands that only stands in for a slot, the slot's {@link StackObject.id} and the bits accessed. */
-  readonly slots: ReadonlyMap<RegisterOperand, { readonly slot: number; readonly bits: number }>;
+  /** For each of its operands that only stands in for a slot, the access. */
+  readonly slots: ReadonlyMap<
+    RegisterOperand,
+    {
+      /** The slot's {@link StackObject.id}. */
+      readonly slot: number;
+      /** How many bits are accessed. */
+      readonly bits: number;
+    }
+  >;
 }
 
 /** Operands that may be spill slots in place of registers, as those of a stack map. They need no reload. */
 export interface SlotOperands {
-  /** The indices of the uses that may be slots, and how many of them at once, if the instruction has any. */
-  choicesIn(instr: Instruction): { readonly indices: readonly number[]; readonly most: number } | undefined;
+  /** The uses that may be slots, if the instruction has any. */
+  choicesIn(instr: Instruction):
+    | {
+        /** The indices of those uses. */
+        readonly indices: readonly number[];
+        /** How many of them may be slots at once. */
+        readonly most: number;
+      }
+    | undefined;
   /**
    * Puts slots in place of some of those uses, by index. A definition that is tied to one of them goes too, and the
    * instruction then updates the slot.

@@ -41,7 +41,9 @@ export function goalsOf({ banks, occupancy }: Target, reports: readonly BankRepo
       return [name, !isInTheWay ? 0 : peak > kept[index] ? peak - kept[index] : needs[index] - kept[index]];
     });
     const waves = Math.max(wanted, occupancy.waves(kept));
-    goals.push({ waves, fall: Object.fromEntries(falls.filter(([, count]) => count > 0)) });
+    const cuts = falls.filter(([, count]) => count > 0);
+    // Where calls or constraints cause the spills, it may be those alone that cost the wave.
+    if (cuts.length > 0) goals.push({ waves, fall: Object.fromEntries(cuts) });
     wanted = waves + 1;
   }
   return goals;
