@@ -51,14 +51,12 @@ export class Constraints {
   checkBlock(block: Block, original: Block | undefined): void {
     const { before, after } = this.sides;
     const models = original ? before.blocks[original.index].steps : [];
-    const effects = models.filter(({ kind }) => kind === "effect");
     this.checkTerminators(block);
     if (models.length > 0 && isUnwinderEntry(models[0].instr)) this.checkPad(block);
-    let matched = 0;
     const { steps } = after.blocks[block.index];
     for (let at = 0; at < steps.length; at++) {
       const step = steps[at];
-      const model = step.kind === "effect" ? effects[matched++] : undefined;
+      const model = step.partner;
       if (step.restores || step.signature === UNMATCHED) continue;
       this.checkReserved(step, model, models);
       const clobbersEarly = this.checkOperands(step, model?.instr ?? step.instr);

@@ -17,6 +17,8 @@ export const PASS_NAMES: readonly string[] = [
   "copy-prop",
   "coerce-vectors",
   "schedule",
+  "choose-forms",
+  "hide-latency",
 ];
 
 /** These settle what spilling and assignment take as given, and must see the function before `rebuild-ssa` does. */

@@ -2,9 +2,9 @@ import { copyPropPass } from "@ssara/copy-prop";
 import type { Pass, Scheduler, SsaRepair } from "@ssara/mir-ir";
 import { nextUse } from "@ssara/next-use";
 import { rebuildSsaPass } from "@ssara/rebuild-ssa";
-import { recomputation, rematPass } from "@ssara/rematerializer";
-import { pressureScheduler } from "@ssara/scheduler";
-import { assignPass, chooseBanksPass, wholeWavePass } from "@ssara/ssa-assign";
+import { type RematOptions, recomputation, rematPass } from "@ssara/rematerializer";
+import { hideLatencyPass, type LatencyOptions, pressureScheduler } from "@ssara/scheduler";
+import { assignPass, chooseBanksPass, chooseFormsPass, wholeWavePass } from "@ssara/ssa-assign";
 import { type EvictionPolicy, spillPass } from "@ssara/ssa-spiller";
 import { repairSsa } from "@ssara/ssa-updater";
 
@@ -18,18 +18,35 @@ export interface PassParts {
   readonly scheduler?: Scheduler;
 }
 
+/** Where a run of the standard passes departs from the usual choices. */
+export interface Strategy extends Pick<RematOptions, "spillWorth" | "withinTier">, LatencyOptions {
+  readonly recomputes?: boolean;
+  /** Whether `remat` may reorder blocks. */
+  readonly reorders?: boolean;
+  readonly hidesLatency?: boolean;
+}
+
 /**
- * The passes of a whole allocation, in order: `choose-banks`, `whole-wave`, `rebuild-ssa`, `remat`, `spill`, `assign`
- * and `copy-prop`. The array is the caller's to change.
+ * The passes of a whole allocation, in order: `choose-banks`, `whole-wave`, `rebuild-ssa`, `choose-forms`, `remat`,
+ * `spill`, `hide-latency`, `assign` and `copy-prop`. The array is the caller's to change.
  */
 export function standardPasses(parts: PassParts = {}): Pass[] {
+  return passesFor({}, parts);
+}
+
+export function passesFor(strategy: Strategy, parts: PassParts = {}): Pass[] {
+  // A register that gains no wave makes nothing faster.
+  const { recomputes = true, reorders = true, hidesLatency = true, withinTier = false, spillWorth, slack } = strategy;
   const repair = parts.repairSsa ?? repairSsa;
+  const scheduler = reorders ? (parts.scheduler ?? pressureScheduler) : undefined;
   return [
     chooseBanksPass(),
     wholeWavePass(),
     rebuildSsaPass({ repairSsa: repair }),
-    rematPass({ scheduler: parts.scheduler ?? pressureScheduler }),
+    chooseFormsPass(),
+    ...(recomputes ? [rematPass({ withinTier, spillWorth, scheduler })] : []),
     spillPass({ nextUse, recomputation, repairSsa: repair, evictionPolicy: parts.evictionPolicy }),
+    ...(hidesLatency ? [hideLatencyPass({ slack })] : []),
     assignPass(),
     copyPropPass({ trustsLiveness: true }),
   ];

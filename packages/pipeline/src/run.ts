@@ -14,14 +14,21 @@ import {
   verifyInput,
 } from "@ssara/mir-ir";
 import { makeLoadable } from "@ssara/target-amdgpu";
+import { cheapestPasses, MAX_EFFORT } from "./effort.js";
 import { HandOff } from "./hand-off/hand-off.js";
-import { standardPasses } from "./passes.js";
 import { resolveTarget } from "./targets.js";
 
 /** How to run the pipeline. */
 export interface PipelineOptions extends ContextOptions {
   /** The passes. By default, {@link standardPasses}. */
   readonly passes?: readonly Pass[];
+  /**
+   * How hard to try, from 1, the default, to {@link MAX_EFFORT}. Above 1, several strategies are tried on copies of each
+   * function, and the one with the fewest estimated cycles is used. It cannot be combined with `passes`.
+   */
+  readonly effort?: number;
+  /** Passes to run before the others, whichever those are. */
+  readonly preparations?: readonly Pass[];
   /** Overrides for what the file says of its machine, or a function that gives a target of your own. */
   readonly target?: TargetOptions | ((fn: MachineFunction) => Target);
   /** Whether to run the verifier on the input and after each pass. */
@@ -56,7 +63,7 @@ function runPasses(
   if (fn.blocks.length === 0) return context;
   const [fault] = admit?.(context) ?? [];
   if (fault) throw fault;
-  for (const pass of options.passes ?? standardPasses()) {
+  for (const pass of passesOf(fn, options)) {
     context.run(pass);
     const [damage] = options.verify ? verifyFunction(context) : [];
     if (damage) throw new FunctionError(fn, `the pass ${pass.name} left it malformed:\n${damage.message}`);
@@ -65,6 +72,15 @@ function runPasses(
   // The analyses are the bulk of the memory, and a file may have many functions.
   context.invalidate();
   return context;
+}
+
+function passesOf(fn: MachineFunction, options: PipelineOptions): readonly Pass[] {
+  const { passes, effort = 1, preparations = [], analyses } = options;
+  if (!Number.isInteger(effort) || effort < 1 || effort > MAX_EFFORT)
+    throw new RangeError(`effort must be a whole number from 1 to ${MAX_EFFORT}, not ${effort}`);
+  if (passes && effort > 1) throw new RangeError("effort chooses the passes, so it cannot be combined with passes");
+  const targetFor = (copy: MachineFunction): Target => resolveTarget(copy, options.target);
+  return passes ? [...preparations, ...passes] : cheapestPasses(fn, effort, { targetFor, analyses, preparations });
 }
 
 /** What mends a file for llc to finish, if the passes assign registers. */

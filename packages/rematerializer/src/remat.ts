@@ -33,30 +33,41 @@ const MAX_OVERHEAD = 0.04;
 /** Settings for {@link rematPass}. */
 export interface RematOptions {
   /**
-   * The most instructions to add for the sake of occupancy, as a share of those that the function runs by its
-   * block frequencies. 0.04 by default. With 0, it only adds instructions in place of spills.
+   * The most cycles to add for the sake of occupancy, as a share of the function's. 0.04 by default. With 0, it only
+   * adds instructions in place of spills.
    */
   readonly maxOverhead?: number;
   /** Whether to keep a lower peak that saves no spill and gains no wave, if it is nearly free. True by default. */
   readonly withinTier?: boolean;
+  /** How many times its estimated cost a spill counts for, when clones are weighed against it. 1 by default. */
+  readonly spillWorth?: number;
   /** Reorders blocks, as `pressureScheduler` of `@ssara/scheduler` does. Without it, the pass only sinks and recomputes. */
   readonly scheduler?: Scheduler;
 }
 
 /** The pass `remat`: lowers peak pressure by sinking, reordering and recomputing. It leaves non-SSA functions alone. */
-export function rematPass({ maxOverhead = MAX_OVERHEAD, withinTier = true, scheduler }: RematOptions = {}): Pass {
+export function rematPass({
+  maxOverhead = MAX_OVERHEAD,
+  withinTier = true,
+  spillWorth = 1,
+  scheduler,
+}: RematOptions = {}): Pass {
   if (!(maxOverhead >= 0)) throw new RangeError(`maxOverhead must be 0 or more, not ${maxOverhead}`);
+  if (!(spillWorth >= 0)) throw new RangeError(`spillWorth must be 0 or more, not ${spillWorth}`);
   return trackedPass("remat", (context) => {
     if (!context.get(laneTable).isSsa || context.get(crowdedRegisters).length > 0) return;
-    const { banks, occupancy } = context.target;
+    const { banks } = context.target;
     const tracker = new PressureTracker(context);
     const goals = new Goals(context, tracker);
     const hasRoom = (bank: Bank): boolean => tracker.peak(bank.index) <= goals.budgetOf(bank);
-    if (!occupancy && banks.every((bank) => hasRoom(bank) && !bank.masked)) return;
+    const mayGain = (bank: Bank): boolean =>
+      (withinTier && bank.masked) ||
+      (tracker.peak(bank.index) > 0 && goals.nextTier(bank, tracker.peak(bank.index)) > 0);
+    if (banks.every((bank) => hasRoom(bank) && !mayGain(bank))) return;
     const lowering = new Lowering(context, tracker, scheduler);
     for (const bank of banks) {
       lowering.renewEffort();
-      if (!hasRoom(bank)) fitBudget(lowering, goals, bank);
+      if (!hasRoom(bank)) fitBudget(lowering, goals, bank, spillWorth);
       else if (bank.masked) gainWaves(lowering, goals, bank, { maxOverhead, withinTier });
     }
     // Scalars seldom bound the waves, and only once the vectors are down does it show whether they do.

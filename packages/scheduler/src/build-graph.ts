@@ -1,5 +1,6 @@
 import {
   type Block,
+  type EffectOrder,
   type FunctionContext,
   type FunctionTable,
   firstTerminator,
@@ -14,7 +15,7 @@ import {
 } from "@ssara/mir-ir";
 import type { ScheduleGraph } from "./graph.js";
 import { ascending, invert, type Lists } from "./lists.js";
-import { Kind, kindOf, PhysicalOrder } from "./ordering.js";
+import { ChainOrder, Kind, kindOf, PhysicalOrder } from "./ordering.js";
 
 /** A block's body cut into nodes. */
 interface Nodes extends Pick<ScheduleGraph, "size" | "firsts" | "instrs" | "original"> {
@@ -37,9 +38,11 @@ export class GraphBuilder {
   private readonly defined = new SparseSet();
   private readonly definers: number[] = [];
 
+  /** @param effectOrder - With it, effects keep their order only within their chains. */
   constructor(
     context: FunctionContext,
     private readonly tracker: PressureTracker,
+    private readonly effectOrder?: EffectOrder,
   ) {
     this.target = context.target;
     this.table = context.get(functionTable);
@@ -74,6 +77,11 @@ export class GraphBuilder {
       outlives,
       entry,
     };
+  }
+
+  /** The function's value that has this number in the latest graph. */
+  valueAt(number: number): number {
+    return this.values.at(number);
   }
 
   private cutIntoNodes(block: Block, original: readonly Instruction[] | undefined): Nodes {
@@ -181,14 +189,15 @@ export class GraphBuilder {
     // Most instructions read a reserved register or two. That orders nothing unless the block also sets one.
     let ordering = Trait.Fixed | Trait.WritesReserved;
     for (let at = 0; at < size; at++) {
-      kinds[at] = kindOf(target, table, instrs[at]);
+      kinds[at] = kindOf(target, table, instrs[at], this.effectOrder);
       if (kinds[at] !== Kind.Boundary && traits[instrs[at].id] & Trait.WritesReserved) ordering = 0;
     }
     const gates = guardsLoads ? lastLoadsBefore(nodes.original, kinds) : undefined;
     const phiResults = this.phiResults(block);
     const physical = new PhysicalOrder(target, follow);
+    const chains = new ChainOrder(target, this.effectOrder, follow);
     defined.reset(rows.heads.length);
-    for (let lastPinned = -1, lastBoundary = -1; node < size; starts[++node] = items.length) {
+    for (let lastBoundary = -1; node < size; starts[++node] = items.length) {
       const instr = instrs[node];
       const kind = kinds[node];
       follow(lastBoundary);
@@ -198,8 +207,7 @@ export class GraphBuilder {
         lastBoundary = node;
       }
       if (kind !== Kind.Pure && (guardsLoads || kind !== Kind.ConstantLoad)) {
-        follow(lastPinned);
-        lastPinned = node;
+        chains.visit(instr, node, (traits[instr.id] & Trait.WritesReserved) !== 0);
         pinned[node] = 1;
       }
       for (let each = firsts[node]; each && each.previous !== instr; each = each.next) {

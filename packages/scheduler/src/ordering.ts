@@ -1,5 +1,6 @@
 import {
   type Bank,
+  type EffectOrder,
   type FunctionTable,
   type Instruction,
   OperandFlag,
@@ -23,11 +24,21 @@ export enum Kind {
 }
 
 /** The instruction's {@link Kind}. */
-export function kindOf(target: Target, { infos, traits }: FunctionTable, instr: Instruction): Kind {
+export function kindOf(
+  target: Target,
+  { infos, traits }: FunctionTable,
+  instr: Instruction,
+  effectOrder?: EffectOrder,
+): Kind {
   const info = infos[instr.id];
   const own = traits[instr.id];
-  if (!info || info.hasSideEffects || info.isCall || own & Trait.ChangesMask) return Kind.Boundary;
-  if (instr.bundled || instr.next?.bundled) return Kind.Boundary;
+  if (!info || info.isCall || own & Trait.ChangesMask || instr.bundled || instr.next?.bundled) return Kind.Boundary;
+  if (effectOrder) {
+    if (kindByFixedRegisters(target, instr) === Kind.Boundary) return Kind.Boundary;
+    if (target.slotAccessOf(instr) || (info.hasSideEffects && effectOrder.chainsOf(instr) !== EVERY_CHAIN))
+      return Kind.Effect;
+  }
+  if (info.hasSideEffects) return Kind.Boundary;
   if (info.mayLoad) return target.isRecomputable(instr) ? Kind.ConstantLoad : Kind.Load;
   const byRegisters = kindByFixedRegisters(target, instr);
   if (byRegisters !== Kind.Pure) return byRegisters;
@@ -47,12 +58,54 @@ function kindByFixedRegisters(target: Target, { opcode, operands }: Instruction)
     const operand = operands[at];
     if (operand.kind !== "physical" || (operand.has(OperandFlag.Implicit) && !operand.isDef)) continue;
     const unit = target.registerUnits(operand.name)?.[0] ?? 0;
-    const hides = ({ masked, firstUnit, unitCount }: Bank): boolean =>
-      (masked || opcode === "COPY") && unit >= firstUnit && unit < firstUnit + unitCount;
+    // A condition register after the numbered ones is one value at most, and is set for each instruction that reads it.
+    const hides = ({ masked, firstUnit, unitCount, numberedRegisters = unitCount }: Bank): boolean =>
+      unit >= firstUnit &&
+      (masked ? unit < firstUnit + unitCount : opcode === "COPY" && unit < firstUnit + numberedRegisters);
     if ((opcode === "COPY" && !operand.isDef) || target.banks.some(hides)) return Kind.Boundary;
     if (operand.isDef && target.isReserved(unit) && !target.isConstant(unit)) kind = Kind.Effect;
   }
   return kind;
+}
+
+const EVERY_CHAIN = -1;
+
+/** Finds the order among the instructions that are not pure. Without an {@link EffectOrder}, they form one chain. */
+export class ChainOrder {
+  /** The last node of every chain, and after it the last of each set of chains. */
+  private lastOfAll = -1;
+  private readonly lastByChains = new Map<number, number>();
+  /** By spill slot, the last store and the reloads since. */
+  private readonly bySlot = new Map<number, { store: number; reloads: number[] }>();
+
+  constructor(
+    private readonly target: Target,
+    private readonly effectOrder: EffectOrder | undefined,
+    private readonly follow: (earlier: number) => void,
+  ) {}
+
+  visit(instr: Instruction, node: number, writesReserved: boolean): void {
+    const access = this.effectOrder && this.target.slotAccessOf(instr);
+    if (access) {
+      const slot = this.bySlot.get(access.slot) ?? { store: -1, reloads: [] };
+      this.bySlot.set(access.slot, slot);
+      this.follow(slot.store);
+      if (access.kind === "reload") slot.reloads.push(node);
+      else {
+        for (const reload of slot.reloads.splice(0)) this.follow(reload);
+        slot.store = node;
+      }
+      return;
+    }
+    const chains = writesReserved ? EVERY_CHAIN : (this.effectOrder?.chainsOf(instr) ?? EVERY_CHAIN);
+    this.follow(this.lastOfAll);
+    for (const [others, last] of this.lastByChains) if (others & chains) this.follow(last);
+    if (chains !== EVERY_CHAIN) this.lastByChains.set(chains, node);
+    else {
+      this.lastOfAll = node;
+      if (this.lastByChains.size > 0) this.lastByChains.clear();
+    }
+  }
 }
 
 /** The nodes that touched one unit since its last live value was written. */

@@ -13,6 +13,7 @@ import { GraphBuilder } from "./build-graph.js";
 import { loadOf, type ScheduleGraph } from "./graph.js";
 import { ascending } from "./lists.js";
 import { depthFirst, sweepDown, sweepUp } from "./orders.js";
+import { applyOrder, rearrange } from "./rearrange.js";
 import { relax } from "./relax.js";
 import { Waits } from "./waits.js";
 
@@ -49,7 +50,8 @@ class PressureScheduler implements BlockScheduler {
     private readonly context: FunctionContext,
     private readonly tracker: PressureTracker,
   ) {
-    this.builder = new GraphBuilder(context, tracker);
+    const { effectOrder, lateLoads } = context.target;
+    this.builder = new GraphBuilder(context, tracker, lateLoads ? undefined : effectOrder);
   }
 
   get changedBlocks(): number {
@@ -101,21 +103,10 @@ class PressureScheduler implements BlockScheduler {
     };
   }
 
-  private apply(block: Block, { firsts, size }: ScheduleGraph, order: Int32Array): void {
-    const instrs: Instruction[] = [];
-    for (const node of order) {
-      for (let instr = firsts[node]; instr && instr !== firsts[node + 1]; instr = instr.next) instrs.push(instr);
-    }
-    rearrange(block, instrs, firsts[size]);
+  private apply(block: Block, graph: ScheduleGraph, order: Int32Array): void {
+    applyOrder(block, graph, order);
     this.tracker.measure(block);
   }
-}
-
-/** Puts the instructions, which are the last before `end`, into the order given. */
-function rearrange(block: Block, instrs: readonly Instruction[], end: Instruction | undefined): void {
-  const bundled = instrs.filter((instr) => instr.bundled);
-  for (const instr of instrs) block.insert(instr, end);
-  for (const instr of bundled) instr.bundled = true;
 }
 
 function search(graph: ScheduleGraph, { bank, goal, caps }: ScheduleAim): Int32Array | undefined {

@@ -1,126 +1,104 @@
-import {
-  type Bank,
-  blockFrequencies,
-  type FunctionContext,
-  type Instruction,
-  liveness,
-  type Mention,
-  type Pass,
-  pressure,
-  type RegClass,
-  type Target,
-  tiedDefOf,
-  useDef,
-  type VirtualRegister,
-} from "@ssara/mir-ir";
+/**
+ * Gives values a second home in a bank that can otherwise only hold spills, such as the AGPRs.
+ *
+ *     %0:vreg_64 = LOAD %p                       %0:areg_64 = LOAD %p
+ *     %1:vreg_128 = MFMA_vgprcd %0, %0, %1   =>  %1:areg_128 = MFMA %0, %0, %1
+ *     %2 = ADD %1.sub0, 1                        %3 = COPY %1.sub0
+ *                                                %2 = ADD %3, 1
+ *
+ * A spill to that bank takes a copy at each use. A value that lives there takes copies only for the instructions
+ * that cannot name it, and a loop of loads and matrix instructions has none of those.
+ */
+import { type Bank, type FunctionContext, functionTable, type Pass, pressure, Trait } from "@ssara/mir-ir";
+import { moveWebs } from "./banks/move-webs.js";
+import { type Samples, samplePressure } from "./banks/samples.js";
+import { type Web, WebFinder } from "./banks/webs.js";
 
-/** A register that either of two banks can hold. */
-interface Flexible {
-  readonly register: VirtualRegister;
-  readonly usual: RegClass;
-  readonly other: RegClass;
-}
-
-/** Each round moves registers away from the worst point. The spiller deals with whatever these leave. */
-const MOST_ROUNDS = 8;
+/** Where it costs no wave, the usual bank is emptied to this share, which leaves room to hide latency and to place tuples. */
+const ROOMY_SHARE = 0.75;
+/** A web that needs copies moves only out of a place where the bank is fuller than this. */
+const TIGHT_SHARE = 0.9;
 
 /**
- * The pass `choose-banks`: settles the bank of each register whose class spans two. It goes with most of its copies,
- * and else stays in the usual bank unless that is over its budget while the other has room. It runs before
- * `rebuild-ssa`, when one register still stands for a whole web.
+ * The pass `choose-banks`: settles the bank of each register that two can hold. It goes with most of its copies, and
+ * else stays in the usual bank unless that is over its budget while the other has room. It runs before `rebuild-ssa`,
+ * when one register still stands for all values that PHIs would join.
  */
 export function chooseBanksPass(): Pass {
   return {
     name: "choose-banks",
     run(context) {
-      const flexible = findFlexible(context);
-      if (flexible.length === 0) return "unchanged";
-      const rest = new Map<VirtualRegister, Flexible>();
-      for (const each of flexible) {
-        if (pullOfCopies(context, each) > 0) each.register.className = each.other.name;
-        else rest.set(each.register, each);
-      }
-      for (let round = 0; round < MOST_ROUNDS && rest.size > 0; round++) {
+      const { banks } = context.target;
+      let hasMoved = false;
+      for (const usual of banks) {
+        const other = banks.find(({ name }) => name === usual.overflow);
+        const webs = other ? chooseWebs(context, usual, other) : [];
+        if (webs.length === 0) continue;
+        moveWebs(context, webs);
         context.invalidate();
-        if (!relieveWorstPoint(context, rest)) break;
+        hasMoved = true;
       }
-      return undefined;
+      return hasMoved ? undefined : "unchanged";
     },
   };
 }
 
-function findFlexible(context: FunctionContext): Flexible[] {
-  const { fn, target } = context;
-  const flexible: Flexible[] = [];
-  if (!target.banks.some(({ overflow }) => overflow)) return flexible;
-  for (const register of fn.registers) {
-    const choices = target.regClass(register.className)?.choices;
-    const [usual, other] = choices && choices.length > 1 ? choices.map((name) => target.regClass(name)) : [];
-    if (!usual || !other || target.budget(other.bank).units.length < other.lanes) continue;
-    const mentions = context.get(useDef);
-    const isBound = [...mentions.defsOf(register), ...mentions.usesOf(register)].some((mention) =>
-      sharesBank(target, mention),
+function chooseWebs(context: FunctionContext, usual: Bank, other: Bank): Web[] {
+  const room = context.target.budget(other).units.length;
+  if (room === 0) return [];
+  const isOver = context.get(pressure).peak(usual) > context.target.budget(usual).units.length;
+  if (!isOver && context.get(pressure).peak(other) === 0) return [];
+  // Whole-wave values own registers of the usual bank, and only LLVM knows which ones those may be.
+  const isWholeWave = context.get(functionTable).anyTraits & Trait.WholeWave;
+  const spansBanks = ({ members }: Web): boolean =>
+    members.every(({ register }) => context.target.regClass(register.className)?.choices);
+  const webs = new WebFinder(context, usual, other).find().filter((web) => !isWholeWave || spansBanks(web));
+  const drawn = webs.filter(({ cost }) => cost < 0);
+  if (!isOver) return drawn;
+
+  const samples = samplePressure(context, usual, other, webs);
+  for (const web of drawn) shift(samples, web);
+  const goal = goalFor(context, usual, other);
+  const reliefBy = (web: Web): number => {
+    let relief = 0;
+    for (const [sample, lanes] of samples.lanesOf.get(web) ?? []) {
+      if (samples.other[sample] + lanes > room) return 0;
+      if (samples.usual[sample] > goal) relief += lanes;
+    }
+    return relief;
+  };
+  // A web that costs more than a reload is better left to the spiller.
+  const offers = webs
+    .filter(({ cost, reloadCost }) => cost >= 0 && cost < reloadCost)
+    .map((web) => ({ web, relief: reliefBy(web) }))
+    .filter(({ relief }) => relief > 0)
+    .sort((a, b) => a.web.cost / a.relief - b.web.cost / b.relief || b.relief - a.relief);
+  const chosen = [...drawn];
+  const budget = context.target.budget(usual).units.length;
+  for (const { web } of offers) {
+    const isNeeded = [...(samples.lanesOf.get(web)?.keys() ?? [])].some(
+      (sample) => samples.usual[sample] > TIGHT_SHARE * budget,
     );
-    if (!isBound) flexible.push({ register, usual, other });
+    if (reliefBy(web) === 0 || (web.cost > 0 && !isNeeded)) continue;
+    shift(samples, web);
+    chosen.push(web);
   }
-  return flexible;
+  return chosen;
 }
 
-/** A PHI or a REG_SEQUENCE moves nothing, and a tie needs one register: their operands must be in one bank. */
-function sharesBank(target: Target, { instr, operand, index }: Mention): boolean {
-  if (instr.isPhi || instr.opcode === "REG_SEQUENCE") return true;
-  return instr.operands.some((_, use) => {
-    const def = tiedDefOf(target, instr, use);
-    const partner = instr.operands[def === index ? use : use === index ? def : -1];
-    return partner !== undefined && !(partner.kind === "virtual" && partner.register === operand.register);
-  });
+function shift({ usual, other, lanesOf }: Samples, web: Web): void {
+  for (const [sample, lanes] of lanesOf.get(web) ?? []) {
+    usual[sample] -= lanes;
+    other[sample] += lanes;
+  }
 }
 
-/** How much more often it is copied to and from the other bank than the usual one. */
-function pullOfCopies(context: FunctionContext, { register, usual, other }: Flexible): number {
-  const { target } = context;
-  const mentions = context.get(useDef);
-  let pull = 0;
-  for (const { instr, index } of [...mentions.defsOf(register), ...mentions.usesOf(register)]) {
-    const partner = instr.opcode === "COPY" ? instr.operands[1 - index] : undefined;
-    const regClass = partner?.kind === "virtual" ? target.regClass(partner.register.className) : undefined;
-    if (!regClass || regClass.choices || !instr.block) continue;
-    pull +=
-      (Number(regClass.bank === other.bank) - Number(regClass.bank === usual.bank)) *
-      context.get(blockFrequencies)[instr.block.index];
-  }
-  return pull;
-}
-
-/** Moves registers that are live at the point of highest pressure, the widest first. Returns whether any moved. */
-function relieveWorstPoint(context: FunctionContext, flexible: Map<VirtualRegister, Flexible>): boolean {
-  const [{ usual, other }] = flexible.values();
-  const load = context.get(pressure);
-  const over = (bank: Bank): number => load.peak(bank) - context.target.budget(bank).units.length;
-  let excess = over(usual.bank);
-  let room = -over(other.bank);
-  const block = context.fn.blocks.find((each) => load.peakIn(each, usual.bank) === load.peak(usual.bank));
-  if (excess <= 0 || room <= 0 || !block) return false;
-  let worst: Instruction | undefined;
-  load.walkBackwards(block, (instr, live) => {
-    if (live[usual.bank.index] === load.peak(usual.bank)) worst = instr;
-  });
-  const analysis = context.get(liveness);
-  const live = new Set(analysis.liveOut(block));
-  for (let instr = block.last; worst && instr && instr.next !== worst; instr = instr.previous) {
-    analysis.forEachWrite(instr, (value) => live.delete(value));
-    analysis.forEachRead(instr, (value) => live.add(value));
-  }
-  const candidates = [...new Set([...live].map((value) => flexible.get(analysis.lanes.registerOf(value))))].filter(
-    (each) => each !== undefined,
-  );
-  const { size } = flexible;
-  for (const each of candidates.sort((a, b) => b.usual.lanes - a.usual.lanes || a.register.id - b.register.id)) {
-    if (excess <= 0 || each.other.lanes > room) continue;
-    each.register.className = each.other.name;
-    flexible.delete(each.register);
-    excess -= each.usual.lanes;
-    room -= each.other.lanes;
-  }
-  return flexible.size < size;
+/** The pressure to bring the usual bank down to. */
+function goalFor({ target }: FunctionContext, usual: Bank, other: Bank): number {
+  const wavesWith = (others: number): number | undefined =>
+    target.occupancy?.waves(
+      target.banks.map((bank) => (bank === usual ? target.budget(usual).limit : bank === other ? others : 0)),
+    );
+  const costsNoWave = wavesWith(1) === wavesWith(target.budget(other).limit);
+  return target.budget(usual).units.length * (costsNoWave ? ROOMY_SHARE : 1);
 }

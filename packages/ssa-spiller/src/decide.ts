@@ -1,6 +1,7 @@
 import {
   type Block,
   blockOrder,
+  costModel,
   divergence,
   FunctionError,
   type Instruction,
@@ -11,6 +12,7 @@ import { EntrySets } from "./entry-sets.js";
 import { Evictor } from "./evictor.js";
 import { type Foldable, foldableIn } from "./folds.js";
 import { Decisions, type Job, type Reload } from "./job.js";
+import { ReloadRuns } from "./reload-runs.js";
 import { ExitSet, ORIGINAL, Residents } from "./residents.js";
 
 /** Walks the function once, and decides which values of the job's bank are in registers at each step. */
@@ -26,6 +28,9 @@ class Walk {
   readonly evictor: Evictor;
   private readonly entries: EntrySets;
   private readonly residents: Residents;
+  private readonly runs: ReloadRuns;
+  /** The most lanes that one instruction reloads. */
+  private readonly widestAccess: number;
   private block: Block;
   /** How many instructions of the block stand before the end of the current step. */
   private offset = 0;
@@ -42,6 +47,8 @@ class Walk {
     const { count } = job.model.lanes;
     this.evictor = new Evictor(job, this.decisions);
     this.residents = new Residents(count);
+    this.runs = new ReloadRuns(job);
+    this.widestAccess = widestAccessOf(job);
     this.block = job.context.fn.blocks[0];
     this.readAt = new Int32Array(count);
     this.leavesAt = new Int32Array(count);
@@ -115,7 +122,8 @@ class Walk {
     const leaving: number[] = [];
     for (const value of step.ends) if (residents.has(value)) this.markLeaving(value, leaving);
     if (step.wakes && this.job.capacity.bank.masked) this.dropUnsafe(step, expected, leaving);
-    if (residents.size + step.mostAdded > this.job.aim) this.makeRoom(step, expected, leaving);
+    const aim = this.job.aim - (expected ? 0 : this.runs.freeAt(step.number, reloads.length));
+    if (residents.size + step.mostAdded > aim) this.makeRoom(step, expected, leaving, aim);
     for (const reload of reloads) this.tryRecomputing(reload, reloads);
     for (const value of leaving) residents.delete(value);
     for (const { lane, regClass } of step.defs) {
@@ -217,17 +225,17 @@ class Walk {
     }
   }
 
-  private makeRoom(step: Step, expected: ReadonlyMap<number, Block> | undefined, leaving: number[]): void {
+  private makeRoom(step: Step, expected: ReadonlyMap<number, Block> | undefined, leaving: number[], aim: number): void {
     const { capacity } = this.job;
     const { residents, block, evictor, offset } = this;
     const demand = (): number => capacity.demand(step, residents.size - leaving.length, this.survives);
     const after = step.last?.next;
     let current = demand();
-    if (current <= this.job.aim) return;
+    if (current <= aim) return;
     // An eviction changes no other value's rank.
     const values = residents.list();
     const ranks = values.map((value) => (this.survives(value) ? evictor.rank(value, block, after, offset) : 0));
-    for (; current > this.job.aim; current = demand()) {
+    for (; current > aim; current = demand()) {
       let best = -1;
       let bestRank = -Infinity;
       let fallback = -1;
@@ -247,7 +255,7 @@ class Walk {
       if (best < 0 && fallback < 0) this.refuse(step, current);
       const victim = best < 0 ? fallback : best;
       this.evict(victim, step, leaving);
-      for (const half of this.otherHalves(victim, after)) if (!expected?.has(half)) this.evict(half, step, leaving);
+      for (const other of this.companions(victim, after)) if (!expected?.has(other)) this.evict(other, step, leaving);
     }
   }
 
@@ -259,18 +267,25 @@ class Walk {
     return demand < current;
   }
 
-  /** Half a register costs as much to store and load as all of it. */
-  private otherHalves(value: number, after: Instruction | undefined): number[] {
+  /**
+   * The lanes that should leave with a value. Half a register costs as much to store and load as all of it, and
+   * neighbours that the same instruction reads next can share its one wide access.
+   */
+  private companions(value: number, after: Instruction | undefined): number[] {
     const { lanes } = this.job.model;
     const { unitsPerRegister } = this.job.capacity.bank;
-    const halves: number[] = [];
-    const first = value - ((value - lanes.baseOf(lanes.registerOf(value))) % unitsPerRegister);
+    const base = lanes.baseOf(lanes.registerOf(value));
+    const first = value - ((value - base) % this.widestAccess);
+    const registerOf = (lane: number): number => Math.floor((lane - base) / unitsPerRegister);
     const distance = (each: number): number => this.evictor.distance(each, this.block, after, this.offset);
-    for (let half = first; half < first + unitsPerRegister; half++) {
-      if (half === value || lanes.owners[half] !== lanes.owners[value] || !this.residents.has(half)) continue;
-      if (this.survives(half) && distance(half) >= distance(value)) halves.push(half);
+    const companions: number[] = [];
+    for (let lane = first; lane < first + this.widestAccess; lane++) {
+      if (lane === value || lanes.owners[lane] !== lanes.owners[value] || !this.residents.has(lane)) continue;
+      const isHalf = registerOf(lane) === registerOf(value);
+      if (this.survives(lane) && (isHalf ? distance(lane) >= distance(value) : distance(lane) === distance(value)))
+        companions.push(lane);
     }
-    return halves;
+    return companions;
   }
 
   /** Runs the definition again if its inputs are still in registers. It must write nothing but what is reloaded. */
@@ -302,6 +317,16 @@ class Walk {
     const cause = `this instruction needs ${needed} ${name} registers at once, but the budget is ${limit}${reserved} (${reason})`;
     throw new FunctionError(context.fn, cause, step.first ?? this.block.last);
   }
+}
+
+function widestAccessOf({ context, capacity: { bank, size } }: Job): number {
+  const costs = context.get(costModel);
+  const isOneAccess = (lanes: number): boolean =>
+    context.target.plainClass(bank, lanes) !== undefined &&
+    costs.reload(bank, lanes).issue === costs.reload(bank, 1).issue;
+  let lanes = bank.unitsPerRegister;
+  while (2 * lanes <= size && isOneAccess(2 * lanes)) lanes *= 2;
+  return lanes;
 }
 
 /** Reloads on edges are settled only after their block was walked, so they recompute only what needs no input. */

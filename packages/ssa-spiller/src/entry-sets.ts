@@ -1,4 +1,5 @@
 import { type Block, blockFrequencies, divergence, type Loop, loopForest, type Step } from "@ssara/mir-ir";
+import { survivingCalls } from "./calls.js";
 import type { Evictor } from "./evictor.js";
 import { type Decisions, isDefinedAtEnd, type Job } from "./job.js";
 import { type ExitSet, ORIGINAL, type Residents } from "./residents.js";
@@ -123,7 +124,11 @@ export class EntrySets {
     const loop = isHeader ? context.get(loopForest).loopOf(block) : undefined;
     const facts = loop && this.factsOf(loop);
     const fits = facts !== undefined && facts.peak <= aim;
-    const wanted = facts ? this.chooseForLoop(block, candidates, facts) : this.chooseForJoin(block, candidates);
+    const forLoop = facts && this.chooseForLoop(block, candidates, facts);
+    const wanted =
+      loop && forLoop && !fits
+        ? survivingCalls(this.job, loop, forLoop)
+        : (forLoop ?? this.chooseForJoin(block, candidates));
     const spare = block.predecessors.map((from) => this.spareAtEnd(from, residents.size));
     const isDispatched = this.isDispatchedTo(block);
     for (const candidate of wanted) {

@@ -10,6 +10,7 @@ import {
 import { bitwiseResults } from "./bitwise.js";
 import { Budgets } from "./budgets.js";
 import { costsOf } from "./costs/costs.js";
+import { effectOrderOf } from "./effect-order.js";
 import { ExecMask } from "./exec-mask.js";
 import { endOfIndexing, OperandFaults } from "./faults.js";
 import { FunctionInfo } from "./function-info.js";
@@ -105,6 +106,7 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     mask,
     hazards: hazardsOf(machine),
     costs: costsOf(machine),
+    effectOrder: effectOrderOf(machine),
     lateLoads: hasAssembly ? lateLoadsOf(fn, subtarget.generation) : undefined,
     occupancy: occupancyOf(machine, limits, hasCalls || namesFlatScratch),
 

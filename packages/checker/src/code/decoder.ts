@@ -46,7 +46,8 @@ export class Decoder {
     let next: Block | undefined = this.fn.blocks[block.index + 1];
     let firstTerminator: Instruction | undefined;
     for (let instr = block.firstNonPhi(); instr; instr = instr.next) {
-      if (instr.isDebug || instr.opcode === "BUNDLE" || target.lateLoads?.isAdded(instr)) continue;
+      if (instr.isDebug || instr.opcode === "BUNDLE") continue;
+      if (target.lateLoads?.isAdded(instr) || target.effectOrder?.isPin(instr)) continue;
       const word = this.vocabulary.wordOf(instr.opcode);
       const { info } = word;
       if (info?.isTerminator) firstTerminator ??= instr;

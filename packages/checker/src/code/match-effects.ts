@@ -9,6 +9,7 @@ import {
 } from "@ssara/mir-ir";
 import { type ErrorList, quote } from "../check-error.js";
 import type { Differences } from "./differences.js";
+import { Passing } from "./passing.js";
 import type { Both, Side } from "./side.js";
 import { isExplicit, NONE, Step, UNMATCHED } from "./step.js";
 import { isSame } from "./vocabulary.js";
@@ -17,7 +18,7 @@ const ORDERED_ACCESS = /\b(volatile|monotonic|acquire|release|acq_rel|seq_cst)\b
 /** After a difference, how many effects of each function are searched for the next pair. */
 const LOOKAHEAD = 32;
 
-/** Pairs the effects of the two functions, block by block and in order. */
+/** Pairs the effects of the two functions, block by block and in order, as far as the target demands one. */
 export class EffectMatcher {
   private isRead: Set<number> | undefined;
 
@@ -39,11 +40,16 @@ export class EffectMatcher {
     const candidates = code.steps.filter(({ kind }) => kind === "effect");
     /** Missing steps that end a segment, by the effect that they would precede. They keep the segments alike. */
     const standIns = new Map<Step | undefined, Step[]>();
+    const { effectOrder } = this.target;
+    const passing = effectOrder && new Passing(effectOrder, code.steps, this.sides.after.locations);
     let isAlike = true;
     for (let at = 0, own = 0; at < models.length || own < candidates.length; ) {
       const model = models.at(at);
+      if (passing && model && own < candidates.length && candidates[own].instr.opcode !== model.instr.opcode)
+        passing.bringForward(model, candidates, own, (step) => this.formLike(step, model) !== undefined);
       const candidate = candidates.at(own);
-      const form = model && candidate && this.formLike(candidate, model);
+      const isUnfounded = model && candidate && passing?.isUnfounded(candidate, model);
+      const form = model && candidate && !isUnfounded && this.formLike(candidate, model);
       const isShort = models.length - at > candidates.length - own;
       if (isShort && model && this.isHarmless(model) && (!form || this.isUnused(model))) {
         this.differences.noteRemoved(model, models[++at]);
@@ -52,10 +58,12 @@ export class EffectMatcher {
         // Both must end their segments alike. If only one of them writes the mask, a constraint says so.
         candidate.maskEffect = model.maskEffect;
         candidate.unwinds = model.unwinds;
+        candidate.partner = model;
+        model.partner = candidate;
         at++;
         own++;
       } else {
-        const [missing, added] = form ? [1, 1] : this.gapAt(models, at, candidates, own);
+        const [missing, added] = form || isUnfounded ? [1, 1] : this.gapAt(models, at, candidates, own);
         const gap = { before: models.slice(at, at + missing), after: candidates.slice(own, own + added) };
         isAlike = false;
         at += missing;

@@ -45,6 +45,8 @@ export class Step {
   movesAllThreads = false;
   /** Whether it is the call from which control may go to a landing pad. */
   unwinds = false;
+  /** For an effect, the same one in the other function. */
+  partner: Step | undefined = undefined;
 
   constructor(
     public kind: StepKind,

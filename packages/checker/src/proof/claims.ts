@@ -63,10 +63,28 @@ export function collectClaims(
     return at;
   };
 
-  const runEffect = (segment: Segment, steps: Both<Step>): void => {
-    const { reads, writes } = steps.before;
-    const expected = before.inputsOf(steps.before);
-    const found = after.inputsOf(steps.after);
+  /** The pairs of effects that only one function has run so far, by the original's step. */
+  const halfRun = new Map<Step, { inputs: Value[]; results: Result[] }>();
+
+  const runEffect = (segment: Segment, interpreter: Interpreter, step: Step): void => {
+    const isOriginal = interpreter === before;
+    const partner = step.partner as Step;
+    const steps = isOriginal ? { before: step, after: partner } : { before: partner, after: step };
+    const inputs = interpreter.inputsOf(step);
+    const first = halfRun.get(steps.before);
+    const time = resultTime(segment);
+    const results =
+      first?.results ?? steps.before.writes.map((_, lane): Result => ({ kind: "result", time, steps, lane }));
+    if (first) {
+      halfRun.delete(steps.before);
+      compare(segment, steps, isOriginal ? inputs : first.inputs, isOriginal ? first.inputs : inputs);
+    } else halfRun.set(steps.before, { inputs, results });
+    interpreter.forget(step);
+    for (let lane = 0; lane < results.length; lane++) interpreter.write(step.writes[lane], results[lane]);
+  };
+
+  const compare = (segment: Segment, steps: Both<Step>, expected: Value[], found: Value[]): void => {
+    const { reads } = steps.before;
     let isSame = true;
     for (let lane = 0; lane < reads.length; lane++) {
       if (!segment.hasThreads && before.side.locations.isMasked(reads[lane])) expected[lane] = undefinedBy(undefined);
@@ -76,14 +94,6 @@ export function collectClaims(
       claims.push(
         new Claim(resultOf(compute(steps.before, expected), 0, NONE), resultOf(compute(steps.after, found), 0, NONE)),
       );
-    before.forget(steps.before);
-    after.forget(steps.after);
-    const time = resultTime(segment);
-    for (let lane = 0; lane < writes.length; lane++) {
-      const result: Result = { kind: "result", time, steps, lane };
-      before.write(writes[lane], result);
-      after.write(steps.after.writes[lane], result);
-    }
   };
 
   for (const segment of segments) {
@@ -95,7 +105,8 @@ export function collectClaims(
       own = runToEffect(after, steps.after, own);
       if (unsettled.size > 0) settle();
       if (original === steps.before.length) break;
-      runEffect(segment, { before: steps.before[original], after: steps.after[own] });
+      runEffect(segment, before, steps.before[original]);
+      runEffect(segment, after, steps.after[own]);
     }
     before.leave();
     after.leave();

@@ -1,36 +1,16 @@
 import { blockOrder } from "../analysis/block-order.js";
 import { blockFrequencies } from "../analysis/frequency.js";
-import { laneTable } from "../analysis/lanes.js";
 import { type Loop, loopForest } from "../analysis/loops.js";
 import { pressure } from "../analysis/pressure.js";
 import type { Block } from "../ir/block.js";
 import type { Instruction } from "../ir/instruction.js";
-import type { Analysis, FunctionContext } from "../pass/context.js";
+import { type Analysis, type FunctionContext, functionTable } from "../pass/context.js";
+import type { Timing } from "../target/costs.js";
 import { costModel } from "./cost-model.js";
+import { marginalCycles } from "./prices.js";
 import { registersInUse } from "./registers-in-use.js";
+import { type CycleShares, type InstructionCycles, Shares, sumOf } from "./shares.js";
 import { type InFlight, type Issue, Wave } from "./wave.js";
-
-/** Cycles by what they are spent on. All count how often the code runs, and what other waves hide. */
-export interface CycleShares {
-  /** The sum of the other four. */
-  readonly total: number;
-  /** The program's own instructions. */
-  readonly work: number;
-  /** Spills and reloads, with the waits for them. */
-  readonly spills: number;
-  /** Copies and swaps, with the waits for them. */
-  readonly copies: number;
-  /** Waits for the results of the program's own instructions. */
-  readonly waits: number;
-}
-
-/** What one instruction takes. */
-export interface InstructionCycles extends CycleShares {
-  /** The cycles for which a wave that runs alone stands still before it, on each run. */
-  readonly stall: number;
-  /** The instruction whose result it waits for, if any. */
-  readonly awaited: Instruction | undefined;
-}
 
 /** How long a function takes, by its {@link costModel}. The shares are the processor's time for each wave. */
 export interface CycleEstimate extends CycleShares {
@@ -42,6 +22,14 @@ export interface CycleEstimate extends CycleShares {
   readonly busy: readonly number[];
   /** The name of the most loaded pipe. */
   readonly bottleneck: string;
+  /** The cycles of `alone` that a better order of the block could save at most. */
+  stallsIn(block: Block): number;
+  /** By how much `total` falls if `alone` does by so many cycles. */
+  worthOf(stalls: number): number;
+  /** What `total` would be with another number of waves. */
+  totalWith(waves: number): number;
+  /** What one more run of an instruction would add to `total`, if `added` such runs have been added before. */
+  priceOf(timing: Timing, added?: number): number;
   /** The part of one block. */
   ofBlock(block: Block): CycleShares;
   /** The part of a loop, with the loops in it. */
@@ -49,8 +37,6 @@ export interface CycleEstimate extends CycleShares {
   /** The part of one instruction, unless it becomes no machine code. */
   ofInstruction(instr: Instruction): InstructionCycles | undefined;
 }
-
-type Shares = { -readonly [Key in keyof CycleShares]: number };
 
 /**
  * An estimate of the function's cycles, before or after allocation. One wave issues the instructions in order, and
@@ -63,10 +49,12 @@ export const cycleEstimate: Analysis<CycleEstimate> = {
     const frequencies = context.get(blockFrequencies);
     const issues = issuesByBlock(context);
     const busy = costs.pipes.map(() => 0);
+    const stalls = new Float64Array(issues.length);
     let alone = 0;
     issues.forEach((list, block) => {
       for (const { timing, wait, queued } of list) {
         alone += frequencies[block] * (timing.issue + wait + queued);
+        stalls[block] += frequencies[block] * (wait + queued);
         busy[timing.pipe] += frequencies[block] * timing.busy;
       }
     });
@@ -74,41 +62,39 @@ export const cycleEstimate: Analysis<CycleEstimate> = {
     const pipe = busy.indexOf(most);
     alone = Math.max(alone, most);
     const waves = wavesOf(context);
-    const cycles = costs.overlap?.(alone, most, waves) ?? alone;
-
-    // Time in the most loaded pipe counts in full. What is left is shared out over the time spent outside that pipe.
-    const outside = ({ timing, queued }: Issue): number =>
-      timing.pipe === pipe ? Math.max(0, timing.issue - timing.busy) : timing.issue + queued;
-    let allOutside = 0;
-    issues.forEach((list, block) => {
-      for (const issue of list) allOutside += frequencies[block] * (outside(issue) + issue.wait);
-    });
-    const exposed = allOutside > 0 ? (cycles - most) / allOutside : 0;
-    const sharesOf = (issue: Issue, frequency: number): Shares => {
-      const own = frequency * ((issue.timing.pipe === pipe ? issue.timing.busy : 0) + exposed * outside(issue));
-      const wait = frequency * exposed * issue.wait;
-      const shares = { ...sum([]), total: own + wait };
-      const kind = kindOf(context, issue.instr);
-      shares[kind ?? "work"] += own;
-      shares[kind ?? (issue.awaited && kindOf(context, issue.awaited)) ?? "waits"] += wait;
-      return shares;
+    const totalFor = (ofOne: number, count: number): number => costs.overlap?.(ofOne, most, count) ?? ofOne;
+    const total = totalFor(alone, waves);
+    // Passes ask only for the totals, and the shares take longer than all the rest.
+    let known: Shares | undefined;
+    const shares = (): Shares => {
+      known ??= new Shares(context.target, issues, frequencies, pipe, total - most);
+      return known;
     };
-    const blocks = issues.map((list, block) => sum(list.map((issue) => sharesOf(issue, frequencies[block]))));
-    let byInstruction: Map<Instruction, readonly [Issue, number]> | undefined;
     return {
-      ...sum(blocks),
+      total,
+      get work() {
+        return shares().whole.work;
+      },
+      get spills() {
+        return shares().whole.spills;
+      },
+      get copies() {
+        return shares().whole.copies;
+      },
+      get waits() {
+        return shares().whole.waits;
+      },
       waves,
       alone,
       busy,
       bottleneck: costs.pipes[pipe].name,
-      ofBlock: ({ index }) => blocks[index],
-      ofLoop: (loop) => sum(loop.blocks.map(({ index }) => blocks[index])),
-      ofInstruction(instr) {
-        byInstruction ??= new Map(issues.flatMap((list, at) => list.map((each) => [each.instr, [each, at]] as const)));
-        const [issue, block = 0] = byInstruction.get(instr) ?? [];
-        if (!issue) return undefined;
-        return { ...sharesOf(issue, frequencies[block]), stall: issue.wait + issue.queued, awaited: issue.awaited };
-      },
+      stallsIn: ({ index }) => stalls[index],
+      worthOf: (saved) => total - totalFor(Math.max(most, alone - saved), waves),
+      totalWith: (count) => totalFor(alone, count),
+      priceOf: (timing, added = 0) => marginalCycles(costs, { alone, busy, waves }, timing, added),
+      ofBlock: ({ index }) => shares().blocks[index],
+      ofLoop: (loop) => sumOf(loop.blocks.map(({ index }) => shares().blocks[index])),
+      ofInstruction: (instr) => shares().instructions.get(instr),
     };
   },
 };
@@ -139,26 +125,9 @@ function wavesOf(context: FunctionContext): number {
   const { target } = context;
   if (!target.occupancy) return 1;
   const used = registersInUse(context);
-  for (const bank of context.get(laneTable).count > 0 ? target.banks : []) {
+  for (const bank of context.get(functionTable).rows.heads.some((row) => row >= 0) ? target.banks : []) {
     const units = Math.min(context.get(pressure).peak(bank), target.budget(bank).units.length);
     used[bank.index] = Math.max(used[bank.index], Math.ceil(units / bank.unitsPerRegister));
   }
   return Math.max(1, target.occupancy.waves(used));
-}
-
-function kindOf({ target }: FunctionContext, instr: Instruction): "spills" | "copies" | undefined {
-  if (target.slotAccessOf(instr) ?? target.mask?.threadAccessOf?.(instr)) return "spills";
-  return target.movesOf(instr) ? "copies" : undefined;
-}
-
-function sum(parts: readonly CycleShares[]): Shares {
-  const all = { total: 0, work: 0, spills: 0, copies: 0, waits: 0 };
-  for (const { total, work, spills, copies, waits } of parts) {
-    all.total += total;
-    all.work += work;
-    all.spills += spills;
-    all.copies += copies;
-    all.waits += waits;
-  }
-  return all;
 }

@@ -1,8 +1,9 @@
-import { type LaneTable, laneTable } from "../analysis/lanes.js";
 import type { Block } from "../ir/block.js";
 import type { Instruction } from "../ir/instruction.js";
-import { isRegister, type RegisterOperand } from "../ir/operand.js";
-import type { FunctionContext } from "../pass/context.js";
+import { OperandFlag } from "../ir/operand.js";
+import { type FunctionContext, functionTable } from "../pass/context.js";
+import type { FunctionTable } from "../table/table.js";
+import { Trait } from "../table/traits.js";
 import type { CostModel, Timing } from "../target/costs.js";
 import type { Target } from "../target/target.js";
 import { costModel } from "./cost-model.js";
@@ -12,19 +13,14 @@ import { IssueClock } from "./issue-clock.js";
 export interface Issue {
   readonly instr: Instruction;
   readonly timing: Timing;
+  /** The cycle of its block in which its pipe starts on it. */
+  start: number;
   /** The cycles for which it waited for results. */
-  readonly wait: number;
+  wait: number;
   /** The instruction whose result came last, if it waited for one. */
-  readonly awaited: Instruction | undefined;
+  awaited: Instruction | undefined;
   /** The further cycles for which it waited for its pipe. */
-  readonly queued: number;
-}
-
-/** An instruction's result on its way. */
-interface Result {
-  readonly instr: Instruction;
-  readonly timing: Timing;
-  readonly start: number;
+  queued: number;
 }
 
 /** What is still under way at the end of a block. Times count from that end. */
@@ -32,114 +28,134 @@ export interface InFlight {
   readonly block: Block;
   readonly free: Float64Array;
   readonly done: Float64Array;
-  /** By place: a unit, or a lane numbered after all units. */
-  readonly results: ReadonlyMap<number, Result>;
+  /** By place: a unit, or a value numbered after all units. */
+  readonly results: ReadonlyMap<number, Issue>;
 }
 
 /** Follows one wave through blocks, before or after allocation. */
 export class Wave {
   private readonly target: Target;
   private readonly costs: CostModel;
-  private readonly lanes: LaneTable;
-  private readonly results: (Result | undefined)[];
+  private readonly table: FunctionTable;
+  /** By place, the instruction that last wrote it. */
+  private readonly results: (Issue | undefined)[];
   private readonly written: number[] = [];
-  private readonly places: number[] = [];
+  /** By pipe, up to when its results have been waited for. */
+  private readonly waitedUntil: Float64Array;
+  private clock: IssueClock;
+  /** The cycles of the waiting instruction that the instruction in hand needs. */
+  private waitCycles = 0;
 
   constructor(context: FunctionContext) {
     this.target = context.target;
     this.costs = context.get(costModel);
-    this.lanes = context.get(laneTable);
-    this.results = new Array(this.target.unitCount + this.lanes.count).fill(undefined);
+    this.table = context.get(functionTable);
+    this.results = new Array(this.target.unitCount + this.table.lanes.count).fill(undefined);
+    this.waitedUntil = new Float64Array(this.costs.pipes.length);
+    this.clock = new IssueClock(this.costs);
   }
 
   /** Runs a block, after the one that left `before`. */
   run(block: Block, before: InFlight | undefined): { issues: Issue[]; after: InFlight } {
-    const clock = new IssueClock(this.costs);
-    if (before) this.enter(block, before, clock);
-    const waitedUntil = new Float64Array(this.costs.pipes.length);
+    this.clock = new IssueClock(this.costs);
+    this.waitedUntil.fill(0);
+    if (before) this.enter(block, before);
     const issues: Issue[] = [];
-    for (let instr = block.firstNonPhi(); instr; instr = instr.next) {
-      if (instr.isDebug || this.lanes.isAlias(instr)) continue;
+    for (let instr = block.first; instr; instr = instr.next) {
+      if (this.table.traits[instr.id] & (Trait.Phi | Trait.Debug | Trait.Alias)) continue;
       const timing = this.costs.timingOf(instr);
-      if (timing.issue > 0 || timing.awaits) issues.push(this.issue(instr, timing, clock, waitedUntil));
+      if (timing.issue > 0 || timing.awaits) issues.push(this.issue(instr, timing));
     }
-    return { issues, after: this.leave(block, clock) };
+    return { issues, after: this.leave(block) };
   }
 
-  private issue(instr: Instruction, timing: Timing, clock: IssueClock, waitedUntil: Float64Array): Issue {
+  private issue(instr: Instruction, timing: Timing): Issue {
+    const { clock } = this;
     const { now } = clock;
-    let ready = Math.max(now, clock.doneWith(timing.awaits));
-    let awaited: Instruction | undefined;
-    let waitCycles = 0;
-    for (const operand of instr.operands) {
-      if (!isRegister(operand) || !(operand.isRead || operand.isDef)) continue;
-      for (const place of this.placesOf(operand)) {
-        const result = this.results[place];
-        if (!result) continue;
-        const { pipe, latency, forwardedLatency = latency } = result.timing;
-        const source = this.costs.pipes[pipe];
-        // To overwrite a register, code must wait only for a load into it that the write could overtake.
-        if (operand.isDef && (!source.waitCycles || pipe === timing.pipe)) continue;
-        let arrival = result.start + (pipe === timing.pipe ? forwardedLatency : latency);
-        if (source.waitCycles) {
-          if (arrival <= waitedUntil[pipe]) continue;
-          arrival = Math.max(arrival, clock.doneWith(source.awaits));
-          waitedUntil[pipe] = arrival;
-          waitCycles = source.waitCycles;
-        }
-        if (arrival > ready) [ready, awaited] = [arrival, result.instr];
-      }
-    }
-    ready += waitCycles;
-    const result = { instr, timing, start: clock.issue(timing, ready) };
-    for (const operand of instr.operands) {
-      if (isRegister(operand) && operand.isDef) for (const place of this.placesOf(operand)) this.put(place, result);
-    }
-    return { instr, timing, wait: ready - now, awaited, queued: clock.now - timing.issue - ready };
+    const wait = Math.max(0, clock.doneWith(timing.awaits) - now);
+    const issue: Issue = { instr, timing, start: 0, wait, awaited: undefined, queued: 0 };
+    this.waitCycles = 0;
+    this.visitPlaces(issue, false);
+    issue.wait += this.waitCycles;
+    issue.start = clock.issue(timing, now + issue.wait);
+    issue.queued = clock.now - timing.issue - now - issue.wait;
+    this.visitPlaces(issue, true);
+    return issue;
   }
 
-  private enter(block: Block, before: InFlight, clock: IssueClock): void {
-    clock.free.set(before.free);
-    clock.done.set(before.done);
+  /** Waits for the places that an instruction names or, once it has issued, writes its results. */
+  private visitPlaces(issue: Issue, hasIssued: boolean): void {
+    const { target, table } = this;
+    const { rows, lanes } = table;
+    const { id, operands } = issue.instr;
+    for (let row = table.firstRows[id]; row < table.endRows[id]; row++) {
+      const flags = rows.flags[row];
+      if (hasIssued ? !(flags & OperandFlag.Def) : flags === OperandFlag.Undef) continue;
+      for (let lane = rows.lanes[row], end = lane + rows.widths[row]; lane < end; lane++)
+        if (lanes.values[lane] >= 0) this.visit(target.unitCount + lanes.values[lane], issue, flags !== 0, hasIssued);
+    }
+    // Reserved registers are set seldom, and by short instructions.
+    if (!(table.traits[id] & Trait.Fixed)) return;
+    for (const operand of operands) {
+      if (operand.kind !== "physical" || !(operand.isDef || (operand.isRead && !hasIssued))) continue;
+      for (const unit of target.registerUnits(operand.name) ?? [])
+        if (!target.isReserved(unit)) this.visit(unit, issue, operand.isDef, hasIssued);
+    }
+  }
+
+  private visit(place: number, issue: Issue, isDef: boolean, hasIssued: boolean): void {
+    const result = this.results[place];
+    if (hasIssued) this.put(place, issue);
+    if (hasIssued || !result) return;
+    const { pipe, latency, forwardedLatency = latency } = result.timing;
+    const { waitCycles, awaits } = this.costs.pipes[pipe];
+    const isSamePipe = pipe === issue.timing.pipe;
+    // To overwrite a register, code must wait only for a load into it that the write could overtake.
+    if (isDef && (!waitCycles || isSamePipe)) return;
+    let arrival = result.start + (isSamePipe ? forwardedLatency : latency);
+    if (waitCycles) {
+      if (arrival <= this.waitedUntil[pipe]) return;
+      arrival = Math.max(arrival, this.clock.doneWith(awaits));
+      this.waitedUntil[pipe] = arrival;
+      this.waitCycles = waitCycles;
+    }
+    if (arrival - this.clock.now <= issue.wait) return;
+    issue.wait = arrival - this.clock.now;
+    issue.awaited = result.instr;
+  }
+
+  private enter(block: Block, before: InFlight): void {
+    const { rows, lanes, firstRows, endRows } = this.table;
+    const { unitCount } = this.target;
+    this.clock.free.set(before.free);
+    this.clock.done.set(before.done);
     for (const [place, result] of before.results) this.put(place, result);
     for (let phi = block.first; phi?.isPhi && before.results.size > 0; phi = phi.next) {
-      const { operands } = phi;
-      const input = operands[operands.findIndex((each) => each.kind === "block" && each.block === before.block) - 1];
-      if (!input || !isRegister(input) || !isRegister(operands[0])) continue;
-      const arriving = this.placesOf(input).map((place) => before.results.get(place));
-      for (const [lane, place] of this.placesOf(operands[0]).entries()) this.put(place, arriving[lane]);
+      const first = firstRows[phi.id];
+      let row = first + 1;
+      while (row < endRows[phi.id] && rows.places[row] !== before.block.index) row++;
+      for (let lane = 0; row < endRows[phi.id] && lane < rows.widths[row]; lane++) {
+        const value = lanes.values[rows.lanes[row] + lane];
+        if (value >= 0) this.put(unitCount + rows.lanes[first] + lane, before.results.get(unitCount + value));
+      }
     }
   }
 
-  private leave(block: Block, { now, free, done }: IssueClock): InFlight {
-    const results = new Map<number, Result>();
+  private leave(block: Block): InFlight {
+    const { now, free, done } = this.clock;
+    const results = new Map<number, Issue>();
     for (const place of this.written) {
       const result = this.results[place];
-      if (result && result.start + result.timing.latency > now) {
+      if (result && result.start + result.timing.latency > now)
         results.set(place, { ...result, start: result.start - now });
-      }
       this.results[place] = undefined;
     }
     this.written.length = 0;
     return { block, free: free.map((time) => time - now), done: done.map((time) => time - now), results };
   }
 
-  private put(place: number, result: Result | undefined): void {
-    if (place < 0) return;
+  private put(place: number, result: Issue | undefined): void {
     if (!this.results[place]) this.written.push(place);
     this.results[place] = result;
-  }
-
-  /** A place for each lane, or -1 for an undefined one. The next call overwrites the list. */
-  private placesOf(operand: RegisterOperand): readonly number[] {
-    const { target, lanes, places } = this;
-    if (operand.kind === "physical") return target.registerUnits(operand.name) ?? [];
-    places.length = 0;
-    const first = lanes.firstOf(operand);
-    for (let lane = first, end = first + lanes.widthOf(operand); lane < end; lane++) {
-      const value = lanes.values[lane];
-      places.push(value < 0 ? -1 : target.unitCount + value);
-    }
-    return places;
   }
 }

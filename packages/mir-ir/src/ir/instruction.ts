@@ -19,7 +19,7 @@ export class Instruction {
   previous: Instruction | undefined = undefined;
   /** The instruction after it in its block. */
   next: Instruction | undefined = undefined;
-  /** While it is in a block, a number that no other instruction of the function has. It indexes a {@link FunctionTable}. */
+  /** While it is in a block, a number that no other instruction of the function has. It indexes a `FunctionTable`. */
   id = -1;
   /** @internal */
   order = 0;
@@ -54,9 +54,16 @@ export class Instruction {
     return clone;
   }
 
-  /** Tells the function's {@link FunctionTable} that the operands were changed. See {@link trackedPass}. */
+  /** Tells the function's `FunctionTable` that the operands were changed. See `trackedPass`. */
   touch(): void {
     this.block?.parent.noteEdit(this);
+  }
+
+  /** Puts another instruction in its place, which gets its flags, annotations, memory operands and line. */
+  replaceBy(other: Instruction): void {
+    const { flags, annotations, memory, line } = this;
+    this.block?.insert(Object.assign(other, { flags, annotations, memory, line }), this);
+    this.remove();
   }
 
   /** Takes it out of its block, if it is in one. */

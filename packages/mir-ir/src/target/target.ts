@@ -4,6 +4,7 @@ import type { RegisterOperand } from "../ir/operand.js";
 import type { StackObject } from "../ir/register.js";
 import type { Carriers } from "./carriers.js";
 import type { CostModel } from "./costs.js";
+import type { EffectOrder } from "./effect-order.js";
 import type { LateLoads } from "./late-loads.js";
 import type { Bank, Budget, LaneRange, RegClass } from "./registers.js";
 import type { BitwiseResult, Hazards, MaskModel, Move, Occupancy, OpcodeInfo, SlotAccess } from "./semantics.js";
@@ -47,6 +48,8 @@ export interface Target {
   readonly costs?: CostModel;
   /** Which moves carry which values, on a machine where one unit is not always moved alike. */
   readonly carriers?: Carriers;
+  /** Which effects may pass each other. Without it, all keep their order. */
+  readonly effectOrder?: EffectOrder;
   /** The loads that the program waits for by itself, in a function that has any. */
   readonly lateLoads?: LateLoads;
   /** The operands that may be spill slots, on a machine that has any. */

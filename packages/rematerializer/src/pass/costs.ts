@@ -1,47 +1,74 @@
-import { type Block, blockFrequencies, type FunctionContext } from "@ssara/mir-ir";
+import {
+  type Bank,
+  type Block,
+  blockFrequencies,
+  type CostModel,
+  type CycleEstimate,
+  costModel,
+  cycleEstimate,
+  type FunctionContext,
+  type Timing,
+} from "@ssara/mir-ir";
 import { isNaming } from "../mobility.js";
 import type { RematListener, RematRegister } from "../remat-register.js";
 
 /** Frequencies are rounded to multiples of this, so that sums of costs are exact and a move between equals costs 0. */
 const FREQUENCY_STEP = 1 / 64;
 
-/** Prices all that the pass does, in instructions run: each counts as often as its block's frequency says. */
+/** So are the prices of instructions. None is free, since it takes space even where its time is hidden. */
+const PRICE_STEP = 1 / 4;
+
+/**
+ * Prices all that the pass does by the function's {@link cycleEstimate} before it. The unit is what one more plain
+ * instruction would add to that, and each instruction counts as often as its block's frequency says.
+ */
 export class Costs implements RematListener {
   /** What the edits so far have added. */
   added = 0;
-  private whole: number | undefined;
-
+  /** What the function cost before the edits. */
+  readonly total: number;
   /** By block index, how often it runs. */
   readonly weights: Float64Array;
+  private readonly model: CostModel;
+  private readonly estimate: CycleEstimate;
+  private readonly unit: number;
+  private readonly prices = new Map<Timing, number>();
 
-  constructor(private readonly context: FunctionContext) {
+  constructor(context: FunctionContext) {
     const rounded = (frequency: number): number => Math.max(1, Math.round(frequency / FREQUENCY_STEP)) * FREQUENCY_STEP;
+    const { banks } = context.target;
+    const bank = banks.find(({ masked }) => masked) ?? banks[0];
     this.weights = context.get(blockFrequencies).map(rounded);
-  }
-
-  /** What the function cost before the edits. */
-  get total(): number {
-    if (this.whole !== undefined) return this.whole;
-    let sum = 0;
-    for (const block of this.context.fn.blocks) {
-      let count = 0;
-      for (let instr = block.firstNonPhi(); instr; instr = instr.next) if (!instr.isDebug && !isNaming(instr)) count++;
-      sum += count * this.weightOf(block);
-    }
-    this.whole = Math.max(1, sum - this.added);
-    return this.whole;
+    this.model = context.get(costModel);
+    this.estimate = context.get(cycleEstimate);
+    this.unit = this.estimate.priceOf(this.model.copy(bank, bank, 1)) || 1;
+    this.total = Math.max(1, this.estimate.total / this.unit);
   }
 
   weightOf(block: Block): number {
     return this.weights[block.index];
   }
 
-  /** How many machine instructions the definition becomes. */
-  sizeOf({ register, definitions: [instr] }: RematRegister): number {
+  /** What one run of the definition costs. */
+  sizeOf({ definitions: [instr] }: RematRegister): number {
     if (isNaming(instr)) return 0;
-    const regClass = this.context.target.regClass(register.className);
-    const isMove = instr.opcode === "COPY" || this.context.target.opcode(instr.opcode)?.isCheap;
-    return regClass?.bank.masked && isMove ? Math.ceil(regClass.lanes / regClass.bank.unitsPerRegister) : 1;
+    const timing = this.model.timingOf(instr);
+    const price =
+      this.prices.get(timing) ??
+      Math.max(1, Math.round(this.estimate.priceOf(timing) / this.unit / PRICE_STEP)) * PRICE_STEP;
+    this.prices.set(timing, price);
+    return price;
+  }
+
+  /** What a store or a reload of one lane costs, in a function that runs so many of them, to the stack or to another bank. */
+  accessCost(bank: Bank, accesses: number, overflow: Bank | undefined): number {
+    const timing = overflow ? this.model.copy(bank, overflow, 1) : this.model.reload(bank, 1);
+    return this.estimate.priceOf(timing, accesses / bank.unitsPerRegister) / this.unit / bank.unitsPerRegister;
+  }
+
+  /** What it is worth to go from one number of waves to another. */
+  worthOfWaves(from: number, to: number): number {
+    return (this.estimate.totalWith(from) - this.estimate.totalWith(to)) / this.unit;
   }
 
   created(handle: RematRegister): void {

@@ -4,11 +4,8 @@ import type { Candidate } from "./candidates.js";
 import type { Goals } from "./goals.js";
 import type { Lowering } from "./lowering.js";
 
-/**
- * The share of more instructions that it is worth to go from half the most waves to all. Stalls are taken to fall
- * as 1 / waves, so a second wave is worth far more than a tenth.
- */
-const WAVE_WORTH = 0.02;
+/** A wave is worth at least this share of the function's time, since real memory is often slower than the model's. */
+const LEAST_WAVE_WORTH = 0.001;
 /** The share of more instructions that all of a bank's registers are worth, within one tier. */
 const REGISTER_WORTH = 0.02;
 /** To reach a tier, one lane may cost this many times what each can on average. */
@@ -36,7 +33,6 @@ class Descent {
   private readonly startPeak: number;
   private readonly startCost: number;
   private readonly startWaves: number;
-  private readonly mostWaves: number;
   private readonly caps: readonly number[];
   /** The share of more instructions that one lane is worth. */
   private readonly laneWorth: number;
@@ -51,7 +47,6 @@ class Descent {
     this.startPeak = lowering.tracker.peak(bank.index);
     this.startCost = lowering.costs.added;
     this.startWaves = Math.max(1, goals.wavesWith(bank, this.startPeak));
-    this.mostWaves = goals.wavesWith(bank, 0);
     this.caps = goals.capsFor(bank);
     this.laneWorth = settings.withinTier ? REGISTER_WORTH / this.startPeak : 0;
   }
@@ -118,9 +113,13 @@ class Descent {
 
   /** The instructions that a peak is worth. */
   private worthOf(peak: number): number {
-    const { mostWaves, startWaves } = this;
-    const stallsSaved = mostWaves / startWaves - mostWaves / Math.max(1, this.goals.wavesWith(this.bank, peak));
-    return (WAVE_WORTH * stallsSaved + this.laneWorth * (this.startPeak - peak)) * this.lowering.costs.total;
+    const { costs } = this.lowering;
+    const waves = Math.max(1, this.goals.wavesWith(this.bank, peak));
+    const ofWaves = Math.max(
+      costs.worthOfWaves(this.startWaves, waves),
+      LEAST_WAVE_WORTH * (waves - this.startWaves) * costs.total,
+    );
+    return ofWaves + this.laneWorth * (this.startPeak - peak) * costs.total;
   }
 
   /** The instructions that may still be added to reach a peak. */

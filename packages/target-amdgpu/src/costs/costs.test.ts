@@ -6,7 +6,7 @@ test.each([
   ["gfx900", "V_ADD_F32_e32", "vector", 4, 4],
   ["gfx900", "V_FMA_F64_e64", "vector", 32, 32],
   ["gfx942", "V_FMA_F64_e64", "vector", 4, 4],
-  ["gfx942", "V_EXP_F32_e32", "vector", 16, 16],
+  ["gfx942", "V_EXP_F32_e32", "vector", 16, 20],
   ["gfx90a", "V_MFMA_F32_32X32X8F16_mac_vgprcd_e64", "matrix", 64, 76],
   ["gfx942", "V_MFMA_F32_32X32X8F16_mac_vgprcd_e64", "matrix", 32, 44],
   ["gfx942", "BUFFER_LOAD_DWORDX4_OFFEN", "memory", 64, 368],

@@ -25,6 +25,8 @@ const MATRIX_WRITE_BACK = 3;
 const MATRIX_PASSES = { small: 8, large: 16 };
 /** The clocks of a 16×16×16 WMMA on gfx11. gfx12 takes half, and so do 4-bit integers. LLVM's tables lack them. */
 const WMMA_CLOCKS = 32;
+/** These are taken to run at full rate, as LLVM has them from gfx10 on, though its older tables say a quarter. */
+const NARROW_CONVERSION = /^V_CVT_(?!.*F64)/;
 
 export const NO_TIME: Timing = { issue: 0, pipe: SCALAR, busy: 0, latency: 0 };
 
@@ -34,6 +36,14 @@ function scheduleOf(cpu: string, name: string): { resource: string; cycles: numb
   const model = lookUp(MODELS, cpu.startsWith("generic") ? "bonaire" : cpu);
   const [resource, cycles] = fieldsOf(TIMINGS, key ?? "")[Number(model)]?.split(",") ?? [];
   return resource ? { resource, cycles: Number(cycles) } : undefined;
+}
+
+/** The instructions that must stand between a vector instruction and its reader on gfx942 and gfx950, or else `s_nop`. */
+function waitStatesAfter({ features }: Subtarget, name: string): number {
+  // Of the gfx9 processors, just those have architected flat scratch.
+  if (!features.has("architected-flat-scratch")) return 0;
+  if (/^V_(CMP|READLANE|READFIRSTLANE)_/.test(name)) return 2;
+  return Number(/^V_(EXP|LOG|RCP|RSQ|SQRT|SIN|COS)_|^V_PK_\w+_F32/.test(name));
 }
 
 /** What an opcode takes. One that goes to memory is timed for a single dword. */
@@ -67,7 +77,10 @@ export function opcodeTiming(subtarget: Subtarget, rates: Rates, name: string, o
     case "TransVALU": {
       // LLVM leaves many pseudo-instructions in the class of a plain vector instruction.
       if (opcode?.flags.has("SALU")) return scalar;
-      if (subtarget.generation < 10) return { issue: latency, pipe: VECTOR, busy: latency, latency };
+      if (subtarget.generation < 10) {
+        const busy = NARROW_CONVERSION.test(name) ? slot : latency;
+        return { issue: busy, pipe: VECTOR, busy, latency: busy + slot * waitStatesAfter(subtarget, name) };
+      }
       const busy = passes * 2 ** Math.floor(Math.log2(Math.max(1, cycles - PIPELINE_STAGES)));
       const isApart = resource === "TransVALU";
       return { issue: isApart ? passes : busy, pipe: isApart ? TRANSCENDENTAL : VECTOR, busy, latency };

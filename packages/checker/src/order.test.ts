@@ -1,0 +1,48 @@
+import { expect, test } from "vitest";
+import { checkText, mir } from "./testing/fixtures.js";
+
+const LINES = {
+  load: "$vgpr2 = GLOBAL_LOAD_DWORD $vgpr0_vgpr1, 0, 0, implicit $exec :: (load (s32), addrspace 1)",
+  volatile: "$vgpr2 = GLOBAL_LOAD_DWORD $vgpr0_vgpr1, 0, 0, implicit $exec :: (volatile load (s32), addrspace 1)",
+  store: "GLOBAL_STORE_DWORD $vgpr0_vgpr1, $vgpr3, 0, 0, implicit $exec :: (store (s32), addrspace 1)",
+  read: "$vgpr4 = DS_READ_B32_gfx9 $vgpr3, 0, 0, implicit $exec :: (load (s32), addrspace 3)",
+  write: "DS_WRITE_B32_gfx9 $vgpr3, $vgpr2, 0, 0, implicit $exec :: (store (s32), addrspace 3)",
+  barrier: "S_BARRIER",
+  mfma: "$agpr0_agpr1_agpr2_agpr3 = V_MFMA_F32_4X4X1F32_e64 $vgpr0, $vgpr1, 0, 0, 0, 0, implicit $mode, implicit $exec",
+  m0: "$m0 = S_MOV_B32 1",
+  narrow: "$exec = S_MOV_B64 $sgpr0_sgpr1",
+};
+
+function kinds(before, after) {
+  const [original, moved] = [before, after].map((names) => {
+    const body = names.split(" ").map((_, at) => `@${at}`);
+    return mir([...body, "use $v2, $v4, $agpr0"].join("\n")).replace(/@(\d)/g, (_, at) => LINES[names.split(" ")[at]]);
+  });
+  return [...new Set(checkText(original, moved, "gfx942").map(({ kind }) => kind))];
+}
+
+test.each([
+  ["load read", "read load"],
+  ["mfma load barrier read", "load barrier read mfma"],
+  ["load read store mfma write", "mfma read load write store"],
+])("effects of different chains may pass each other: %s", (before, after) => {
+  expect(kinds(before, after)).toEqual([]);
+});
+
+test.each([
+  ["load store", "store load"],
+  ["barrier read", "read barrier"],
+  ["barrier load", "load barrier"],
+  ["volatile read", "read volatile"],
+  ["volatile read", "read load"],
+  ["read volatile", "load read"],
+  ["load m0 read", "read m0 load"],
+  ["narrow mfma", "mfma narrow"],
+])("others may not: %s into %s", (before, after) => {
+  expect(kinds(before, after)).toContain("structure");
+});
+
+test("an effect that passes another must still read the right values", () => {
+  expect(kinds("load write", "write load")).toEqual(["value"]);
+  expect(kinds("write load", "load write")).toEqual(["value"]);
+});

@@ -1,0 +1,61 @@
+import { cycleEstimate, parseMir } from "@ssara/mir-ir";
+import { expect, test } from "vitest";
+import { allocate, checkModule } from "./index.js";
+
+const times = (count, line) => Array.from({ length: count }, (_, at) => line(at));
+const fileOf = (lines) => `name: f\ntracksRegLiveness: true\nbody: |\n${lines.map((line) => `  ${line}\n`).join("")}`;
+
+function allocated(lines, target, effort = 1) {
+  const text = fileOf(lines);
+  const { mir, functions } = allocate(text, { target, effort });
+  expect(checkModule(parseMir(text), parseMir(mir), { target }).map(({ message }) => message)).toEqual([]);
+  const inLoop = mir.split(/bb\.[12]:/)[1] ?? "";
+  return { mir, inLoop, cycles: functions[0].get(cycleEstimate).total };
+}
+
+const GFX942 = { triple: "amdgcn-amd-amdhsa", cpu: "gfx942", limits: { vgpr: 24 } };
+const EXEC = "implicit $exec";
+
+test("accumulators that do not fit the VGPRs stay in AGPRs round the loop", () => {
+  const { mir, inLoop } = allocated(
+    [
+      "bb.0:",
+      `%x:vgpr_32 = V_MOV_B32_e32 1, ${EXEC}`,
+      ...times(8, (at) => `%m${at}:vreg_128_align2 = DS_READ_B128_gfx9 %x, ${16 * at}, 0, ${EXEC}`),
+      "bb.1:",
+      ...times(8, (at) => `%m${at} = V_MFMA_F32_4X4X1F32_vgprcd_e64 %x, %x, %m${at}, 0, 0, 0, implicit $mode, ${EXEC}`),
+      "S_CBRANCH_SCC1 %bb.1, implicit undef $scc",
+      "bb.2:",
+      ...times(8, (at) => [
+        `%m${at}.sub1:vreg_128_align2 = V_NOT_B32_e32 %m${at}.sub0, ${EXEC}`,
+        `DS_WRITE_B128_gfx9 %x, %m${at}, ${16 * at}, 0, ${EXEC}`,
+      ]).flat(),
+      "S_ENDPGM 0",
+    ],
+    GFX942,
+  );
+  expect(inLoop).toMatch(/\$agpr\w+ = V_MFMA_F32_4X4X1F32_e64/);
+  expect(inLoop).not.toMatch(/COPY|SPILL/);
+  expect(mir).toMatch(/\$agpr\w+ = DS_READ_B128/);
+});
+
+test("an unused RISC-V result goes to the zero register", () => {
+  const lines = ["bb.0:", "liveins: $x10", "%0:gpr = COPY $x10", "dead %1:gpr = AMOADD_D %0, %0", "PseudoRET"];
+  expect(allocated(lines, { triple: "riscv64", features: "+a" }).mir).toMatch(/\$x0 = AMOADD_D/);
+});
+
+test("a higher effort is proved right, and is never estimated to be slower", () => {
+  const lines = [
+    "bb.0:",
+    `%x:vgpr_32 = V_MOV_B32_e32 1, ${EXEC}`,
+    ...times(30, (at) => `%a${at}:vgpr_32 = V_MUL_LO_U32_e64 %x, ${at}, ${EXEC}`),
+    "bb.1:",
+    ...times(30, (at) => `DS_WRITE_B32_gfx9 %x, %a${at}, 0, 0, ${EXEC} :: (store (s32), addrspace 3)`),
+    "S_CBRANCH_SCC1 %bb.1, implicit undef $scc",
+    "bb.2:",
+    "S_ENDPGM 0",
+  ];
+  const [usual, harder] = [1, 3].map((effort) => allocated(lines, { ...GFX942, cpu: "gfx900" }, effort));
+  expect(harder.cycles).toBeLessThanOrEqual(usual.cycles);
+  expect(() => allocate(fileOf(lines), { target: GFX942, effort: 4 })).toThrow(/from 1 to 3/);
+});

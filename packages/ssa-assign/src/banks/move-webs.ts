@@ -1,0 +1,49 @@
+import {
+  type FunctionContext,
+  Instruction,
+  type Mention,
+  OperandFlag,
+  type RegClass,
+  tiedDefOf,
+  VirtualOperand,
+  type VirtualRegister,
+} from "@ssara/mir-ir";
+import type { Member, Web } from "./webs.js";
+
+/** Gives the webs' registers their classes in the other bank, with the copies and the forms that this takes. */
+export function moveWebs(context: FunctionContext, webs: readonly Web[]): void {
+  const members = webs.flatMap((web) => web.members);
+  for (const member of members) {
+    addCopies(context, member);
+    member.register.className = member.other.name;
+  }
+  for (const [instr, opcode] of new Map(members.flatMap(({ reformed }) => [...reformed])))
+    instr.replaceBy(new Instruction(opcode, instr.operands));
+}
+
+/** Each operand that cannot take the other bank gets a register of its own in the usual one. A tied pair shares one. */
+function addCopies({ fn, target }: FunctionContext, { register, copied }: Member): void {
+  const whole = target.regClass(register.className) as RegClass;
+  const standIns = new Map<VirtualOperand, VirtualRegister>();
+  const standInFor = ({ instr, operand, index }: Mention): VirtualRegister => {
+    const tied = instr.operands[tiedDefOf(target, instr, index)];
+    const part = operand.subreg ? target.subregClass(whole, operand.subreg) : whole;
+    const standIn = (tied?.kind === "virtual" && standIns.get(tied)) || fn.createRegister((part ?? whole).name);
+    standIns.set(operand, standIn);
+    return standIn;
+  };
+  // The definitions come first in the list.
+  for (const mention of copied) {
+    const { instr, operand } = mention;
+    const standIn = standInFor(mention);
+    const own = new VirtualOperand(register, operand.isDef ? operand.flags & OperandFlag.Undef : 0, operand.subreg);
+    if (operand.isDef) {
+      if (!operand.has(OperandFlag.Dead))
+        instr.block?.insert(target.copy(own, new VirtualOperand(standIn)), instr.next);
+      operand.set(OperandFlag.Undef, false);
+    } else if (operand.isRead) instr.block?.insert(target.copy(new VirtualOperand(standIn), own), instr);
+    operand.register = standIn;
+    operand.subreg = undefined;
+    instr.touch();
+  }
+}

@@ -1,0 +1,125 @@
+/**
+ * Rewrites instructions so that they need fewer registers and copies.
+ *
+ *     %2 = ADD %0(tied), %1             %2 = ADD %1(tied), %0
+ *     %3 = ATOMIC_ADD %2, %0     =>     $zero = ATOMIC_ADD %2, %0
+ *
+ * A tied operand that lives on must be copied, so an operand that dies takes its place if the instruction commutes.
+ * A result that nothing reads goes to a constant register if its class has one.
+ */
+import {
+  type FunctionContext,
+  functionTable,
+  Instruction,
+  liveness,
+  type Operand,
+  OperandFlag,
+  type Pass,
+  PhysicalOperand,
+  SparseSet,
+  Trait,
+  trackedPass,
+} from "@ssara/mir-ir";
+
+/** The pass `choose-forms`: commutes operands to meet ties, and discards unused results. It leaves non-SSA functions alone. */
+export function chooseFormsPass(): Pass {
+  return trackedPass("choose-forms", (context) => {
+    const { lanes, anyTraits } = context.get(functionTable);
+    if (!lanes.isSsa) return;
+    if (anyTraits & Trait.Tied && context.target.variantsOf) commuteForTies(context);
+    discardUnusedResults(context);
+  });
+}
+
+function commuteForTies(context: FunctionContext): void {
+  const { fn, target } = context;
+  const { traits, infos } = context.get(functionTable);
+  const isOpen = (instr: Instruction): boolean =>
+    (traits[instr.id] & Trait.Tied) !== 0 &&
+    !instr.bundled &&
+    !instr.next?.bundled &&
+    infos[instr.id]?.ties.length === 1;
+  const formsOf = (instr: Instruction): Instruction[] => {
+    const [[, use]] = infos[instr.id]?.ties ?? [];
+    const tied = instr.operands[use];
+    return (target.variantsOf?.(instr) ?? []).filter(
+      ({ operands }) => operands[use] !== tied && areAlike(operands[use], tied),
+    );
+  };
+  // On most machines no tied operand commutes, which one instruction of each opcode shows.
+  const commutes = new Map<string, boolean>();
+  const mayCommute = (instr: Instruction): boolean => {
+    if (!isOpen(instr)) return false;
+    const [[, use]] = infos[instr.id]?.ties ?? [];
+    const known =
+      commutes.get(instr.opcode) ??
+      target.variantsOf?.(instr).some(({ operands }) => operands[use] !== instr.operands[use]) ??
+      false;
+    commutes.set(instr.opcode, known);
+    return known;
+  };
+  const blocks = fn.blocks.filter((block) => block.instructions().some(mayCommute));
+  if (blocks.length === 0) return;
+
+  const analysis = context.get(liveness);
+  const { lanes } = analysis;
+  const live = new SparseSet();
+  const livesOn = (operand: Operand): boolean =>
+    operand.kind === "virtual" && operand.isRead && live.has(lanes.values[lanes.firstOf(operand)]);
+  const changes: (readonly [Instruction, Instruction])[] = [];
+  for (const block of blocks) {
+    live.reset(lanes.count);
+    for (const value of analysis.liveOut(block)) live.add(value);
+    for (let instr = block.last; instr && !instr.isPhi; instr = instr.previous) {
+      const [[, use] = []] = mayCommute(instr) ? (infos[instr.id]?.ties ?? []) : [];
+      const form =
+        use && livesOn(instr.operands[use]) && formsOf(instr).find(({ operands }) => !livesOn(operands[use]));
+      if (form) changes.push([instr, form]);
+      analysis.forEachWrite(instr, (value) => live.delete(value));
+      analysis.forEachRead(instr, (value) => live.add(value));
+    }
+  }
+  for (const [instr, form] of changes) {
+    const [[, use]] = infos[instr.id]?.ties ?? [];
+    const [old, fresh] = [instr.operands[use], form.operands[use]];
+    if (old.kind === "virtual" && fresh.kind === "virtual") [old.tiedTo, fresh.tiedTo] = [fresh.tiedTo, old.tiedTo];
+    instr.replaceBy(new Instruction(form.opcode, form.operands));
+    context.count("commuted");
+  }
+}
+
+/** Whether each operand can stand where the other does. */
+function areAlike(a: Operand, b: Operand): boolean {
+  return (
+    a.kind === "virtual" &&
+    b.kind === "virtual" &&
+    a.register.className === b.register.className &&
+    a.subreg === b.subreg
+  );
+}
+
+function discardUnusedResults(context: FunctionContext): void {
+  const { fn, target } = context;
+  const hasConstant = target.banks.some(({ firstUnit, unitCount, masked }) => {
+    for (let unit = firstUnit; unit < firstUnit + unitCount && !masked; unit++)
+      if (target.isConstant(unit)) return true;
+    return false;
+  });
+  if (!hasConstant) return;
+  const table = context.get(functionTable);
+  for (const register of fn.registers) {
+    const instr = table.lanes.definitionOf(register);
+    const info = instr && table.infos[instr.id];
+    // A pseudo-instruction may use an early clobber as scratch. What is pure and unused is better removed.
+    if (!instr || !info || info.isCall || info.isTerminator || table.traits[instr.id] & Trait.Tied) continue;
+    if (!(info.mayLoad || info.mayStore || info.hasSideEffects) || table.usesOf(register).length > 0) continue;
+    const [{ operand, index }] = table.defsOf(register);
+    const regClass = table.lanes.classOf(register);
+    const unit = regClass.lanes === 1 ? regClass.firstUnits.find((each) => target.isConstant(each)) : undefined;
+    if (unit === undefined || operand.has(OperandFlag.EarlyClobber) || info.earlyClobbers.includes(index)) continue;
+    const name = target.registerName(regClass, unit);
+    if (!target.acceptsRegister(instr, index, name)) continue;
+    instr.operands[index] = new PhysicalOperand(name, OperandFlag.Def | OperandFlag.Dead);
+    instr.touch();
+  }
+}
