@@ -1,5 +1,5 @@
 import { type ParseArgsConfig, parseArgs } from "node:util";
-import type { TargetOptions } from "@ssara/pipeline";
+import { MAX_EFFORT, type TargetOptions } from "@ssara/pipeline";
 import { usageError } from "./failure.js";
 
 type Options = NonNullable<ParseArgsConfig["options"]>;
@@ -15,6 +15,8 @@ export const TARGET_OPTIONS = {
 } as const;
 
 export const OUTPUT_OPTION = { output: { type: "string", short: "o" } } as const;
+
+export const EFFORT_OPTION = { effort: { type: "string" } } as const;
 
 /** @param inputs The names of the positional arguments, which are all required. */
 export function parseArguments<const Chosen extends Options>(
@@ -39,6 +41,13 @@ export function parseArguments<const Chosen extends Options>(
 export function required(value: string | undefined, option: string): string {
   if (!value) throw usageError(`${option} is missing`);
   return value;
+}
+
+export function effortOf({ effort }: { readonly effort?: string }): number | undefined {
+  if (effort === undefined) return undefined;
+  if (!/^[1-9]$/.test(effort) || Number(effort) > MAX_EFFORT)
+    throw usageError(`--effort takes a number from 1 to ${MAX_EFFORT}, not '${effort}'`);
+  return Number(effort);
 }
 
 export function targetOptionsOf(values: Parsed<typeof TARGET_OPTIONS>["values"]): TargetOptions {

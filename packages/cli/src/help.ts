@@ -3,7 +3,8 @@ export const HELP = `ssara: SSA-based register allocation for LLVM Machine IR
 Usage:
   ssara alloc IN -o OUT               Virtual registers in, physical registers out
   ssara run --passes a,b IN -o OUT    Chosen passes: none, rebuild-ssa, remat, split, spill,
-                                      assign, copy-prop, coerce-vectors, schedule
+                                      assign, copy-prop, coerce-vectors, schedule,
+                                      choose-forms, hide-latency
   ssara next-use IN                   Next-use distances at every instruction
   ssara check BEFORE AFTER            Prove that AFTER is a right allocation of BEFORE
   ssara report IN [-o OUT.html]       Where pressure comes from, and what it costs
@@ -17,6 +18,10 @@ or a folder that the plugin's --report has filled. '-' is standard input or outp
 Options of alloc and run:
   --stats[=json]                      Print registers, budgets, spills and moves
   --verify                            Verify after each pass, and check the result
+
+Options of alloc, compile, report and plugin:
+  --effort 1|2|3                      Above 1, allocate each function in several ways, and keep
+                                      the one with the fewest estimated cycles
 
 Options of report:
   --json                              Print the figures as JSON, in place of the summary

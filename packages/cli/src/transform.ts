@@ -1,5 +1,13 @@
 import { allocate, type PipelineOptions, statisticsOf } from "@ssara/pipeline";
-import { OUTPUT_OPTION, parseArguments, required, TARGET_OPTIONS, targetOptionsOf } from "./arguments.js";
+import {
+  EFFORT_OPTION,
+  effortOf,
+  OUTPUT_OPTION,
+  parseArguments,
+  required,
+  TARGET_OPTIONS,
+  targetOptionsOf,
+} from "./arguments.js";
 import { inFile, printWarning, usageError } from "./failure.js";
 import { readInput, writeOutput, writeSummary } from "./files.js";
 import { statisticsAsJson, statisticsAsText } from "./statistics.js";
@@ -7,6 +15,7 @@ import { statisticsAsJson, statisticsAsText } from "./statistics.js";
 const OPTIONS = {
   ...TARGET_OPTIONS,
   ...OUTPUT_OPTION,
+  ...EFFORT_OPTION,
   stats: { type: "string" },
   verify: { type: "boolean" },
   passes: { type: "string" },
@@ -28,9 +37,17 @@ export async function transform(
   if (stats !== undefined && stats !== "text" && stats !== "json")
     throw usageError(`--stats takes 'json' or nothing, not '${stats}'`);
   const passes = choosePasses(values.passes);
+  const effort = effortOf(values);
+  if (passes && effort) throw usageError("--effort chooses the passes itself, so it belongs to 'ssara alloc'");
   const target = targetOptionsOf(values);
   const text = await readInput(input);
-  const options: PipelineOptions = { passes, target, verify, onWarning: (warning) => printWarning(input, warning) };
+  const options: PipelineOptions = {
+    passes,
+    effort,
+    target,
+    verify,
+    onWarning: (warning) => printWarning(input, warning),
+  };
   const { mir, functions } = inFile(input, () => allocate(text, options));
   if (verify)
     (await import("./prove.js")).prove(

@@ -2,8 +2,7 @@ import { type MachineFunction, type Pass, parseMir } from "@ssara/mir-ir";
 import { type FunctionReport, type RecorderOptions, ReportRecorder } from "@ssara/report";
 import { budgetOf, budgetTrials } from "./explain/budgets.js";
 import { storedOperands } from "./explain/stores.js";
-import { standardPasses } from "./passes.js";
-import { allocateFunction, type PipelineOptions } from "./run.js";
+import { allocateFunction, type PipelineOptions, passesOf } from "./run.js";
 import { statisticsOf } from "./statistics.js";
 
 /** How to allocate, and what else a report may draw on. */
@@ -44,9 +43,11 @@ function explain(fn: MachineFunction, recorder: ReportRecorder, options: Pipelin
       return "unchanged";
     },
   };
-  const passes = options.passes ?? standardPasses();
+  const passes = passesOf(fn, options);
   const context = allocateFunction(fn, {
     ...options,
+    effort: undefined,
+    preparations: undefined,
     // Until banks are chosen, a value that may live in either of two would count against the wrong one.
     passes: passes.toSpliced(passes.findIndex(({ name }) => name === "choose-banks") + 1, 0, record),
     onRemark(remark) {

@@ -25,6 +25,7 @@ export {
 export { checkModule } from "./check.js";
 export { describeNextUses } from "./distances.js";
 export { allocateDocuments, moduleDocument } from "./documents.js";
+export { MAX_EFFORT } from "./effort.js";
 export { estimateCycles, type FunctionCycles } from "./explain/loop-cycles.js";
 export { type ExplainOptions, explainAllocation } from "./explain.js";
 export { PASS_NAMES, passesNamed } from "./named-passes.js";

@@ -74,7 +74,8 @@ function runPasses(
   return context;
 }
 
-function passesOf(fn: MachineFunction, options: PipelineOptions): readonly Pass[] {
+/** The passes that the options ask for. */
+export function passesOf(fn: MachineFunction, options: PipelineOptions): readonly Pass[] {
   const { passes, effort = 1, preparations = [], analyses } = options;
   if (!Number.isInteger(effort) || effort < 1 || effort > MAX_EFFORT)
     throw new RangeError(`effort must be a whole number from 1 to ${MAX_EFFORT}, not ${effort}`);

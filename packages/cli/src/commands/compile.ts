@@ -1,4 +1,12 @@
-import { OUTPUT_OPTION, parseArguments, required, TARGET_OPTIONS, targetOptionsOf } from "../arguments.js";
+import {
+  EFFORT_OPTION,
+  effortOf,
+  OUTPUT_OPTION,
+  parseArguments,
+  required,
+  TARGET_OPTIONS,
+  targetOptionsOf,
+} from "../arguments.js";
 import { formatOf, link } from "../compile/back-end.js";
 import { comparison } from "../compile/compare.js";
 import { cycleRows } from "../compile/compare-cycles.js";
@@ -15,6 +23,7 @@ const OPTIONS = {
   ...OUTPUT_OPTION,
   ...TOOL_OPTIONS,
   ...LANGUAGE_OPTION,
+  ...EFFORT_OPTION,
   emit: { type: "string" },
   via: { type: "string" },
   compare: { type: "boolean" },
@@ -32,6 +41,7 @@ export async function run(args: readonly string[]): Promise<void> {
   refuseToOverwrite(path, output);
   const format = formatOf(output, values.emit);
   const target = targetOptionsOf(values);
+  const effort = effortOf(values);
   const via = routeNamed(values.via);
   const language = languageOf(path, values.language);
   if (!language)
@@ -47,7 +57,15 @@ export async function run(args: readonly string[]): Promise<void> {
     const unlinked = format === "s" ? "s" : "o";
     const unit = await unitOf(tools, { path, language, target, processor: values.mcpu, flags, format: unlinked });
     if (format === "hsaco") await tools.find("lld");
-    const route = await routeFor(tools, unit, { path, target, via, verifies: values.verify === true, jobs, signal });
+    const route = await routeFor(tools, unit, {
+      path,
+      target,
+      effort,
+      via,
+      verifies: values.verify === true,
+      jobs,
+      signal,
+    });
     const [compiled, greedy, assembly] = await Promise.all([
       route(unlinked),
       values.compare && unit.compile("s"),

@@ -6,7 +6,14 @@ import {
   reportAsJson,
   reportAsText,
 } from "@ssara/pipeline";
-import { OUTPUT_OPTION, parseArguments, TARGET_OPTIONS, targetOptionsOf } from "../arguments.js";
+import {
+  EFFORT_OPTION,
+  effortOf,
+  OUTPUT_OPTION,
+  parseArguments,
+  TARGET_OPTIONS,
+  targetOptionsOf,
+} from "../arguments.js";
 import { toMir, unitOf } from "../compile/front-end.js";
 import { isIr, LANGUAGE_OPTION, languageOf, splitArguments } from "../compile/source.js";
 import { TOOL_OPTIONS, Toolchain } from "../compile/toolchain.js";
@@ -18,7 +25,12 @@ import { isFolder, readReports } from "../report/folder.js";
 import { readSource } from "../report/sources.js";
 
 /** These say how to allocate, which for a folder of reports has been done. */
-const ALLOCATION_OPTIONS = { ...TARGET_OPTIONS, ...LANGUAGE_OPTION, "no-budgets": { type: "boolean" } } as const;
+const ALLOCATION_OPTIONS = {
+  ...TARGET_OPTIONS,
+  ...LANGUAGE_OPTION,
+  ...EFFORT_OPTION,
+  "no-budgets": { type: "boolean" },
+} as const;
 const OPTIONS = {
   ...ALLOCATION_OPTIONS,
   ...OUTPUT_OPTION,
@@ -75,6 +87,7 @@ function collect(folder: string, values: Values, passed: readonly string[]): Pro
 
 async function explain(path: string, values: Values, passed: readonly string[]): Promise<FunctionReport[]> {
   const target = targetOptionsOf(values);
+  const effort = effortOf(values);
   const language = languageOf(path, values.language);
   if (!language && passed.length > 0)
     throw usageError("arguments after -- are for clang or llc, which MIR does not go through");
@@ -87,7 +100,7 @@ async function explain(path: string, values: Values, passed: readonly string[]):
         return toMir(tools, await unit.lower(), path);
       });
   const name = language ? `${displayName(path)} (as MIR)` : path;
-  const options = { target, readSource, triesBudgets: !values["no-budgets"] };
+  const options = { target, effort, readSource, triesBudgets: !values["no-budgets"] };
   return inFile(name, () =>
     explainAllocation(mir, { ...options, onWarning: (warning) => printWarning(name, warning) }),
   );

@@ -15,6 +15,7 @@ const UNVERIFIED = ["--no-proof", "--audit"];
 export interface Request {
   readonly path: string;
   readonly target: TargetOptions;
+  readonly effort: number | undefined;
   readonly via: (typeof ROUTES)[number] | undefined;
   readonly verifies: boolean;
   readonly jobs: number | undefined;
@@ -67,6 +68,7 @@ function throughPlugin(path: string, unit: Unit, request: Request): Route {
   const words = [
     ...inherited.filter((word) => !request.verifies || !UNVERIFIED.includes(word)),
     isStrict(request) ? "--strict" : "",
+    request.effort ? `--effort ${request.effort}` : "",
     ...Object.entries(request.target.limits ?? {}).map(([bank, count]) => `--limit ${bank}=${count}`),
   ];
   const env = { ...process.env, SSARA_OPTIONS: words.filter(Boolean).join(" ") };
@@ -74,14 +76,14 @@ function throughPlugin(path: string, unit: Unit, request: Request): Route {
 }
 
 async function throughText(tools: Toolchain, unit: Unit, request: Request): Promise<Route> {
-  const { path, target, verifies, jobs, signal } = request;
+  const { path, target, effort, verifies, jobs, signal } = request;
   if (unit.needsOneRun.length > 0)
     throw new Failure(`${unit.needsOneRun.join(" and ")} cannot be honoured through MIR text; use --via plugin`);
   const lowering = await unit.lower();
   const mir = await toMir(tools, lowering, path);
   // llc has written the machine that it was given into the module.
   const limited = { limits: target.limits };
-  const allocated = await allocateAll(mir, { path, target: limited, jobs, signal }).catch((error) => {
+  const allocated = await allocateAll(mir, { path, target: limited, effort, jobs, signal }).catch((error) => {
     throw error instanceof MirError ? new Failure(located(path, 0, error.message)) : error;
   });
   if (verifies)

@@ -20,13 +20,14 @@ interface Request {
   /** The file that the MIR was made from, for warnings. */
   readonly path: string;
   readonly target: TargetOptions;
+  readonly effort: number | undefined;
   /** The most threads to use. By default, as many as the cores and the size of the file warrant. */
   readonly jobs: number | undefined;
   readonly signal: AbortSignal;
 }
 
 /** Allocates the functions of a file that llc printed. The result does not depend on the number of threads. */
-export async function allocateAll(mir: string, { path, target, jobs, signal }: Request): Promise<string> {
+export async function allocateAll(mir: string, { path, target, effort, jobs, signal }: Request): Promise<string> {
   const [header, ...documents] = mir.split(/^(?=---\r?$)/m);
   const wanted = jobs ?? Math.min(availableParallelism(), Math.ceil(mir.length / CHARACTERS_PER_THREAD));
   const threads = Math.min(wanted, documents.length);
@@ -38,7 +39,7 @@ export async function allocateAll(mir: string, { path, target, jobs, signal }: R
   );
   if (documents.length > 1) bar.start(documents.length, 0);
   const warn = (message: string): void => printWarning(path, { line: 0, message });
-  const job: Job = { header, target, documents, signal, onDone: () => bar.increment(), warn };
+  const job: Job = { header, target, effort, documents, signal, onDone: () => bar.increment(), warn };
   try {
     const allocated = await (threads > 1 ? onThreads(job, threads) : onThisThread(job));
     return moduleDocument(parseMir(header), documents.map(nameIn), { target }) + allocated.join("");
@@ -52,11 +53,11 @@ function nameIn(document: string): string {
   return parseMir(document.split("\n", 2)[1]).functions[0].name;
 }
 
-async function onThisThread({ header, target, documents, signal, onDone, warn }: Job): Promise<string[]> {
+async function onThisThread({ header, target, effort, documents, signal, onDone, warn }: Job): Promise<string[]> {
   const module = parseMir(header);
   const results: string[] = [];
   for (const document of documents) {
-    results.push(allocateDocuments(document, module, { target, onWarning: ({ message }) => warn(message) }));
+    results.push(allocateDocuments(document, module, { target, effort, onWarning: ({ message }) => warn(message) }));
     onDone();
     // Lets the bar be drawn and an interrupt be heard.
     await setImmediate(undefined, { signal });
@@ -64,9 +65,12 @@ async function onThisThread({ header, target, documents, signal, onDone, warn }:
   return results;
 }
 
-async function onThreads({ header, target, documents, signal, onDone, warn }: Job, threads: number): Promise<string[]> {
+async function onThreads(
+  { header, target, effort, documents, signal, onDone, warn }: Job,
+  threads: number,
+): Promise<string[]> {
   const { Tinypool } = await import("tinypool");
-  setEnvironmentData("ssara", { header, target } satisfies Shared);
+  setEnvironmentData("ssara", { header, target, effort } satisfies Shared);
   const filename = new URL("worker.js", import.meta.url).href;
   const pool = new Tinypool({ filename, minThreads: threads, maxThreads: threads });
   const interrupted = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));

@@ -6,18 +6,23 @@ export interface Shared {
   /** The document of the IR module. */
   readonly header: string;
   readonly target: TargetOptions;
+  readonly effort: number | undefined;
 }
 
 /** An error loses its class between threads, so a complaint about the input comes back as a value. */
 export type Reply = { readonly mir: string; readonly warnings: readonly string[] } | { readonly complaint: string };
 
-const { header, target } = getEnvironmentData("ssara") as Shared;
+const { header, target, effort } = getEnvironmentData("ssara") as Shared;
 const module = parseMir(header);
 
 export default function allocateDocument(document: string): Reply {
   try {
     const warnings: string[] = [];
-    const mir = allocateDocuments(document, module, { target, onWarning: ({ message }) => warnings.push(message) });
+    const mir = allocateDocuments(document, module, {
+      target,
+      effort,
+      onWarning: ({ message }) => warnings.push(message),
+    });
     return { mir, warnings };
   } catch (error) {
     if (error instanceof MirError) return { complaint: error.message };

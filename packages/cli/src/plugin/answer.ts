@@ -5,7 +5,6 @@ import {
   MirError,
   type MirModule,
   type PipelineOptions,
-  standardPasses,
   statisticsOf,
 } from "@ssara/pipeline";
 import { Failure } from "../failure.js";
@@ -49,8 +48,8 @@ export async function answer(request: Request, options: PluginOptions): Promise<
 }
 
 /** How a request's function is allocated, for its code and for its report alike. */
-function settingsFor({ gaps }: Request, { target }: PluginOptions): PipelineOptions {
-  return { target, passes: [weighGapsPass(gaps), ...standardPasses()] };
+function settingsFor({ gaps }: Request, { target, effort }: PluginOptions): PipelineOptions {
+  return { target, effort, preparations: [weighGapsPass(gaps)] };
 }
 
 /** A report that fails takes nothing from the allocation. */

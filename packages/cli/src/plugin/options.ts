@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { TargetOptions } from "@ssara/pipeline";
-import { parseArguments, TARGET_OPTIONS, targetOptionsOf } from "../arguments.js";
+import { EFFORT_OPTION, effortOf, parseArguments, TARGET_OPTIONS, targetOptionsOf } from "../arguments.js";
 import { usageError } from "../failure.js";
 
 /** The options that `ssara plugin` builds into a plugin, and that SSARA_OPTIONS adds to them. */
@@ -10,6 +10,7 @@ export const PLUGIN_OPTIONS = {
   audit: { type: "boolean" },
   "save-temps": { type: "string" },
   report: { type: "string" },
+  ...EFFORT_OPTION,
   vgprs: TARGET_OPTIONS.vgprs,
   sgprs: TARGET_OPTIONS.sgprs,
   limit: TARGET_OPTIONS.limit,
@@ -24,6 +25,7 @@ export interface PluginOptions {
   readonly tempsFolder: string | undefined;
   /** Where to keep each function's report. */
   readonly reportFolder: string | undefined;
+  readonly effort: number | undefined;
   readonly target: TargetOptions;
 }
 
@@ -36,6 +38,7 @@ export function readPluginOptions(words: readonly string[]): PluginOptions {
     proves: !values["no-proof"],
     tempsFolder: values["save-temps"],
     reportFolder: values.report,
+    effort: effortOf(values),
     target: targetOptionsOf(values),
   };
 }
