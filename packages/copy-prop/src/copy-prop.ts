@@ -15,7 +15,7 @@
  * Unlike LLVM's pass, it knows that a copy of a masked register holds only for the
  * threads that were on.
  */
-import type { Pass } from "@ssara/mir-ir";
+import { type MachineFunction, type Operand, OperandFlag, type Pass } from "@ssara/mir-ir";
 import { BackwardWalk } from "./backward.js";
 import { ForwardWalk } from "./forward.js";
 import { Machine } from "./machine.js";
@@ -40,15 +40,25 @@ export function copyPropPass({ trustsLiveness = false }: CopyPropOptions = {}): 
       const machine = new Machine(context, trustsLiveness);
       const backward = new BackwardWalk(machine);
       const forward = new ForwardWalk(machine);
+      let hasCopies = false;
       for (const block of context.fn.blocks) {
         const copies = machine.copiesIn(block);
         if (copies.length === 0) continue;
+        hasCopies = true;
         const sawDeadCopy = backward.run(block, copies, false);
         const editsBefore = machine.edits;
         forward.run(copies);
         if (sawDeadCopy || machine.edits > editsBefore) backward.run(block, copies, true);
       }
-      return machine.edits > 0 ? undefined : "unchanged";
+      if (machine.edits > 0) return undefined;
+      if (hasCopies && !trustsLiveness && !hasRenamableOperand(context.fn))
+        context.warn("copy-prop changed nothing, since no physical register is marked 'renamable'");
+      return "unchanged";
     },
   };
+}
+
+function hasRenamableOperand({ blocks }: MachineFunction): boolean {
+  const isRenamable = (operand: Operand): boolean => operand.kind === "physical" && operand.has(OperandFlag.Renamable);
+  return blocks.some((block) => block.instructions().some(({ operands }) => operands.some(isRenamable)));
 }

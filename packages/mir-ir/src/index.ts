@@ -45,6 +45,7 @@ export {
   VirtualOperand,
 } from "./ir/operand.js";
 export { type StackObject, type StackObjectType, VirtualRegister } from "./ir/register.js";
+export { refuseUnknownAnalyses } from "./pass/analysis-names.js";
 export {
   type Analysis,
   type ContextOptions,
@@ -96,5 +97,6 @@ export { type FieldMap, Fields, type FieldValue } from "./text/fields.js";
 export { MIR_LIMITS } from "./text/limits.js";
 export { parseMir } from "./text/parse.js";
 export { printFunction, printMir } from "./text/print.js";
+export { type GraphOptions, printGraph } from "./text/print-graph.js";
 export { printInstruction } from "./text/print-instruction.js";
 export { verifyFunction, verifyInput } from "./verify/verify.js";

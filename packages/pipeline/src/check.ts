@@ -1,6 +1,6 @@
 import { type CheckError, type CheckOptions, checkAllocation } from "@ssara/checker";
 import { FunctionError, type MirModule } from "@ssara/mir-ir";
-import type { PipelineOptions } from "./run.js";
+import type { PipelineOptions } from "./options.js";
 import { resolveTarget } from "./targets.js";
 
 /**

@@ -1,6 +1,7 @@
 import { type MirModule, parseMir, printFunction, printMir } from "@ssara/mir-ir";
 import { makeLoadable } from "@ssara/target-amdgpu";
-import { allocateFunction, handOffFor, type PipelineOptions } from "./run.js";
+import type { PipelineOptions } from "./options.js";
+import { allocateFunction, handOffFor } from "./run.js";
 
 /**
  * Allocates a part of a file, so that threads can share out its functions. The parts, after {@link moduleDocument},

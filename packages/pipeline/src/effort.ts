@@ -8,7 +8,7 @@ import {
   type Pass,
   type Target,
 } from "@ssara/mir-ir";
-import { passesFor, type Strategy } from "./passes.js";
+import type { Strategy } from "./passes.js";
 
 /** The highest {@link PipelineOptions.effort}. */
 export const MAX_EFFORT = 3;
@@ -30,8 +30,7 @@ const CHANGES: readonly (readonly [effort: number, change: Strategy])[] = [
 export interface Trial {
   readonly targetFor: (fn: MachineFunction) => Target;
   readonly analyses: readonly Analysis<unknown>[] | undefined;
-  /** Passes to run before the standard ones. */
-  readonly preparations: readonly Pass[];
+  readonly passesOf: (strategy: Strategy) => Pass[];
 }
 
 /**
@@ -39,7 +38,7 @@ export interface Trial {
  * of those that have paid so far.
  */
 export function cheapestPasses(fn: MachineFunction, effort: number, trial: Trial): Pass[] {
-  const passesOf = (strategy: Strategy): Pass[] => [...trial.preparations, ...passesFor(strategy)];
+  const { passesOf } = trial;
   const cyclesWith = (strategy: Strategy): number => {
     const copy = cloneFunction(fn);
     const context = new FunctionContext(copy, trial.targetFor(copy), { analyses: trial.analyses });

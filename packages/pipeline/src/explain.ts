@@ -2,8 +2,11 @@ import { type MachineFunction, type Pass, parseMir } from "@ssara/mir-ir";
 import { type FunctionReport, type RecorderOptions, ReportRecorder } from "@ssara/report";
 import { budgetOf, budgetTrials } from "./explain/budgets.js";
 import { storedOperands } from "./explain/stores.js";
-import { allocateFunction, type PipelineOptions, passesOf } from "./run.js";
+import type { PipelineOptions } from "./options.js";
+import { allocateFunction } from "./run.js";
+import { passesOf } from "./run-passes.js";
 import { statisticsOf } from "./statistics.js";
+import { resolveTarget } from "./targets.js";
 
 /** How to allocate, and what else a report may draw on. */
 export interface ExplainOptions extends PipelineOptions, RecorderOptions {
@@ -22,7 +25,14 @@ export interface ExplainOptions extends PipelineOptions, RecorderOptions {
 export function explainAllocation(mir: string, options: ExplainOptions = {}): FunctionReport[] {
   const module = parseMir(mir);
   const recorder = new ReportRecorder(module, { storedOperands, ...options });
-  const unheard = { ...options, onRemark: undefined, onPass: undefined, onWarning: undefined };
+  const unheard = {
+    ...options,
+    onRemark: undefined,
+    onWarning: undefined,
+    beforePass: undefined,
+    onPass: undefined,
+    onFailure: undefined,
+  };
   return module.functions
     .filter(({ blocks }) => blocks.length > 0)
     .map((fn) => {
@@ -43,16 +53,21 @@ function explain(fn: MachineFunction, recorder: ReportRecorder, options: Pipelin
       return "unchanged";
     },
   };
-  const passes = passesOf(fn, options);
+  const passes = passesOf(fn, options, (each) => resolveTarget(each, options.target));
   const context = allocateFunction(fn, {
     ...options,
     effort: undefined,
+    parts: undefined,
+    editPasses: undefined,
     preparations: undefined,
     // Until banks are chosen, a value that may live in either of two would count against the wrong one.
     passes: passes.toSpliced(passes.findIndex(({ name }) => name === "choose-banks") + 1, 0, record),
     onRemark(remark) {
       recorder.remark(remark);
       options.onRemark?.(remark);
+    },
+    beforePass(pass, current) {
+      if (pass !== record) options.beforePass?.(pass, current);
     },
     onPass(pass, current) {
       recorder.passEnded();

@@ -1,41 +1,20 @@
 import {
-  type ContextOptions,
   FunctionContext,
-  FunctionError,
   type MachineFunction,
   type MirModule,
-  type Pass,
   parseMir,
   printFunction,
   printMir,
+  refuseUnknownAnalyses,
   type Target,
-  type TargetOptions,
   verifyFunction,
   verifyInput,
 } from "@ssara/mir-ir";
 import { makeLoadable } from "@ssara/target-amdgpu";
-import { cheapestPasses, MAX_EFFORT } from "./effort.js";
 import { HandOff } from "./hand-off/hand-off.js";
-import { resolveTarget } from "./targets.js";
-
-/** How to run the pipeline. */
-export interface PipelineOptions extends ContextOptions {
-  /** The passes. By default, {@link standardPasses}. */
-  readonly passes?: readonly Pass[];
-  /**
-   * How hard to try, from 1, the default, to {@link MAX_EFFORT}. Above 1, several strategies are tried on copies of each
-   * function, and the one with the fewest estimated cycles is used. It cannot be combined with `passes`.
-   */
-  readonly effort?: number;
-  /** Passes to run before the others, whichever those are. */
-  readonly preparations?: readonly Pass[];
-  /** Overrides for what the file says of its machine, or a function that gives a target of your own. */
-  readonly target?: TargetOptions | ((fn: MachineFunction) => Target);
-  /** Whether to run the verifier on the input and after each pass. */
-  readonly verify?: boolean;
-  /** Called after each pass. */
-  readonly onPass?: (pass: Pass, context: FunctionContext) => void;
-}
+import { isTargetSource, type PipelineOptions } from "./options.js";
+import { allocateWith, runPasses } from "./run-passes.js";
+import { resolveTarget, targetFor } from "./targets.js";
 
 /** A file after the pipeline. */
 export interface PipelineResult {
@@ -48,46 +27,21 @@ export interface PipelineResult {
 /**
  * Runs the passes on one function, in place.
  *
+ * @param subject - A function, or one with its target, as a builder's `finish` returns it.
+ * @param options - The options, or only the target.
  * @throws {@link FunctionError} if the function is malformed or cannot be allocated.
  */
-export function allocateFunction(fn: MachineFunction, options: PipelineOptions = {}): FunctionContext {
-  return runPasses(fn, options, options.verify ? verifyFunction : undefined);
-}
-
-function runPasses(
-  fn: MachineFunction,
-  options: PipelineOptions,
-  admit: typeof verifyInput | undefined,
+export function allocateFunction(
+  subject: MachineFunction | FunctionContext,
+  options: PipelineOptions | Target = {},
 ): FunctionContext {
-  const context = new FunctionContext(fn, resolveTarget(fn, options.target), options);
-  if (fn.blocks.length === 0) return context;
-  const [fault] = admit?.(context) ?? [];
-  if (fault) throw fault;
-  for (const pass of passesOf(fn, options)) {
-    context.run(pass);
-    const [damage] = options.verify ? verifyFunction(context) : [];
-    if (damage) throw new FunctionError(fn, `the pass ${pass.name} left it malformed:\n${damage.message}`);
-    options.onPass?.(pass, context);
-  }
-  // The analyses are the bulk of the memory, and a file may have many functions.
-  context.invalidate();
-  return context;
-}
-
-/** The passes that the options ask for. */
-export function passesOf(fn: MachineFunction, options: PipelineOptions): readonly Pass[] {
-  const { passes, effort = 1, preparations = [], analyses } = options;
-  if (!Number.isInteger(effort) || effort < 1 || effort > MAX_EFFORT)
-    throw new RangeError(`effort must be a whole number from 1 to ${MAX_EFFORT}, not ${effort}`);
-  if (passes && effort > 1) throw new RangeError("effort chooses the passes, so it cannot be combined with passes");
-  const targetFor = (copy: MachineFunction): Target => resolveTarget(copy, options.target);
-  return passes ? [...preparations, ...passes] : cheapestPasses(fn, effort, { targetFor, analyses, preparations });
+  return allocateWith(targetFor, subject, options);
 }
 
 /** What mends a file for llc to finish, if the passes assign registers. */
 export function handOffFor(module: MirModule, { passes, target = {} }: PipelineOptions): HandOff | undefined {
   const assigns = passes?.some(({ name }) => name === "assign") ?? true;
-  return assigns ? new HandOff(module, typeof target === "function" ? {} : target) : undefined;
+  return assigns ? new HandOff(module, isTargetSource(target) ? {} : target) : undefined;
 }
 
 /**
@@ -103,7 +57,11 @@ export function allocate(mir: string, options: PipelineOptions = {}): PipelineRe
   for (const fn of module.functions) handOff?.admit(fn);
   // A file may have been edited by hand, and passes trust its edges, live-ins and flags as llc's do.
   const admit = options.verify ? verifyFunction : verifyInput;
-  const functions = options.passes?.length === 0 ? [] : module.functions.map((fn) => runPasses(fn, options, admit));
+  const targetOf = (fn: MachineFunction): Target => resolveTarget(fn, options.target);
+  const run = (fn: MachineFunction): FunctionContext =>
+    runPasses(new FunctionContext(fn, targetOf(fn), options), options, targetOf, admit);
+  const functions = options.passes?.length === 0 && !options.editPasses ? [] : module.functions.map(run);
+  refuseUnknownAnalyses(options.analyses);
   const wave64 = new Set(functions.filter(({ target }) => target.mask?.units.length === 2).map(({ fn }) => fn));
   for (const fn of module.functions) if (!wave64.has(fn)) makeLoadable(fn);
   if (!handOff) return { mir: printMir(module), functions };

@@ -1,6 +1,7 @@
 import { FunctionError, type MachineFunction, type Target, type TargetOptions } from "@ssara/mir-ir";
 import { amdgpuTarget } from "@ssara/target-amdgpu";
 import { riscvTarget } from "@ssara/target-riscv";
+import { isTargetSource, type TargetSource, targetFrom } from "./options.js";
 
 /**
  * The built-in target for a function, by its module's triple or the one in `options`. Without either, a processor or
@@ -16,8 +17,8 @@ export function targetFor(fn: MachineFunction, options: TargetOptions = {}): Tar
   throw new FunctionError(fn, `there is no description of the target ${triple}`);
 }
 
-export function resolveTarget(fn: MachineFunction, choice?: TargetOptions | ((fn: MachineFunction) => Target)): Target {
-  return typeof choice === "function" ? choice(fn) : targetFor(fn, choice);
+export function resolveTarget(fn: MachineFunction, choice?: TargetOptions | TargetSource): Target {
+  return isTargetSource(choice) ? targetFrom(choice, fn) : targetFor(fn, choice);
 }
 
 function guessTriple(fn: MachineFunction, { cpu }: TargetOptions): string | undefined {

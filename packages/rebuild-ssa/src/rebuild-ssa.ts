@@ -15,6 +15,7 @@ import {
   type FunctionContext,
   functionTable,
   laneTable,
+  MirError,
   OperandFlag,
   type Pass,
   type SsaRepair,
@@ -35,8 +36,15 @@ export interface RebuildSsaOptions {
   readonly repairSsa: SsaRepair;
 }
 
-/** The pass `rebuild-ssa`: turns a function into pruned SSA form with no subregister definitions. */
-export function rebuildSsaPass({ repairSsa }: RebuildSsaOptions): Pass {
+/**
+ * The pass `rebuild-ssa`: turns a function into pruned SSA form with no subregister definitions.
+ *
+ * @throws {@link MirError} that names the package to install, if `repairSsa` is missing.
+ */
+export function rebuildSsaPass(options: RebuildSsaOptions): Pass {
+  const repairSsa = options?.repairSsa;
+  if (typeof repairSsa !== "function")
+    throw new MirError("rebuildSsaPass needs the option repairSsa: install @ssara/ssa-updater, which exports it");
   const rebuild = (context: FunctionContext): void => {
     const { fn } = context;
     lowerSubregisterPseudos(context);

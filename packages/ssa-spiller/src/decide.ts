@@ -234,7 +234,9 @@ class Walk {
     if (current <= aim) return;
     // An eviction changes no other value's rank.
     const values = residents.list();
-    const ranks = values.map((value) => (this.survives(value) ? evictor.rank(value, block, after, offset) : 0));
+    const ranks = values.map((value) =>
+      this.survives(value) ? evictor.rank(value, block, after, offset, step.first) : 0,
+    );
     for (; current > aim; current = demand()) {
       let best = -1;
       let bestRank = -Infinity;

@@ -3,16 +3,20 @@ import {
   blockFrequencies,
   divergence,
   dominators,
+  FunctionError,
   type Instruction,
   type Step,
-  type VirtualRegister,
+  UNDEFINED_VALUE,
 } from "@ssara/mir-ir";
+import { type EvictionCandidate, furthestForCost } from "./eviction.js";
 import type { Decisions, Job } from "./job.js";
 
 /** What running a cheap instruction again costs, in memory accesses. */
 const RECOMPUTE_COST = 0.125;
 /** Below all ranks that a policy gives, and above that of what cannot be stored at all. */
 const IN_FLIGHT_RANK = -0.5;
+/** Stands for a policy's 0. Its negative ranks keep their order below this, since those below 0 are the spiller's own. */
+const ZERO_RANK = 2 ** -500;
 
 /** Ranks values for eviction, and records where they leave their registers. */
 export class Evictor {
@@ -22,13 +26,9 @@ export class Evictor {
   private readonly cachedIn: Int32Array;
   /** By value, the frequency of its definition; 0 once it is stored; -1 if it needs no store; NaN until asked. */
   private readonly storeCosts: Float64Array;
-  private readonly candidate: {
-    register: VirtualRegister;
-    lane: number;
-    distance: number;
-    storeCost: number;
-    reloadCost: number;
-  };
+  /** By value, what {@link EvictionCandidate.definition} is, once asked. */
+  private readonly definitions = new Map<number, Instruction>();
+  private candidate: { -readonly [Key in keyof EvictionCandidate]: EvictionCandidate[Key] } | undefined = undefined;
 
   constructor(
     private readonly job: Job,
@@ -39,7 +39,6 @@ export class Evictor {
     this.nextUse = new Float64Array(count);
     this.cachedIn = new Int32Array(count).fill(-1);
     this.storeCosts = new Float64Array(count).fill(Number.NaN);
-    this.candidate = { register: job.context.fn.registers[0], lane: 0, distance: 0, storeCost: 0, reloadCost: 0 };
   }
 
   /** Call when the value is read or written, which moves its next use. */
@@ -60,19 +59,62 @@ export class Evictor {
     return Math.max(0, this.nextUse[value] - offset);
   }
 
-  /** The higher, the better to evict. */
-  rank(value: number, block: Block, position: Instruction | undefined, offset: number): number {
+  /** The higher, the better to evict. `instruction` is the one before `position` that wants a register. */
+  rank(
+    value: number,
+    block: Block,
+    position: Instruction | undefined,
+    offset: number,
+    instruction?: Instruction,
+  ): number {
     if (this.job.inFlight.has(value)) return IN_FLIGHT_RANK;
-    const { lanes } = this.job.model;
-    const { candidate } = this;
+    const { context, model, policy } = this.job;
+    const { lanes } = model;
     const frequency = this.frequencies[block.index];
     const storeCost = this.storeCostOf(value);
+    this.candidate ??= { context } as EvictionCandidate;
+    const { candidate } = this;
     candidate.register = lanes.registerOf(value);
     candidate.lane = value - lanes.baseOf(candidate.register);
     candidate.distance = this.distance(value, block, position, offset);
     candidate.storeCost = Math.max(0, Math.min(storeCost, frequency));
     candidate.reloadCost = storeCost < 0 ? RECOMPUTE_COST * frequency : frequency;
-    return this.job.policy(candidate);
+    if (policy === furthestForCost) return policy(candidate);
+
+    candidate.block = block;
+    candidate.instruction = instruction;
+    candidate.definition = this.definitionBehindCopies(value);
+    const rank: unknown = policy(candidate);
+    if (typeof rank === "number" && !Number.isNaN(rank)) return rank < 0 ? ZERO_RANK / (1 - rank) : ZERO_RANK + rank;
+    const given = typeof rank === "string" ? JSON.stringify(rank) : String(rank);
+    const cause = `the eviction policy ranked ${lanes.nameOf(value)} as ${given}, which is not a number`;
+    throw new FunctionError(context.fn, cause, instruction);
+  }
+
+  private definitionBehindCopies(value: number): Instruction {
+    const { lanes } = this.job.model;
+    const passed = new Set<number>();
+    let definition: Instruction | undefined;
+    for (let current = value; current >= 0 && !passed.has(current); current = this.sourceOf(current)) {
+      definition = this.definitions.get(current) ?? lanes.definitionOf(lanes.registerOf(current));
+      if (this.definitions.has(current)) break;
+      passed.add(current);
+    }
+    for (const each of passed) this.definitions.set(each, definition as Instruction);
+    return definition as Instruction;
+  }
+
+  /** The value that this one is a copy of, if there is one. */
+  private sourceOf(value: number): number {
+    const { context, names: lanes } = this.job;
+    const register = lanes.registerOf(value);
+    const definition = lanes.definitionOf(register);
+    for (const { destination, source } of (definition && context.target.movesOf(definition)) ?? []) {
+      if (destination.kind !== "virtual" || destination.register !== register || source.kind !== "virtual") continue;
+      if (source.isRead && lanes.widthOf(source) === lanes.sizeOf(register))
+        return lanes.values[lanes.firstOf(source) + value - lanes.baseOf(register)];
+    }
+    return UNDEFINED_VALUE;
   }
 
   /** The instruction that gives the value from nothing, wherever it may stand. */

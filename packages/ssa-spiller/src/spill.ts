@@ -26,6 +26,7 @@ import {
   headroomOf,
   laneTable,
   loopForest,
+  MirError,
   type NextUseDistances,
   type Pass,
   type Recomputation,
@@ -56,8 +57,18 @@ export interface SpillOptions {
   readonly evictionPolicy?: EvictionPolicy;
 }
 
-/** The pass `spill`: makes a function in SSA form fit every bank's budget at every instruction. */
+/**
+ * The pass `spill`: makes a function in SSA form fit every bank's budget at every instruction.
+ *
+ * @throws {@link MirError} that names the package to install, if `nextUse` or `repairSsa` is missing.
+ */
 export function spillPass(options: SpillOptions): Pass {
+  const missing = [
+    ...(typeof options?.nextUse?.compute === "function" ? [] : ["nextUse: install @ssara/next-use"]),
+    ...(typeof options?.repairSsa === "function" ? [] : ["repairSsa: install @ssara/ssa-updater"]),
+  ];
+  if (missing.length > 0)
+    throw new MirError(missing.map((part) => `spillPass needs the option ${part}, which exports it`).join("\n"));
   const spill = (context: FunctionContext): void => {
     spillCrowded(context);
     for (const bank of context.target.banks) spillBank(context, bank, options);

@@ -48,8 +48,9 @@ export class DescribedTarget implements Target {
     private readonly registers: RegisterTable,
     private readonly instructions: InstructionTable,
     private readonly fn: MachineFunction,
-    { limits = {} }: TargetOptions,
+    private readonly options: TargetOptions,
   ) {
+    const { limits = {} } = options;
     this.banks = registers.banks;
     this.unitCount = registers.unitNames.length;
     const { moves } = instructions;
@@ -65,6 +66,10 @@ export class DescribedTarget implements Target {
       const units = Array.from({ length: limit }, (_, at) => firstUnit + at).filter((unit) => !this.isReserved(unit));
       return { units, limit, reason: limit < unitCount ? `the requested limit of ${limit}` : `all that ${name} has` };
     });
+  }
+
+  forFunction(fn: MachineFunction): Target {
+    return fn === this.fn ? this : new DescribedTarget(this.name, this.registers, this.instructions, fn, this.options);
   }
 
   regClass(name: string): NamedClass | undefined {

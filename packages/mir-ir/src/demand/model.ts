@@ -52,7 +52,8 @@ export class DemandModel {
     const { fn } = context;
     this.liveness = context.get(liveness);
     this.lanes = this.liveness.lanes;
-    if (!this.lanes.isSsa) throw new FunctionError(fn, "the function is not in SSA form; run rebuild-ssa first");
+    if (!this.lanes.isSsa)
+      throw new FunctionError(fn, "the function is not in SSA form; run rebuild-ssa first, from @ssara/rebuild-ssa");
     this.steps = fn.blocks.map(() => []);
     this.merges = fn.blocks.map(() => []);
     this.liveAtTop = context.target.banks.map(() => zeros(fn.blocks.length));

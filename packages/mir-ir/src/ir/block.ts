@@ -1,5 +1,7 @@
+import { printBlock } from "../text/print.js";
 import type { MachineFunction } from "./function.js";
 import type { Instruction } from "./instruction.js";
+import type { Operand } from "./operand.js";
 
 /** Orders are doubles, so an insertion can halve one gap many times before the block needs numbering again. */
 const ORDER_GAP = 1024;
@@ -68,6 +70,23 @@ export class Block {
     this.parent.graphVersion++;
   }
 
+  /** Removes the edges to `successor`, and the inputs that its PHIs take from here. The branch is the caller's to remove. */
+  removeSuccessor(successor: Block): void {
+    const { successorList } = this;
+    for (let at = successorList.indexOf(successor); at >= 0; at = successorList.indexOf(successor, at)) {
+      successorList.splice(at, 1);
+      this.weights.splice(at, 1);
+      successor.predecessorList.splice(successor.predecessorList.indexOf(this), 1);
+    }
+    if (successor.index === this.index + 1) this.mayFallThrough = false;
+    for (const phi of successor.phis()) {
+      const namesThis = (operand: Operand | undefined): boolean => operand?.kind === "block" && operand.block === this;
+      phi.operands = phi.operands.filter((operand, at, all) => !namesThis(operand) && !namesThis(all[at + 1]));
+      phi.touch();
+    }
+    this.parent.graphVersion++;
+  }
+
   /** The instructions, as an array that later edits leave alone. */
   instructions(): Instruction[] {
     const all: Instruction[] = [];
@@ -119,6 +138,11 @@ export class Block {
       if (instr.order <= previous.order || instr.order >= position.order) this.orderIsStale = true;
     }
     return instr;
+  }
+
+  /** The label and the instructions in MIR syntax. */
+  toString(): string {
+    return printBlock(this);
   }
 
   /** @internal */

@@ -1,9 +1,13 @@
 import { type FieldMap, Fields } from "../text/fields.js";
+import { printFunction } from "../text/print.js";
 import { Block } from "./block.js";
+import { cloneFunction } from "./clone-function.js";
+import { FunctionError } from "./function-error.js";
 import type { Instruction } from "./instruction.js";
 import type { Journal } from "./journal.js";
 import type { MirModule } from "./module.js";
 import { type StackObject, VirtualRegister } from "./register.js";
+import { replaceUses } from "./replace-uses.js";
 
 /** A function in machine IR. */
 export class MachineFunction {
@@ -60,6 +64,66 @@ export class MachineFunction {
     this.nextBlockNumber = Math.max(this.nextBlockNumber, block.number + 1);
     this.graphVersion++;
     return block;
+  }
+
+  /**
+   * Removes a block with its instructions and edges, and the inputs that PHIs take from it. Branches to it are the
+   * caller's to change.
+   *
+   * @throws {@link FunctionError} if the block is not in this function, or a jump table names it.
+   */
+  removeBlock(block: Block): void {
+    if (this.blockList[block.index] !== block) throw new FunctionError(this, `it has no block bb.${block.number}`);
+    if (this.jumpTables.some((table) => table.includes(block)))
+      throw new FunctionError(this, `bb.${block.number} cannot be removed while a jump table names it`);
+    this.removeBlocks(new Set([block]));
+  }
+
+  /** Removes the blocks that neither the entry nor a jump table leads to, and returns how many those were. */
+  removeUnreachableBlocks(): number {
+    const reached = new Set([...this.blockList.slice(0, 1), ...this.jumpTables.flat()]);
+    for (const { successors, mayFallThrough, index } of reached) {
+      for (const successor of successors) reached.add(successor);
+      if (mayFallThrough) reached.add(this.blockList[index + 1]);
+    }
+    const unreached = new Set(this.blockList.filter((block) => !reached.has(block)));
+    if (unreached.size > 0) this.removeBlocks(unreached);
+    return unreached.size;
+  }
+
+  private removeBlocks(doomed: ReadonlySet<Block>): void {
+    for (const block of doomed) {
+      while (block.last) block.last.remove();
+      for (const to of new Set(block.successors)) block.removeSuccessor(to);
+      for (const from of new Set(block.predecessors)) from.removeSuccessor(block);
+      if (block.index > 0) this.blockList[block.index - 1].mayFallThrough = false;
+    }
+    let kept = 0;
+    for (const block of this.blockList)
+      if (!doomed.has(block)) this.blockList[kept] = Object.assign(block, { index: kept++ });
+    this.blockList.length = kept;
+    this.graphVersion++;
+  }
+
+  /**
+   * Makes every use of `from` name `to`, with the subregister that it had, and returns how many uses there were. It
+   * reads the whole function.
+   */
+  replaceAllUses(from: VirtualRegister, to: VirtualRegister): number;
+  /** The same for many registers in one reading. A replacement that is itself replaced passes its new uses on. */
+  replaceAllUses(replacements: ReadonlyMap<VirtualRegister, VirtualRegister>): number;
+  replaceAllUses(from: VirtualRegister | ReadonlyMap<VirtualRegister, VirtualRegister>, to?: VirtualRegister): number {
+    return replaceUses(this, "size" in from ? from : new Map([[from, to as VirtualRegister]]));
+  }
+
+  /** A copy that shares nothing mutable with it. It has the same module, which does not list it. */
+  clone(): MachineFunction {
+    return cloneFunction(this);
+  }
+
+  /** The function's YAML document, as in a `.mir` file. */
+  toString(): string {
+    return printFunction(this);
   }
 
   /** @internal */

@@ -1,3 +1,4 @@
+import { printInstruction } from "../text/print-instruction.js";
 import type { Block } from "./block.js";
 import { cloneOperand, type Operand } from "./operand.js";
 
@@ -70,5 +71,10 @@ export class Instruction {
   remove(): void {
     this.block?.parent.noteEdit(this.id);
     this.block?.unlink(this);
+  }
+
+  /** The instruction in MIR syntax. */
+  toString(): string {
+    return printInstruction(this);
   }
 }

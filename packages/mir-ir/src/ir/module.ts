@@ -1,4 +1,5 @@
 import { EmbeddedIr, type IrFunction, type IrSource } from "../text/embedded-ir.js";
+import { printMir } from "../text/print.js";
 import type { MachineFunction } from "./function.js";
 
 /** The contents of one `.mir` file. */
@@ -36,6 +37,18 @@ export class MirModule {
   /** The text of the IR's function with this name, defined or declared. */
   irSource(name: string): IrSource | undefined {
     return this.indexed().sourceOf(name);
+  }
+
+  /** A copy with a copy of each function. */
+  clone(): MirModule {
+    const copy = new MirModule(this.ir);
+    for (const fn of this.functionList) copy.add(fn.clone());
+    return copy;
+  }
+
+  /** The whole `.mir` file. */
+  toString(): string {
+    return printMir(this);
   }
 
   private indexed(): EmbeddedIr {

@@ -71,6 +71,11 @@ export class VirtualOperand extends RegisterOperandBase {
   ) {
     super(flags);
   }
+
+  /** The register that it names, such as `%12.sub1`. */
+  override toString(): string {
+    return this.subreg ? `${this.register}.${this.subreg}` : `${this.register}`;
+  }
 }
 
 /** A physical register. `$noreg` is a {@link TextOperand}. */
@@ -84,6 +89,11 @@ export class PhysicalOperand extends RegisterOperandBase {
     flags = 0,
   ) {
     super(flags);
+  }
+
+  /** The register that it names, such as `$r0`. */
+  override toString(): string {
+    return `$${this.name}`;
   }
 }
 

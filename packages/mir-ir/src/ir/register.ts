@@ -14,6 +14,11 @@ export class VirtualRegister {
     /** The register class or register bank, or `_` for a generic register without either. */
     public className: string,
   ) {}
+
+  /** Its name in MIR, such as `%12`. */
+  toString(): string {
+    return `%${this.name}`;
+  }
 }
 
 /** The kinds of frame object in MIR. */

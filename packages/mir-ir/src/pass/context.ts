@@ -4,6 +4,7 @@ import type { Instruction } from "../ir/instruction.js";
 import { FunctionTable } from "../table/table.js";
 import { resolveSuccessors } from "../target/queries.js";
 import type { Target } from "../target/target.js";
+import { computed, refuseMisspelled } from "./analysis-names.js";
 import type { SsaRepair } from "./contracts.js";
 
 /** A step that changes one function. */
@@ -62,7 +63,7 @@ export interface Remark {
 
 /** Settings for a {@link FunctionContext}. */
 export interface ContextOptions {
-  /** Analyses to compute in place of those with the same names. */
+  /** Analyses to compute in place of those with the same names. The pipeline refuses a name that none has. */
   readonly analyses?: readonly Analysis<unknown>[];
   /** Hears of each instruction that a pass adds. */
   readonly onRemark?: (remark: Remark) => void;
@@ -92,11 +93,18 @@ export class FunctionContext {
     readonly fn: MachineFunction,
     /** The machine. */
     readonly target: Target,
-    options: ContextOptions = {},
+    /** The settings that it was made with. */
+    readonly options: ContextOptions = {},
   ) {
+    if (!target?.banks)
+      throw new FunctionError(
+        fn,
+        "a context needs a target: make one with defineTarget, or install a package such as @ssara/target-amdgpu",
+      );
     this.remark = options.onRemark;
     this.onWarning = options.onWarning;
     this.replacements = options.analyses ?? [];
+    refuseMisspelled(this.replacements);
     resolveSuccessors(fn, target);
   }
 
@@ -111,8 +119,10 @@ export class FunctionContext {
     let result = this.results.get(analysis);
     if (result === undefined && !this.results.has(analysis)) {
       const chosen = this.replacements.find(({ name }) => name === analysis.name) ?? analysis;
+      if (this.replacements.includes(chosen)) computed.add(chosen);
       result = chosen.compute(this);
-      if (analysis !== functionTable) this.results.set(analysis, result);
+      // By name, since a pass that the command loads has its own copy of this package.
+      if (analysis.name !== functionTable.name) this.results.set(analysis, result);
     }
     return result as Result;
   }

@@ -1,4 +1,5 @@
 import type { Block, LiveIn } from "../ir/block.js";
+import type { MachineFunction } from "../ir/function.js";
 import type { Instruction } from "../ir/instruction.js";
 import type { RegisterOperand } from "../ir/operand.js";
 import type { StackObject } from "../ir/register.js";
@@ -54,6 +55,9 @@ export interface Target {
   readonly lateLoads?: LateLoads;
   /** The operands that may be spill slots, on a machine that has any. */
   readonly slotOperands?: SlotOperands;
+
+  /** The same machine as another function sees it, such as a clone. For its own function, it gives itself. */
+  forFunction?(fn: MachineFunction): Target;
 
   /** The class of this name, unless it is unknown or has no register in a bank. */
   regClass(name: string): RegClass | undefined;

@@ -1,5 +1,6 @@
 import type { Block } from "../ir/block.js";
 import type { MachineFunction } from "../ir/function.js";
+import type { Instruction } from "../ir/instruction.js";
 import type { MirModule } from "../ir/module.js";
 import { writeCallSites } from "./call-sites.js";
 import { Fields } from "./fields.js";
@@ -32,15 +33,25 @@ export function printFunction(fn: MachineFunction): string {
   for (const block of fn.blocks) {
     lines.push(blockHeader(block));
     for (let instr = block.first; instr; instr = instr.next) {
-      const opensOrContinues = instr.next?.bundled;
-      if (instr.bundled) lines.push(printer.print(instr, "      "), opensOrContinues ? "\n" : "\n    }\n");
-      else lines.push(printer.print(instr, "    "), opensOrContinues ? " {\n" : "\n");
-      if (lines.length < 2 * LINES_PER_CHUNK) continue;
+      if (lines.push(lineOf(instr, printer)) < LINES_PER_CHUNK) continue;
       text += lines.join("");
       lines = [];
     }
   }
   return `${text}${lines.join("")}...\n`;
+}
+
+/** One block with its label, as it stands in a function's body. */
+export function printBlock(block: Block): string {
+  const printer = new InstructionPrinter();
+  const lines = block.instructions().map((instr) => lineOf(instr, printer));
+  return `  ${blockHeader(block).trimStart()}${lines.join("")}`;
+}
+
+function lineOf(instr: Instruction, printer: InstructionPrinter): string {
+  const opensOrContinues = instr.next?.bundled;
+  if (instr.bundled) return printer.print(instr, "      ") + (opensOrContinues ? "\n" : "\n    }\n");
+  return printer.print(instr, "    ") + (opensOrContinues ? " {\n" : "\n");
 }
 
 function blockHeader(block: Block): string {

@@ -8,7 +8,7 @@ import {
   type Target,
 } from "@ssara/mir-ir";
 import type { BudgetReport, FunctionReport } from "@ssara/report";
-import type { PipelineOptions } from "../run.js";
+import { isTargetSource, type PipelineOptions } from "../options.js";
 import { resolveTarget } from "../targets.js";
 
 const WAVES = "amdgpu-waves-per-eu";
@@ -50,8 +50,10 @@ export function budgetTrials(
   const { module, name } = fn;
   const declared = module?.irFunction(name);
   if (!module || declared?.callingConvention !== "amdgpu_kernel") return undefined;
+  // One target object serves one function, and none of its copies.
+  if (chosen && "banks" in chosen) return undefined;
   const text = printFunction(fn);
-  const target = typeof chosen === "function" ? chosen : { ...chosen, limits: {} };
+  const target = isTargetSource(chosen) ? chosen : { ...chosen, limits: {} };
 
   return (present, trial) => {
     const language = languageOf(present);

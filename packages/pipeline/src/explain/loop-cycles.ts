@@ -6,7 +6,7 @@ import {
   loopForest,
   parseMir,
 } from "@ssara/mir-ir";
-import type { PipelineOptions } from "../run.js";
+import type { PipelineOptions } from "../options.js";
 import { resolveTarget } from "../targets.js";
 
 /** The cost model's estimate for one function. */
