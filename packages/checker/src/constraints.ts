@@ -59,6 +59,7 @@ export class Constraints {
       const model = step.partner;
       if (step.restores || step.signature === UNMATCHED) continue;
       this.checkReserved(step, model, models);
+      if (step.isDerived) continue;
       const clobbersEarly = this.checkOperands(step, model?.instr ?? step.instr);
       this.checkPlaces(step, model?.instr, clobbersEarly);
       if (step.kind === "move") this.checkSlot(step.instr);
@@ -214,7 +215,8 @@ export class Constraints {
     const object = this.objects.get(access.slot);
     const bank = locations.bankOf(access.register);
     const bits =
-      access.firstLane * (bank?.unitBits ?? 0) + locations.of(access.register, instr).length * locations.bits;
+      access.firstLane * (bank?.unitBits ?? 0) +
+      (access.bits ?? locations.bitsIn(locations.of(access.register, instr).length));
     const isMasked = bank?.masked ?? false;
     if (object?.type !== "spill-slot") this.fail(instr, `${name} is not a spill slot`);
     else if (bits > object.size * BITS_PER_BYTE) {

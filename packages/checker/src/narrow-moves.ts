@@ -20,7 +20,7 @@ const ONLY_UNDEFINED: Passages = new Map([[UNDEFINED, undefined]]);
  */
 export function checkNarrowMoves(sides: Both<Side>, target: Target, errors: ErrorList): void {
   const { carriers } = target;
-  if (!carriers) return;
+  if (!carriers || target.registerParts) return;
   const allowed = new Map<string, Set<Passage>>();
   new PassageFlow(sides.before, target, carriers).forEachRead((instr, index, passages) => {
     const key = `${instr.opcode} ${index}`;

@@ -30,7 +30,7 @@ export interface CopyPropOptions {
 }
 
 /**
- * The pass `copy-prop`. It counts `uses-forwarded`, and the copies that it removes as `copies-renamed-away`,
+ * The pass `copy-prop`. It counts `uses-forwarded`, `untied`, and the copies that it removes as `copies-renamed-away`,
  * `copies-redundant` and `copies-dead`.
  */
 export function copyPropPass({ trustsLiveness = false }: CopyPropOptions = {}): Pass {

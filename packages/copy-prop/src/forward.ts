@@ -1,5 +1,5 @@
 import { type Instruction, OperandFlag, type PhysicalOperand } from "@ssara/mir-ir";
-import type { Copy, Machine } from "./machine.js";
+import { type Copy, isInBundle, type Machine } from "./machine.js";
 import { overlap, type Register } from "./registers.js";
 
 /** A copy that the walk has passed. */
@@ -46,11 +46,30 @@ export class ForwardWalk {
       this.clock++;
       if (seen < copies.length && copies[seen].instr === instr) this.visitCopy(copies[seen++]);
       else if (!instr.isDebug) {
-        this.read(instr);
-        this.write(instr);
+        const current = this.untie(instr);
+        this.read(current);
+        this.write(current);
       }
       instr = next;
     }
+  }
+
+  /** A copy that only feeds a tied input is not needed if the instruction has a form that reads the copy's source. */
+  private untie(instr: Instruction): Instruction {
+    const { target, registers } = this.machine;
+    const tie = target.untiedFormOf && !isInBundle(instr) ? target.opcode(instr.opcode)?.ties[0] : undefined;
+    const input = tie && instr.operands[tie[1]];
+    if (input?.kind !== "physical" || !input.isRead) return instr;
+    const passed = this.holding(registers.get(input.name, instr).units[0]);
+    if (!passed?.copy.isPlain || !passed.copy.source.isRead || !passed.copy.source.has(OperandFlag.Renamable))
+      return instr;
+    const isCovered = (target.registerBits?.(passed.to.name) ?? 0) >= (target.registerBits?.(input.name) ?? 0);
+    const form = isCovered && target.untiedFormOf?.(instr, passed.from.name);
+    if (!form) return instr;
+    instr.replaceBy(form);
+    this.keepAlive(passed.from);
+    this.machine.note("untied");
+    return form;
   }
 
   private visitCopy(copy: Copy): void {

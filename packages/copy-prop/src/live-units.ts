@@ -58,9 +58,10 @@ export class LiveUnits {
     const marksTuple = units.length > 1 && operand.flags & OperandFlag.Implicit;
     if (marksTuple && this.machine.names(instr, register, (other) => !other.has(OperandFlag.Implicit))) return;
     const { readers } = this;
+    const writesAll = isWhole || this.machine.target.registerParts?.restAfter(instr, operand) === "zeroed";
     for (let lane = 0; lane < units.length; lane++) {
       const unit = units[lane];
-      if (readers[unit] === DEAD || (!isWhole && readers[unit] !== id)) continue;
+      if (readers[unit] === DEAD || (!writesAll && readers[unit] !== id)) continue;
       readers[unit] = DEAD;
       if (isMasked) this.ended.push(unit);
     }

@@ -1,9 +1,11 @@
 #include "header-writer.h"
 
 #include "llvm/CodeGen/MIRYamlMapping.h"
+#include "llvm/CodeGen/MachineConstantPool.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineJumpTableInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -23,6 +25,8 @@ void writeDeclaration(raw_ostream &OS, const MachineFunction &MF) {
   if (Metadata *Flag =
           Abi.empty() ? Original.getParent()->getModuleFlag("target-abi") : MDString::get(Stub.getContext(), Abi))
     Stub.addModuleFlag(Module::Error, "target-abi", Flag);
+  if (unsigned Alignment = Original.getParent()->getOverrideStackAlignment())
+    Stub.setOverrideStackAlignment(Alignment);
 
   Function *Declaration = Function::Create(Original.getFunctionType(), Function::ExternalLinkage, nameOf(MF), Stub);
   Declaration->setCallingConv(Original.getCallingConv());
@@ -91,6 +95,19 @@ void describeJumpTables(yaml::MachineJumpTable &Described, const MachineJumpTabl
   }
 }
 
+/// Only the constants that LLVM's allocator makes itself, to fold a register of all zeros or all ones into its reader.
+void describeConstants(yaml::MachineFunction &Fields, const MachineConstantPool &Pool) {
+  for (auto [Index, Entry] : enumerate(Pool.getConstants())) {
+    const Constant *Value = Entry.isMachineConstantPoolEntry() ? nullptr : Entry.Val.ConstVal;
+    if (!Value || !(Value->isNullValue() || Value->isAllOnesValue()))
+      continue;
+    yaml::MachineConstantPoolValue &Described = Fields.Constants.emplace_back();
+    Described.ID = Index;
+    raw_string_ostream OS(Described.Value.Value);
+    Value->printAsOperand(OS);
+  }
+}
+
 } // namespace
 
 void writeHeader(raw_ostream &OS, const MachineFunction &MF) {
@@ -103,6 +120,8 @@ void writeHeader(raw_ostream &OS, const MachineFunction &MF) {
   Fields.CallsUnwindInit = MF.callsUnwindInit();
   Fields.UseDebugInstrRef = MF.useDebugInstrRef();
   Fields.MachineFuncInfo.reset(MF.getTarget().convertFuncInfoToYAML(MF));
+  Fields.HasEHFunclets = MF.hasEHFunclets();
+  describeConstants(Fields, *MF.getConstantPool());
   describeFrame(Fields, MF.getFrameInfo());
   if (const MachineJumpTableInfo *Tables = MF.getJumpTableInfo())
     describeJumpTables(Fields.JumpTableInfo, *Tables);

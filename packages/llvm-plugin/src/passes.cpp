@@ -1,4 +1,5 @@
 // The passes, and their places in LLVM's pipeline.
+#include "debug-phis.h"
 #include "rewriter.h"
 #include "session.h"
 
@@ -17,25 +18,41 @@ namespace {
 
 std::optional<Session> TheSession;
 
+/// Whether clang made the module for the host's side of a HIP, CUDA or OpenMP program.
+bool isHostCode(const Module &M) {
+  auto IsMark = [](const GlobalValue &Value) {
+    StringRef Name = Value.getName();
+    return Name.starts_with("__hip_") || Name.starts_with("__cuda_") || Name.starts_with("__cudaRegister");
+  };
+  StringRef Source = M.getSourceFileName();
+  return M.getModuleFlag("openmp") || Source.ends_with(".hip") || Source.ends_with(".cu") ||
+         any_of(M.global_values(), IsMark);
+}
+
 class SsaraPass : public MachineFunctionPass {
 protected:
-  using MachineFunctionPass::MachineFunctionPass;
+  SsaraPass(char &Id, bool MayBeHost)
+      : MachineFunctionPass(Id), SkipsHostCode(MayBeHost && !TheSession->takesHostCode()) {}
 
   /// Node starts while LLVM selects the first function's instructions.
   bool doInitialization(Module &M) override {
-    if (any_of(M, [](const Function &F) { return !F.isDeclarationForLinker(); }))
+    IsIdle = SkipsHostCode && isHostCode(M);
+    if (!IsIdle && any_of(M, [](const Function &F) { return !F.isDeclarationForLinker(); }))
       TheSession->start();
     return MachineFunctionPass::doInitialization(M);
   }
 
   Gaps gapsOf(const MachineFunction &MF) { return {MF, getAnalysis<LiveIntervalsWrapperPass>().getLIS()}; }
+
+  bool SkipsHostCode;
+  bool IsIdle = false;
 };
 
 /// Gives every virtual register its place, so that LLVM's allocators find nothing to do.
 class Allocate final : public SsaraPass {
 public:
   static inline char ID;
-  Allocate() : SsaraPass(ID) {}
+  explicit Allocate(bool MayBeHost = false) : SsaraPass(ID, MayBeHost) {}
 
 private:
   /// The intervals are kept, since a function that is left to LLVM needs their gaps.
@@ -47,8 +64,11 @@ private:
   }
 
   bool runOnMachineFunction(MachineFunction &MF) override {
+    if (IsIdle)
+      return false;
     if (!Names)
       Names.emplace(MF.getSubtarget());
+    DebugPhis Phis(MF, getAnalysis<LiveIntervalsWrapperPass>().getLIS());
     FunctionWriter Writer(MF);
     bool IsRewritten = false;
     TheSession->ask(MF, Writer, json::Object{{"before", Writer.write(gapsOf(MF))}}, [&](const NewFunction &Answer) {
@@ -56,6 +76,7 @@ private:
       IsRewritten = !Failure;
       return Failure;
     });
+    Phis.settle(IsRewritten);
     if (IsRewritten) {
       getAnalysis<MachineDominatorTreeWrapperPass>().getDomTree().recalculate(MF);
       getAnalysis<SlotIndexesWrapperPass>().getSI().reanalyze(MF);
@@ -72,7 +93,7 @@ private:
 class BeginAudit final : public SsaraPass {
 public:
   static inline char ID;
-  BeginAudit() : SsaraPass(ID) {}
+  explicit BeginAudit(bool MayBeHost = false) : SsaraPass(ID, MayBeHost) {}
 
   std::optional<FunctionWriter> Writer;
   std::string Before;
@@ -84,7 +105,8 @@ private:
   }
 
   bool runOnMachineFunction(MachineFunction &MF) override {
-    Before = Writer.emplace(MF).write(gapsOf(MF));
+    if (!IsIdle)
+      Before = Writer.emplace(MF).write(gapsOf(MF));
     return false;
   }
 };
@@ -126,10 +148,10 @@ AnalysisID passNamed(StringRef Name) {
 
 void addPasses(const Anchor &Place, TargetPassConfig &Config) {
   if (!TheSession->isAudit()) {
-    Config.insertPass(passNamed(Place.Before), &Allocate::ID);
+    Config.insertPass(passNamed(Place.Before), new Allocate(Place.IsHost));
     return;
   }
-  auto *Begin = new BeginAudit;
+  auto *Begin = new BeginAudit(Place.IsHost);
   Config.insertPass(passNamed(Place.Before), Begin);
   Config.insertPass(passNamed(Place.After), new EndAudit(*Begin));
 }

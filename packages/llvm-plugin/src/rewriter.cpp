@@ -207,6 +207,7 @@ private:
     }
     while (Instr->getNumOperands())
       Instr->removeOperand(Instr->getNumOperands() - 1);
+    Instr->setDesc(MF.getSubtarget().getInstrInfo()->get(Parts.Opcode));
     for (const MachineOperand &Operand : Parts.Operands)
       Instr->addOperand(MF, Operand);
     for (auto [Definition, Use] : Parts.Ties)

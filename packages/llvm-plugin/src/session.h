@@ -16,6 +16,7 @@ public:
   explicit Session(const Settings &Settings);
 
   bool isAudit() const { return hasOption("--audit"); }
+  bool takesHostCode() const { return hasOption("--host"); }
 
   /// Starts the child unless it has been started.
   void start();

@@ -10,6 +10,8 @@ struct Anchor {
   const char *Before;
   /// A pass that follows the last rewriter at once.
   const char *After;
+  /// Whether it may be the host of a GPU.
+  bool IsHost;
 };
 
 /// What `ssara plugin` builds into the loader, and the loader hands to the rest. Both lists end in a null entry.

@@ -45,6 +45,14 @@ export {
   VirtualOperand,
 } from "./ir/operand.js";
 export { type StackObject, type StackObjectType, VirtualRegister } from "./ir/register.js";
+export { type BankUse, cpuBudgets } from "./llvm/budgets.js";
+export { llvmCosts } from "./llvm/costs.js";
+export { llvmFeatures } from "./llvm/features.js";
+export { type FrameNeeds, frameNeedsOf, readsConstantMemory, slotMemory, spillSlotOf } from "./llvm/frame.js";
+export { type LlvmOpcode, llvmCommutes, llvmOpcodes } from "./llvm/opcodes.js";
+export { packedBits, packedFields, packedList, packedValue } from "./llvm/packed.js";
+export { isPureByFlags } from "./llvm/purity.js";
+export { stackMapOperands } from "./llvm/stack-maps.js";
 export { refuseUnknownAnalyses } from "./pass/analysis-names.js";
 export {
   type Analysis,
@@ -64,8 +72,9 @@ export type {
   Scheduler,
   SsaRepair,
 } from "./pass/contracts.js";
-export { splitDebugValue } from "./pass/debug-values.js";
+export { splitDebugValue, withoutDebugNumber } from "./pass/debug-values.js";
 export { MinHeap } from "./support/heap.js";
+export { memoized } from "./support/memoized.js";
 export { SparseSet } from "./support/sparse-set.js";
 export { headroomOf } from "./table/headroom.js";
 export { OperandRows } from "./table/operand-rows.js";
@@ -77,6 +86,7 @@ export type { CostModel, Pipe, Timing } from "./target/costs.js";
 export type { EffectOrder } from "./target/effect-order.js";
 export type { LateLoads, LoadEvent } from "./target/late-loads.js";
 export { canSplitEdge, firstTerminator, isLandingPad, splitEdge, tiedDefOf, unwindingCall } from "./target/queries.js";
+export { type BitMove, completePartialWrites, definesWhole, type RegisterParts } from "./target/register-parts.js";
 export type { Bank, Budget, LaneRange, RegClass } from "./target/registers.js";
 export type {
   BitwiseResult,

@@ -17,6 +17,7 @@ import {
   unwindingCall,
   useDef,
   VirtualOperand,
+  withoutDebugNumber,
 } from "@ssara/mir-ir";
 
 /**
@@ -80,7 +81,7 @@ class Courier {
       arePlain && lanes.sizeOf(register) === 1 && !this.mentions.usesOf(register).some(({ instr }) => instr.isPhi);
     const places = isLazy ? this.needsInHandlers(value) : new Map(pads.map((pad) => [pad, this.topOf(pad)]));
     if (definitions.length === 1 && this.isConstant(definitions[0], value)) {
-      for (const [block, position] of places) block.insert(definitions[0].clone(), position);
+      for (const [block, position] of places) block.insert(withoutDebugNumber(definitions[0].clone()), position);
       return;
     }
     const [regClass, slot] = this.slotFor(value);

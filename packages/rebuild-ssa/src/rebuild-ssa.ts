@@ -10,6 +10,7 @@
  * Only the lanes that change get PHIs, so pressure stays as it was. Ties stay on their operands.
  */
 import {
+  completePartialWrites,
   divergence,
   dominators,
   type FunctionContext,
@@ -48,6 +49,8 @@ export function rebuildSsaPass(options: RebuildSsaOptions): Pass {
   const rebuild = (context: FunctionContext): void => {
     const { fn } = context;
     lowerSubregisterPseudos(context);
+    for (const block of context.target.registerParts ? fn.blocks : [])
+      for (let instr = block.first; instr; instr = instr.next) completePartialWrites(context.target, instr);
     copyForeignPhiInputs(context);
     keepWaterfallInputs(context);
     context.invalidate();

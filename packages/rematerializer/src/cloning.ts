@@ -5,6 +5,7 @@ import {
   Operands,
   VirtualOperand,
   type VirtualRegister,
+  withoutDebugNumber,
 } from "@ssara/mir-ir";
 import { type Place, placeOf } from "./place.js";
 import type { Region } from "./regions.js";
@@ -94,9 +95,7 @@ export class Cloner {
   ): RematRegister {
     const register = this.twinOf(model.register);
     const definitions = model.definitions.map((original) => {
-      const instr = original.clone();
-      // LLVM's debug values may name an instruction by a number, which must stay its own.
-      instr.annotations = instr.annotations.replace(/debug-instr-number \d+(, )?/, "").replace(/, $/, "");
+      const instr = withoutDebugNumber(original.clone());
       for (const operand of instr.operands) {
         if (operand.kind === "physical")
           operand.set(operand.isDef ? OperandFlag.Dead : OperandFlag.Kill, operand.isDef);

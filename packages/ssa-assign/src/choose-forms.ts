@@ -43,7 +43,7 @@ function commuteForTies(context: FunctionContext): void {
     const [[, use]] = infos[instr.id]?.ties ?? [];
     const tied = instr.operands[use];
     return (target.variantsOf?.(instr) ?? []).filter(
-      ({ operands }) => operands[use] !== tied && areAlike(operands[use], tied),
+      ({ operands }) => operands[use] !== tied && (target.registerParts || areAlike(operands[use], tied)),
     );
   };
   // On most machines no tied operand commutes, which one instruction of each opcode shows.

@@ -1,12 +1,12 @@
 import { type Block, type FunctionContext, type Instruction, OperandFlag, PhysicalOperand } from "@ssara/mir-ir";
-import { LiveInNamer } from "./live-ins.js";
+import { LiveInNamer, type LiveUnits } from "./live-ins.js";
 
 /**
  * Makes what llc reads about the function true of its physical registers.
  *
  * @param liveUnits The units that hold values at the top of each block.
  */
-export function finishFunction(context: FunctionContext, liveUnits: ReadonlyMap<Block, readonly number[]>): void {
+export function finishFunction(context: FunctionContext, liveUnits: ReadonlyMap<Block, LiveUnits>): void {
   const { fn, target } = context;
   const namer = new LiveInNamer(target);
   for (const [block, units] of liveUnits) {

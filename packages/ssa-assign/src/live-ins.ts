@@ -1,4 +1,11 @@
-import type { Bank, Block, LiveIn, Target } from "@ssara/mir-ir";
+import type { Bank, Block, LiveIn, RegClass, Target } from "@ssara/mir-ir";
+
+/** The units that hold values at the top of a block. */
+export interface LiveUnits {
+  readonly units: readonly number[];
+  /** Where registers have names for their parts: the class of each unit's value, whose name is then listed. */
+  readonly classes?: readonly (RegClass | undefined)[];
+}
 
 /** Lists units in blocks' `liveins`, under the names that llc looks for. */
 export class LiveInNamer {
@@ -18,7 +25,7 @@ export class LiveInNamer {
    * Adds one name for each register. LLVM looks up a saved execution mask by its exact name, so scalar registers of
    * the mask's size are listed too.
    */
-  list(block: Block, units: readonly number[]): void {
+  list(block: Block, { units, classes }: LiveUnits): void {
     const { liveAt } = this;
     const stamp = ++this.stamp;
     const maskLanes = this.target.mask?.units.length ?? 1;
@@ -30,7 +37,9 @@ export class LiveInNamer {
       const bank = this.banks[unit];
       if (!bank) continue;
       const known = bank.unitsPerRegister === 1 ? this.names[1]?.[unit] : undefined;
-      if (known) block.liveIns.push(known);
+      const regClass = classes?.[at];
+      if (regClass) block.liveIns.push({ name: this.target.registerName(regClass, unit) });
+      else if (known) block.liveIns.push(known);
       else if (!this.add(block, bank, unit, bank.unitsPerRegister)) this.add(block, bank, unit, 1);
       if (!bank.masked && maskLanes > 1) this.add(block, bank, unit, maskLanes);
     }

@@ -167,7 +167,8 @@ class Walk {
       this.evictor.forget(value);
       if (residents.delete(value)) this.evictor.record(value, block, step);
     };
-    for (const [value, group] of groups) if (!residents.has(value)) fold(value, group);
+    for (const [value, group] of groups)
+      if (!residents.has(value) && !(most === 1 && this.evictor.constantOf(value))) fold(value, group);
     for (const [value, group] of groups)
       if (residents.has(value) && capacity.demand(rest(), 0, () => false) > capacity.size) fold(value, group);
     return rest();
@@ -332,7 +333,11 @@ function widestAccessOf({ context, capacity: { bank, size } }: Job): number {
 }
 
 /** Reloads on edges are settled only after their block was walked, so they recompute only what needs no input. */
-function recomputeConstants({ model, recomputation }: Job, evictor: Evictor, reloads: readonly Reload[]): void {
+function recomputeConstants(
+  { context, model, recomputation }: Job,
+  evictor: Evictor,
+  reloads: readonly Reload[],
+): void {
   const { lanes } = model;
   const groups = new Map<string, Reload[]>();
   for (const reload of reloads) {
@@ -344,7 +349,9 @@ function recomputeConstants({ model, recomputation }: Job, evictor: Evictor, rel
     const [{ value, block, step }] = group;
     const definition = evictor.constantOf(value);
     if (!definition || group.length < lanes.sizeOf(lanes.registerOf(value))) continue;
-    if (recomputation?.canPlace(definition, block, step.first))
-      for (const reload of group) reload.definition = definition;
+    const fits = (form: Instruction): boolean => recomputation?.canPlace(form, block, step.first) ?? false;
+    // Another way to write it may spare the flags that are live there.
+    const form = fits(definition) ? definition : context.target.variantsOf?.(definition).find(fits);
+    for (const reload of group) reload.definition = form;
   }
 }

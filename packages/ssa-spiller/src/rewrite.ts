@@ -14,6 +14,7 @@ import {
   splitEdge,
   type VirtualOperand,
   type VirtualRegister,
+  withoutDebugNumber,
 } from "@ssara/mir-ir";
 import { fold } from "./folds.js";
 import { type Decisions, type Job, positionBefore } from "./job.js";
@@ -84,7 +85,13 @@ class Rewriter {
       const run = this.runs.get(this.webs.of(value));
       this.redefined.add(register);
       if (definition && value === lanes.baseOf(register)) {
-        this.report("recompute", block.insert(definition.clone(), position), value, lanes.sizeOf(register), reason);
+        this.report(
+          "recompute",
+          block.insert(withoutDebugNumber(definition.clone()), position),
+          value,
+          lanes.sizeOf(register),
+          reason,
+        );
       } else if (!definition && run) {
         const load = this.storage.load(part(context, lanes, value, run.webs.length, OperandFlag.Def), run);
         this.report("reload", block.insert(load, position), value, run.webs.length, reason);
@@ -169,7 +176,10 @@ class Rewriter {
           : undefined;
       for (const operand of instr.operands.filter(names)) {
         const isDirect = instr.opcode === "DBG_VALUE" && instr.operands[1].kind === "text";
-        if (!slot || !isDirect || run?.webs.length !== lanes.widthOf(operand)) splitDebugValue(instr, operand, [], 0);
+        if (slot && instr.opcode === "DBG_PHI" && run?.webs.length === 1)
+          instr.operands = [Operands.stack(slot.id), instr.operands[1], Operands.immediate(8 * slot.size)];
+        else if (!slot || !isDirect || run?.webs.length !== lanes.widthOf(operand))
+          splitDebugValue(instr, operand, [], 0);
         else instr.operands.splice(0, 2, Operands.stack(slot.id), Operands.immediate(0));
       }
     }

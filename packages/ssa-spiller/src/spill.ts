@@ -33,7 +33,9 @@ import {
   type SsaRepair,
   splitEdge,
   trackedPass,
+  type VirtualRegister,
 } from "@ssara/mir-ir";
+import { absorbAccesses } from "./absorb.js";
 import { localizeAliases } from "./aliases.js";
 import { spillCrowded } from "./crowded.js";
 import { removeDeadCode } from "./dead-code.js";
@@ -115,8 +117,10 @@ function spillBank(context: FunctionContext, bank: Bank, options: SpillOptions):
   context.invalidate();
   options.repairSsa(context, redefined);
   context.invalidate();
-  removeDeadCode(context, (register) => register.id >= firstNew || redefined.has(register));
+  const isAffected = (register: VirtualRegister): boolean => register.id >= firstNew || redefined.has(register);
+  removeDeadCode(context, isAffected);
   context.invalidate();
+  absorbAccesses(context, isAffected);
 }
 
 /** Two loop headers may expect more between them than fits at the end of one block. */

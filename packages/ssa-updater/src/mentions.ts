@@ -1,5 +1,7 @@
 import {
   type Block,
+  completePartialWrites,
+  definesWhole,
   type FunctionContext,
   FunctionError,
   type Instruction,
@@ -89,6 +91,7 @@ class Collector {
   collect(block: Block): void {
     for (let instr = block.first; instr; ) {
       const { operands, next } = instr;
+      completePartialWrites(this.context.target, instr);
       let defs: VirtualOperand[] | undefined;
       let isNamed = false;
       for (let at = 0; at < operands.length; at++) {
@@ -134,7 +137,8 @@ class Collector {
   private addDefs(block: Block, instr: Instruction, defs: readonly VirtualOperand[]): void {
     const { fn, target } = this.context;
     for (const def of defs)
-      if (def.subreg && def.has(OperandFlag.Undef)) this.add(Role.Undefine, block, instr, def, undefined);
+      if (def.has(OperandFlag.Undef) && !definesWhole(target, def))
+        this.add(Role.Undefine, block, instr, def, undefined);
     const isImplicitDef = instr.opcode === "IMPLICIT_DEF" && instr.operands.length === 1;
     for (const def of defs) {
       const { regClass, range } = this.add(isImplicitDef ? Role.Undefine : Role.Def, block, instr, def, def.subreg);

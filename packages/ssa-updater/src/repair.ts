@@ -12,6 +12,7 @@
  */
 import {
   type Block,
+  definesWhole,
   type FunctionContext,
   FunctionError,
   Instruction,
@@ -107,10 +108,10 @@ class Repair {
   }
 
   private rename({ instr, operand, regClass, range, block }: Mention, unclaimed: VirtualRegister | undefined): Version {
-    const { subreg } = operand;
+    const subreg = definesWhole(this.context.target, operand) ? undefined : operand.subreg;
     operand.register = (subreg ? undefined : unclaimed) ?? this.createRegister(regClass, subreg, instr);
-    operand.subreg = undefined;
-    operand.set(OperandFlag.Undef, false);
+    if (subreg) operand.subreg = undefined;
+    if (!operand.subreg) operand.set(OperandFlag.Undef, false);
     return { block, register: operand.register, subreg, firstLane: range.first, inputs: undefined };
   }
 

@@ -1,7 +1,13 @@
-import { type BitwiseResult, type Instruction, isRegister, type Operand, PhysicalOperand } from "@ssara/mir-ir";
+import {
+  type BitwiseResult,
+  type Instruction,
+  isRegister,
+  memoized,
+  type Operand,
+  PhysicalOperand,
+} from "@ssara/mir-ir";
 import { fileOf, type Machine } from "./machine.js";
 import { SGPR } from "./register-files.js";
-import { memoized } from "./table.js";
 
 /** Truth tables of the first, second and third input, so that JavaScript's operators compute a result's table. */
 const A = 0b10101010;

@@ -1,5 +1,6 @@
+import { memoized, packedFields, packedList, packedValue } from "@ssara/mir-ir";
 import { CLASSES, CLASSES_BY_SIZE, SUBREG_INDICES } from "./generated/registers.js";
-import { fieldsOf, listOf, lookUp, memoized, type Run, runsOf } from "./table.js";
+import { type Run, runsOf } from "./table.js";
 
 /** A register class as LLVM defines it, for all processors. */
 export interface ClassEntry {
@@ -13,10 +14,10 @@ export interface ClassEntry {
 }
 
 export const readClass: (name: string) => ClassEntry | undefined = memoized((name) => {
-  const [bits, allocatable, sgprs, vgprs, agprs, special] = fieldsOf(CLASSES, name);
+  const [bits, allocatable, sgprs, vgprs, agprs, special] = packedFields(CLASSES, name);
   if (!bits) return undefined;
   const starts = [sgprs, vgprs, agprs].map(runsOf);
-  return { name, bits: Number(bits), isAllocatable: allocatable === "1", starts, special: listOf(special) };
+  return { name, bits: Number(bits), isAllocatable: allocatable === "1", starts, special: packedList(special) };
 });
 
 /** The classes of a size with registers in just the files that `starts` has: allocatable first, then smallest first. */
@@ -25,7 +26,7 @@ export function classNamesLike(starts: readonly (readonly Run[])[], bits: number
   return classNamesBySize(initials + bits);
 }
 
-const classNamesBySize = memoized((key: string) => listOf(lookUp(CLASSES_BY_SIZE, key)));
+const classNamesBySize = memoized((key: string) => packedList(packedValue(CLASSES_BY_SIZE, key)));
 
 /** The bits that a subregister index selects. */
 export interface BitRange {
@@ -34,6 +35,6 @@ export interface BitRange {
 }
 
 export function readSubregIndex(index: string): BitRange | undefined {
-  const [offset, bits] = listOf(lookUp(SUBREG_INDICES, index));
+  const [offset, bits] = packedList(packedValue(SUBREG_INDICES, index));
   return bits ? { offset: Number(offset), bits: Number(bits) } : undefined;
 }

@@ -1,8 +1,7 @@
-import { type EffectOrder, Instruction, Operands } from "@ssara/mir-ir";
+import { type EffectOrder, Instruction, memoized, Operands } from "@ssara/mir-ir";
 import { isEntry } from "./calling-convention.js";
 import type { Machine } from "./machine.js";
 import { implicitUse } from "./moves.js";
-import { memoized } from "./table.js";
 
 /** Matrix instructions and permutations read other threads, but no memory. They need only the same EXEC. */
 const MATRIX = 1;

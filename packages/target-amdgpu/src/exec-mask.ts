@@ -4,13 +4,13 @@ import {
   isRegister,
   type MaskEffect,
   type MaskModel,
+  memoized,
   type Operand,
   OperandFlag,
   type RegisterOperand,
   type ThreadAccess,
 } from "@ssara/mir-ir";
 import type { OpcodeTable } from "./opcodes.js";
-import { memoized } from "./table.js";
 
 /** Opcodes whose effect on EXEC does not depend on their operands. */
 const FIXED_EFFECTS: readonly (readonly [RegExp, MaskEffect])[] = [

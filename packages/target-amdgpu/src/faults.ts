@@ -1,8 +1,7 @@
-import { type Instruction, isRegister, type Operand, OperandFlag, type RegisterOperand } from "@ssara/mir-ir";
+import { type Instruction, isRegister, memoized, type Operand, OperandFlag, type RegisterOperand } from "@ssara/mir-ir";
 import { fileOf, type Machine } from "./machine.js";
 import type { Opcode } from "./opcodes.js";
 import { AGPR, SGPR } from "./register-files.js";
-import { memoized } from "./table.js";
 
 /** What is wrong with an instruction, if anything. */
 type Rule = (instr: Instruction, opcode: Opcode, machine: Machine) => string | undefined;

@@ -2,6 +2,7 @@ import {
   Instruction,
   isRegister,
   type Move,
+  memoized,
   type Operand,
   OperandFlag,
   Operands,
@@ -10,7 +11,6 @@ import {
 } from "@ssara/mir-ir";
 import { bitsOf, type Machine } from "./machine.js";
 import { AGPR, type Place, SGPR, tupleName, VGPR } from "./register-files.js";
-import { memoized } from "./table.js";
 
 const PLAIN_MOVE = /^(COPY|S_MOV_B(32|64)(_term)?|V_MOV_B(32|64|16_t16)_(e32|e64|PSEUDO)|V_ACCVGPR_[A-Z]+_B32(_e64)?)$/;
 /** The short encodings of 16-bit instructions spend a bit of the register number on the half. */

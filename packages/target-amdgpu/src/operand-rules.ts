@@ -1,9 +1,8 @@
-import { Instruction, isRegister, type Operand, OperandFlag, PhysicalOperand } from "@ssara/mir-ir";
+import { Instruction, isRegister, memoized, type Operand, OperandFlag, PhysicalOperand } from "@ssara/mir-ir";
 import { busLimit, INLINE_INTEGERS, type OperandFaults } from "./faults.js";
 import { bitsOf, fileOf, type Machine } from "./machine.js";
 import type { Opcode } from "./opcodes.js";
 import { AGPR, SGPR, VCC_UNIT, VGPR } from "./register-files.js";
-import { memoized } from "./table.js";
 
 const VCC_FIRST_UNITS = [VCC_UNIT];
 /** From gfx12 on, these read only the low dword of a scalar pair, for both halves. */

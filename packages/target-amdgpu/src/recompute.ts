@@ -1,9 +1,8 @@
-import { type Instruction, isRegister, OperandFlag } from "@ssara/mir-ir";
+import { type Instruction, isRegister, memoized, OperandFlag } from "@ssara/mir-ir";
 import { writesExec } from "./exec-mask.js";
 import { fileOf, type Machine } from "./machine.js";
 import type { Opcode } from "./opcodes.js";
 import { SGPR } from "./register-files.js";
-import { memoized } from "./table.js";
 
 /** Flags of opcodes that read other threads or hidden state, or must stay single. */
 const BARRING_FLAGS = ["DPP", "VINTRP", "WQM", "IsWMMA", "IsSWMMAC", "NotDuplicable", "Trap"];

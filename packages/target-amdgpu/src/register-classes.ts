@@ -1,8 +1,8 @@
-import type { Bank, LaneRange, RegClass } from "@ssara/mir-ir";
+import { type Bank, type LaneRange, memoized, packedValue, type RegClass } from "@ssara/mir-ir";
 import { type BitRange, type ClassEntry, classNamesLike, readClass, readSubregIndex } from "./class-table.js";
 import { SUBREG_INDICES_BY_RANGE } from "./generated/registers.js";
 import { AGPR, type RegisterFiles, SGPR, tupleName, VGPR } from "./register-files.js";
-import { lookUp, memoized, type Run, runsCover, runsInclude } from "./table.js";
+import { type Run, runsCover, runsInclude } from "./table.js";
 
 /** More than the lanes of any register, so that a lane range makes one number. */
 const LANE_KEY_STRIDE = 256;
@@ -149,7 +149,7 @@ export class RegisterClasses {
 
   private findIndex(regClass: KnownClass, first: number, count: number): string | undefined {
     const unitBits = 32 / regClass.bank.unitsPerRegister;
-    const index = lookUp(SUBREG_INDICES_BY_RANGE, `${first * unitBits},${count * unitBits}`);
+    const index = packedValue(SUBREG_INDICES_BY_RANGE, `${first * unitBits},${count * unitBits}`);
     return index !== undefined && regClass.subreg(index) ? index : undefined;
   }
 

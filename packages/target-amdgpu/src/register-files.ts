@@ -1,7 +1,7 @@
-import type { Bank } from "@ssara/mir-ir";
+import { type Bank, memoized, packedFields, packedList, packedValue } from "@ssara/mir-ir";
 import { CONSTANT_UNITS, MASKS, SPECIAL_REGISTERS, SPECIAL_UNIT_COUNT } from "./generated/registers.js";
 import type { Subtarget } from "./subtarget.js";
-import { fieldsOf, listOf, lookUp, memoized, runsInclude, runsOf } from "./table.js";
+import { runsInclude, runsOf } from "./table.js";
 
 /** Indices of the banks, and of the per-file fields in the generated tables. */
 export const SGPR = 0;
@@ -107,8 +107,8 @@ export class RegisterFiles {
   private findUnits(name: string): readonly number[] | undefined {
     const place = this.placeOf(name);
     if (!place) {
-      const units = lookUp(SPECIAL_REGISTERS, name);
-      return units === undefined ? undefined : listOf(units).map((unit) => this.firstSpecialUnit + Number(unit));
+      const units = packedValue(SPECIAL_REGISTERS, name);
+      return units === undefined ? undefined : packedList(units).map((unit) => this.firstSpecialUnit + Number(unit));
     }
     const { firstUnit, unitCount, unitsPerRegister } = this.files[place.file];
     const first = this.unitAt(place.file, place.number) + (place.isHighHalf ? unitsPerRegister - 1 : 0);
@@ -128,7 +128,7 @@ export class RegisterFiles {
         for (const unit of this.unitsOf(name) ?? []) preserved.add(unit);
       }
     } else {
-      const fields = fieldsOf(MASKS, mask);
+      const fields = packedFields(MASKS, mask);
       if (fields.length === 0) return undefined;
       for (const { index, firstUnit, unitCount, unitsPerRegister } of this.files) {
         const runs = runsOf(fields[index]);

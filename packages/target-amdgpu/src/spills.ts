@@ -2,6 +2,7 @@ import {
   FunctionError,
   Instruction,
   isRegister,
+  memoized,
   type Operand,
   OperandFlag,
   Operands,
@@ -14,7 +15,6 @@ import {
 import { fileOf, type Machine } from "./machine.js";
 import { implicitUse } from "./moves.js";
 import { SGPR } from "./register-files.js";
-import { memoized } from "./table.js";
 
 const SPILL_OPCODE = /^SI_SPILL_(?:WWM_)?[SVA]+\d+_(SAVE|RESTORE)$/;
 const SLOT_ALIGNMENT = 4;

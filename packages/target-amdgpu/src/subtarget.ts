@@ -1,6 +1,5 @@
-import { FunctionError, type MachineFunction, type TargetOptions } from "@ssara/mir-ir";
+import { FunctionError, type MachineFunction, packedList, packedValue, type TargetOptions } from "@ssara/mir-ir";
 import { FEATURES, PROCESSORS } from "./generated/processors.js";
-import { listOf, lookUp } from "./table.js";
 
 const GENERATIONS = ["southern-islands", "sea-islands", "volcanic-islands", "gfx9", "gfx10", "gfx11", "gfx12"];
 const FIRST_GENERATION = 6;
@@ -32,13 +31,13 @@ export interface Subtarget {
 
 /** The processor's features, changed by a list such as `+a,-b`. */
 function featuresOf(defaults: string, changes: readonly string[]): Set<string> {
-  const features = new Set(listOf(defaults));
+  const features = new Set(packedList(defaults));
   for (const change of changes) {
     const name = change.replace(/^[+-]/, "");
     if (change.startsWith("-")) features.delete(name);
     else {
       if (name.startsWith("wavefrontsize")) for (const size of [32, 64]) features.delete(`wavefrontsize${size}`);
-      for (const implied of listOf(lookUp(FEATURES, name))) features.add(implied);
+      for (const implied of packedList(packedValue(FEATURES, name))) features.add(implied);
     }
   }
   return features;
@@ -51,10 +50,10 @@ export function subtargetOf(fn: MachineFunction, options: TargetOptions): Subtar
   const irFunction = fn.module?.irFunction(fn.name);
   const attributes = irFunction?.attributes ?? new Map<string, string>();
   const cpu = options.cpu || attributes.get("target-cpu") || (os === "amdhsa" ? "generic-hsa" : "generic");
-  const defaults = lookUp(PROCESSORS, cpu);
+  const defaults = packedValue(PROCESSORS, cpu);
   if (defaults === undefined) throw new FunctionError(fn, `"${cpu}" is not an AMDGPU processor that LLVM 22 knows`);
 
-  const changes = [...listOf(attributes.get("target-features")), ...listOf(options.features)];
+  const changes = [...packedList(attributes.get("target-features")), ...packedList(options.features)];
   const features = featuresOf(defaults, os === "amdhsa" ? ["+trap-handler", ...changes] : changes);
   const known = GENERATIONS.findLastIndex((name) => features.has(name));
   const generation = FIRST_GENERATION + (known >= 0 ? known : Number(os === "amdhsa"));

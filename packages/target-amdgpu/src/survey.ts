@@ -1,7 +1,6 @@
-import type { MachineFunction } from "@ssara/mir-ir";
+import { type MachineFunction, memoized } from "@ssara/mir-ir";
 import { readClass } from "./class-table.js";
 import { placeOf, VGPR } from "./register-files.js";
-import { memoized } from "./table.js";
 
 /** What the target must know of a function's code before it can number the units. */
 export interface Survey {

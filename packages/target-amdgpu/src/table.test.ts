@@ -1,6 +1,7 @@
+import { packedValue } from "@ssara/mir-ir";
 import { expect, test } from "vitest";
 import { STEMS } from "./generated/opcodes.js";
-import { lookUp, runsCover, runsOf } from "./table.js";
+import { runsCover, runsOf } from "./table.js";
 
 test("finds the first and last key of every line, and nothing between keys", () => {
   for (const line of STEMS.split("\n")) {
@@ -11,10 +12,10 @@ test("finds the first and last key of every line, and nothing between keys", () 
       return [key, value];
     });
     for (const [name, value] of [entries[0], entries.at(-1)]) {
-      expect([lookUp(STEMS, name), lookUp(STEMS, `${name}!`)]).toEqual([value, undefined]);
+      expect([packedValue(STEMS, name), packedValue(STEMS, `${name}!`)]).toEqual([value, undefined]);
     }
   }
-  expect(["", "!", "~"].map((key) => lookUp(STEMS, key))).toEqual([undefined, undefined, undefined]);
+  expect(["", "!", "~"].map((key) => packedValue(STEMS, key))).toEqual([undefined, undefined, undefined]);
 });
 
 test("runs cover others only at the right shift and step", () => {

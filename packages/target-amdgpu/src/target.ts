@@ -2,6 +2,7 @@ import {
   FunctionError,
   Instruction,
   type MachineFunction,
+  memoized,
   OperandFlag,
   Operands,
   type Target,
@@ -29,7 +30,6 @@ import { RegisterFiles } from "./register-files.js";
 import { Spills } from "./spills.js";
 import { type Subtarget, subtargetOf } from "./subtarget.js";
 import { survey } from "./survey.js";
-import { memoized } from "./table.js";
 import { variantsOf } from "./variants.js";
 
 const NO_UNITS: readonly number[] = [];

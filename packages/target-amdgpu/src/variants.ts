@@ -1,7 +1,6 @@
-import { Instruction } from "@ssara/mir-ir";
+import { Instruction, llvmCommutes } from "@ssara/mir-ir";
 import { COMMUTES } from "./generated/commutes.js";
 import type { OpcodeTable } from "./opcodes.js";
-import { fieldsOf, listOf, memoized } from "./table.js";
 
 /** Marks the form of a matrix instruction whose accumulator and result are VGPRs. The form without it has AGPRs. */
 const VGPR_FORM = "_vgprcd";
@@ -9,22 +8,18 @@ const VGPR_FORM = "_vgprcd";
 const RESULT_HALF = 8;
 const PACKED = /^V_(PK_|DOT)|_MIX/;
 
-const commuteOf = memoized((name: string) => {
-  const [opcode, order] = fieldsOf(COMMUTES, name);
-  return order === undefined ? undefined : { opcode: opcode || name, sources: listOf(order).map(Number) };
-});
+const commute = llvmCommutes(COMMUTES);
 
-function commuted(opcodeOf: OpcodeTable, { opcode, operands }: Instruction): Instruction[] {
-  const commute = commuteOf(opcode);
-  if (!commute || operands.length < commute.sources.length) return [];
-  const movesResultHalf = commute.sources.some((source, at) => {
-    const [own, other] = [operands[at], operands[source]];
+function commuted(opcodeOf: OpcodeTable, instr: Instruction): Instruction[] {
+  const { opcode, operands } = instr;
+  const form = commute(instr);
+  if (!form) return [];
+  const movesResultHalf = form.operands.some((other, at) => {
+    const own = operands[at];
     if (own.kind !== "immediate" || other.kind !== "immediate" || opcodeOf(opcode)?.operandClasses[at]) return false;
     return ((own.value ^ other.value) & RESULT_HALF) !== 0;
   });
-  if (movesResultHalf && !PACKED.test(opcode)) return [];
-  const reordered = operands.map((own, at) => operands[commute.sources[at]] ?? own);
-  return [new Instruction(commute.opcode, reordered)];
+  return movesResultHalf && !PACKED.test(opcode) ? [] : [form];
 }
 
 /** A matrix instruction in the other vector file's form, or any other with its sources commuted. */

@@ -68,7 +68,7 @@ it("moves a debug value to the slot of its spilled value", () => {
   const locations = (gpr: number) =>
     allocate(mirWith(body), { target: { limits: { gpr } } }).mir.match(/(?<=DBG_VALUE )[^!]*(?=, !)/g);
   expect(locations(8)).toEqual(["$x8, $noreg", "$x8, $noreg"]);
-  expect(locations(2)).toEqual(["$x10, $noreg", "%stack.0, 0"]);
+  expect(locations(2)).toEqual(["$x10, $noreg", "%stack.0, 0", "%stack.0, 0"]);
 });
 
 it("keeps the first of the variables that llc ran together on one object", () => {

@@ -1,4 +1,4 @@
-import { type Budget, FunctionError, type MachineFunction } from "@ssara/mir-ir";
+import { type Budget, cpuBudgets, type MachineFunction } from "@ssara/mir-ir";
 import { FPR, GPR } from "./registers.js";
 
 const RETURN_ADDRESS = 1;
@@ -22,25 +22,13 @@ export function budgetsOf(
   hasCalls: boolean,
   limits: Readonly<Record<string, number>>,
 ): Budget[] {
-  for (const [bank, limit] of Object.entries(limits)) {
-    if (limit === undefined) continue;
-    if (bank !== GPR.name && bank !== FPR.name)
-      throw new FunctionError(fn, `RISC-V has no register bank "${bank}" to limit; its banks are gpr and fpr`);
-    if (!Number.isInteger(limit) || limit < 0) throw new FunctionError(fn, `${limit} is not a number of ${bank}s`);
-  }
   // A function that calls has saved `ra` already.
-  const saved = hasCalls ? [RETURN_ADDRESS, ...CALLEE_SAVED] : [...CALLEE_SAVED, RETURN_ADDRESS];
-  const orders = [
-    [...CALLER_SAVED_GPRS, ...saved],
-    [...CALLER_SAVED_FPRS, ...CALLEE_SAVED],
+  const integers = hasCalls
+    ? { free: [...CALLER_SAVED_GPRS, RETURN_ADDRESS], calleeSaved: CALLEE_SAVED }
+    : { free: CALLER_SAVED_GPRS, calleeSaved: [...CALLEE_SAVED, RETURN_ADDRESS] };
+  const uses = [
+    { bank: GPR, ...integers, keptFirst: KEPT_FIRST[0] },
+    { bank: FPR, free: CALLER_SAVED_FPRS, calleeSaved: CALLEE_SAVED, keptFirst: KEPT_FIRST[1] },
   ];
-  return [GPR, FPR].map(({ name, index, firstUnit }) => {
-    const open = (numbers: readonly number[]): number[] =>
-      numbers.map((number) => firstUnit + number).filter((unit) => !reserved[unit]);
-    const units = open(orders[index]);
-    const limit = limits[name] ?? Infinity;
-    if (limit >= units.length) return { units, limit: units.length, reason: "all that are not reserved" };
-    const kept = [...new Set([...open(KEPT_FIRST[index]), ...units])].slice(0, limit);
-    return { units: units.filter((unit) => kept.includes(unit)), limit, reason: `the limit ${name}=${limit}` };
-  });
+  return cpuBudgets(fn, uses, (unit) => reserved[unit] === 1, limits);
 }

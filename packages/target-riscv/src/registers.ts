@@ -1,6 +1,14 @@
-import type { Bank, LaneRange, RegClass, RegisterOperand } from "@ssara/mir-ir";
-import { CLASSES, MASKS } from "./generated/tables.js";
-import { byName, fieldsOf, listOf, numbersOf } from "./table.js";
+import {
+  type Bank,
+  type LaneRange,
+  memoized,
+  packedBits,
+  packedFields,
+  packedList,
+  type RegClass,
+  type RegisterOperand,
+} from "@ssara/mir-ir";
+import { CLASSES, MASKS } from "./generated/registers.js";
 
 const BANK_SIZE = 32;
 /** `xN` is unit N. */
@@ -65,8 +73,8 @@ function parseRegister(name: string): Register | undefined {
 }
 
 function decodeClass(name: string): ScalarClass | undefined {
-  const fields = fieldsOf(CLASSES, name);
-  if (!fields) return undefined;
+  const fields = packedFields(CLASSES, name);
+  if (fields.length === 0) return undefined;
   const bank = fields[0] === "x" ? GPR : FPR;
   const bits = Number(fields[1]);
   return {
@@ -74,16 +82,16 @@ function decodeClass(name: string): ScalarClass | undefined {
     bank,
     bits,
     lanes: bank === GPR && bits === 128 ? 2 : 1,
-    firstUnits: numbersOf(fields[2]).map((number) => bank.firstUnit + number),
-    subregs: new Map(listOf(fields[3]).map((entry) => entry.split(":") as [string, string])),
+    firstUnits: packedBits(fields[2]).map((number) => bank.firstUnit + number),
+    subregs: new Map(packedList(fields[3]).map((entry) => entry.split(":") as [string, string])),
   };
 }
 
 /** The scalar registers and their classes, each decoded when it is first asked for. */
 export class Registers {
-  readonly named: (name: string) => Register | undefined = byName(parseRegister);
-  readonly classNamed: (name: string) => ScalarClass | undefined = byName(decodeClass);
-  readonly unitsOf: (name: string) => readonly number[] | undefined = byName((name) =>
+  readonly named: (name: string) => Register | undefined = memoized(parseRegister);
+  readonly classNamed: (name: string) => ScalarClass | undefined = memoized(decodeClass);
+  readonly unitsOf: (name: string) => readonly number[] | undefined = memoized((name: string) =>
     SPECIAL.includes(name) ? [FIRST_SPECIAL_UNIT + SPECIAL.indexOf(name)] : this.named(name)?.units,
   );
 
@@ -117,11 +125,11 @@ export class Registers {
    */
   clobbersOf(text: string, floatBits: number): number[] | undefined {
     const custom = /^CustomRegMask\((.*)\)$/.exec(text)?.[1].split(/[$,\s]+/);
-    const words = fieldsOf(MASKS, text);
-    if (!custom && !words) return undefined;
+    const words = packedFields(MASKS, text);
+    if (!custom && words.length === 0) return undefined;
     return [GPR, FPR].flatMap((bank) => {
       const view = { bank, bits: bank === GPR ? GPR.unitBits : floatBits };
-      const kept = numbersOf(words?.[bank === GPR ? 0 : 1 + WIDTHS.indexOf(floatBits)] ?? "0");
+      const kept = packedBits(words[bank === GPR ? 0 : 1 + WIDTHS.indexOf(floatBits)] ?? "0");
       return Array.from({ length: BANK_SIZE }, (_, number) => bank.firstUnit + number).filter(
         (unit) => unit !== 0 && !kept.includes(unit - bank.firstUnit) && !custom?.includes(registerName(view, unit)),
       );

@@ -8,6 +8,8 @@ import {
   type RegisterOperand,
   type SlotAccess,
   type StackObject,
+  slotMemory,
+  spillSlotOf,
 } from "@ssara/mir-ir";
 import type { Registers } from "./registers.js";
 
@@ -28,7 +30,7 @@ export function accessSlot(
   registers: Registers,
   kind: SlotAccess["kind"],
   register: RegisterOperand,
-  { id, alignment }: StackObject,
+  slot: StackObject,
 ): Instruction {
   const view = registers.viewOf(register);
   const opcodes = view && OPCODES[view.bank.name + view.bits];
@@ -36,22 +38,19 @@ export function accessSlot(
   register.set(OperandFlag.Def, kind === "reload");
   const instr = new Instruction(opcodes[kind === "spill" ? 0 : 1], [
     register,
-    Operands.stack(id),
+    Operands.stack(slot.id),
     Operands.immediate(0),
   ]);
-  const access = kind === "spill" ? `store (s${view.bits}) into` : `load (s${view.bits}) from`;
-  instr.memory = `(${access} %stack.${id}${alignment === view.bits / 8 ? "" : `, align ${alignment}`})`;
+  instr.memory = slotMemory(kind === "spill" ? "store" : "load", view.bits, slot);
   return instr;
 }
 
 /** Spills are ordinary stores and loads. Only the kind of their frame object tells them from the program's own. */
-export function slotAccessOf(fn: MachineFunction, { opcode, operands, block }: Instruction): SlotAccess | undefined {
+export function slotAccessOf(fn: MachineFunction, instr: Instruction): SlotAccess | undefined {
+  const { opcode, operands } = instr;
   const [register, slot, offset] = operands;
   if (slot?.kind !== "stack" || offset?.kind !== "immediate" || offset.value !== 0 || !isRegister(register))
     return undefined;
-  // The checker asks about the allocated twin of the function too.
-  const { stack } = block?.parent ?? fn;
-  const object = stack[slot.id]?.id === slot.id ? stack[slot.id] : stack.find(({ id }) => id === slot.id);
-  const pair = object?.type === "spill-slot" && Object.values(OPCODES).find((each) => each.includes(opcode));
+  const pair = spillSlotOf(fn, instr, slot) && Object.values(OPCODES).find((each) => each.includes(opcode));
   return pair ? { kind: opcode === pair[0] ? "spill" : "reload", register, slot: slot.id, firstLane: 0 } : undefined;
 }

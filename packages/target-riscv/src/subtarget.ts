@@ -1,6 +1,5 @@
-import { FunctionError, type MachineFunction, type TargetOptions } from "@ssara/mir-ir";
-import { FEATURES, PROCESSORS } from "./generated/tables.js";
-import { fieldsOf, listOf } from "./table.js";
+import { FunctionError, llvmFeatures, type MachineFunction, type TargetOptions } from "@ssara/mir-ir";
+import * as PROCESSORS from "./generated/processors.js";
 
 /** The processor with its features, and what the IR says of the function that runs on it. */
 export interface Subtarget {
@@ -21,16 +20,8 @@ export function subtargetOf(fn: MachineFunction, options: TargetOptions): Subtar
   const irFunction = fn.module?.irFunction(fn.name);
   const attributes = irFunction?.attributes ?? new Map<string, string>();
   const cpu = options.cpu || attributes.get("target-cpu") || "generic-rv64";
-  const defaults = fieldsOf(PROCESSORS, cpu);
-  if (!defaults) throw new FunctionError(fn, `"${cpu}" is not a RISC-V processor that LLVM 22 knows`);
-
-  const features = new Set(listOf(defaults[0]));
-  // clang lists every feature that is off, hundreds of them, and hardly any needs a look at the table.
-  for (const change of [...listOf(attributes.get("target-features")), ...listOf(options.features)]) {
-    const name = change.replace(/^[+-]/, "");
-    if (change.startsWith("-")) features.delete(name);
-    else for (const implied of listOf(fieldsOf(FEATURES, name)?.[0])) features.add(implied);
-  }
+  const features = llvmFeatures(PROCESSORS, cpu, [attributes.get("target-features"), options.features]);
+  if (!features) throw new FunctionError(fn, `"${cpu}" is not a RISC-V processor that LLVM 22 knows`);
   if (features.has("32bit")) refuseRv32(`the processor "${cpu}"`);
   return { cpu, features, callingConvention: irFunction?.callingConvention ?? "ccc", attributes };
 }

@@ -1,5 +1,5 @@
 import { FunctionError, type Instruction, type MachineFunction, type Operand } from "@ssara/mir-ir";
-import type { Opcode } from "./opcodes.js";
+import { opcodeNamed } from "./opcodes.js";
 import { FPR, type Registers } from "./registers.js";
 
 /** Vector opcodes, whether standard or a vendor's. The tables hold none of them. */
@@ -16,11 +16,7 @@ export interface Survey {
 }
 
 /** @throws FunctionError if the function has vector code. */
-export function survey(
-  fn: MachineFunction,
-  registers: Registers,
-  opcode: (name: string) => Opcode | undefined,
-): Survey {
+export function survey(fn: MachineFunction, registers: Registers): Survey {
   const refuseVector = (cause: string, instr: Instruction): never => {
     throw new FunctionError(fn, `the RISC-V vector extension is not supported, and ${cause} belongs to it`, instr);
   };
@@ -35,7 +31,7 @@ export function survey(
   let hasCalls = false;
   for (const block of fn.blocks) {
     for (let instr = block.first; instr; instr = instr.next) {
-      const info = opcode(instr.opcode);
+      const info = opcodeNamed(instr.opcode);
       if (!info && VECTOR_OPCODE.test(instr.opcode)) refuseVector(instr.opcode, instr);
       if (info?.isCall && !info.isReturn) hasCalls = true;
       for (const operand of instr.isDebug ? [] : instr.operands) {

@@ -2,8 +2,10 @@ import {
   Instruction,
   isRegister,
   type MachineFunction,
+  memoized,
   OperandFlag,
   Operands,
+  stackMapOperands,
   type Target,
   type TargetOptions,
 } from "@ssara/mir-ir";
@@ -11,15 +13,13 @@ import { budgetsOf } from "./budgets.js";
 import { compressibleSources, compressibleUnits } from "./compression.js";
 import { costsOf } from "./costs.js";
 import { bitwiseResultsOf, movesOf, swapByExclusiveOr } from "./moves.js";
-import { decodeOpcode } from "./opcodes.js";
+import { opcodeNamed as opcode } from "./opcodes.js";
 import { isRecomputable } from "./recompute.js";
 import { FIRST_SPECIAL_UNIT, FPR, GPR, Registers, registerName, UNIT_COUNT, type View } from "./registers.js";
 import { reservedUnits } from "./reserved.js";
 import { accessSlot, slotAccessOf } from "./spills.js";
-import { StackMaps } from "./stack-maps.js";
 import { subtargetOf } from "./subtarget.js";
 import { survey } from "./survey.js";
-import { byName } from "./table.js";
 import { unfoldReload, variantsOf } from "./variants.js";
 
 const NO_UNITS: readonly number[] = [];
@@ -34,11 +34,10 @@ const PAIR_HALVES = ["sub_gpr_even", "sub_gpr_odd"];
 export function riscvTarget(fn: MachineFunction, options: TargetOptions = {}): Target {
   const subtarget = subtargetOf(fn, options);
   const registers = new Registers();
-  const opcode = byName(decodeOpcode);
-  const { floatBits, hasCalls } = survey(fn, registers, opcode);
+  const { floatBits, hasCalls } = survey(fn, registers);
   const reserved = reservedUnits(fn, subtarget);
   const budgets = budgetsOf(fn, reserved, hasCalls, options.limits ?? {});
-  const clobbersOf = byName((text) => registers.clobbersOf(text, floatBits));
+  const clobbersOf = memoized((text: string) => registers.clobbersOf(text, floatBits));
   const compresses = subtarget.features.has("zca");
   const hasZcb = subtarget.features.has("zcb");
   const viewOf = (className: string): View => registers.classNamed(className) ?? { bank: GPR, bits: GPR.unitBits };
@@ -51,8 +50,8 @@ export function riscvTarget(fn: MachineFunction, options: TargetOptions = {}): T
     name: subtarget.cpu,
     banks: [GPR, FPR],
     unitCount: UNIT_COUNT,
-    costs: costsOf(subtarget, opcode),
-    slotOperands: new StackMaps(fn, registers),
+    costs: costsOf(subtarget),
+    slotOperands: stackMapOperands(fn, (operand) => registers.viewOf(operand)?.bits),
 
     regClass: registers.classNamed,
     subregLanes: (regClass, index) => registers.subregLanes(regClass, index),
@@ -89,7 +88,7 @@ export function riscvTarget(fn: MachineFunction, options: TargetOptions = {}): T
       const [old, replacement] = [registers.viewOf(current), registers.named(name)];
       return old !== undefined && old.bank === replacement?.bank && old.bits === replacement.bits;
     },
-    isRecomputable: (instr) => isRecomputable(fn, instr, opcode(instr.opcode)),
+    isRecomputable: (instr) => isRecomputable(fn, instr),
     movesOf: (instr) => movesOf(registers, instr),
     variantsOf,
     unfoldReload,

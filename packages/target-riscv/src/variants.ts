@@ -1,6 +1,5 @@
-import { Instruction, type Operand, Operands, PhysicalOperand, VirtualOperand } from "@ssara/mir-ir";
+import { Instruction, llvmCommutes, type Operand, Operands, PhysicalOperand, VirtualOperand } from "@ssara/mir-ir";
 import { COMMUTES } from "./generated/commutes.js";
-import { byName, fieldsOf, listOf } from "./table.js";
 
 /** LLVM reloads the source of an extension with the load that extends. By that load: the extension, and its other operands. */
 const EXTENSIONS = new Map<string, readonly [opcode: string, ...rest: Operand[]]>([
@@ -12,17 +11,12 @@ const EXTENSIONS = new Map<string, readonly [opcode: string, ...rest: Operand[]]
   ["LWU", ["ADD_UW", new PhysicalOperand("x0")]],
 ]);
 
-const commuteOf = byName((name) => {
-  const fields = fieldsOf(COMMUTES, name);
-  return fields && { opcode: fields[0] || name, sources: listOf(fields[1]).map(Number) };
-});
+const commute = llvmCommutes(COMMUTES);
 
 /** The instruction with its sources commuted, if LLVM can do that. */
-export function variantsOf({ opcode, operands }: Instruction): Instruction[] {
-  const commute = commuteOf(opcode);
-  if (!commute || operands.length < commute.sources.length) return [];
-  const reordered = operands.map((own, at) => operands[commute.sources[at]] ?? own);
-  return [new Instruction(commute.opcode, reordered)];
+export function variantsOf(instr: Instruction): Instruction[] {
+  const form = commute(instr);
+  return form ? [form] : [];
 }
 
 /** An extending load from a spill slot, as a whole reload and an extension. */

@@ -1,7 +1,7 @@
 import type { Dump, DumpedOpcode } from "./dump.js";
 import { type Constant, Pool, packTable } from "./pack.js";
 
-export function namesOfBits(value: string, bits: Readonly<Record<string, number>>): string[] {
+function namesOfBits(value: string, bits: Readonly<Record<string, number>>): string[] {
   return Object.keys(bits).filter((name) => (BigInt(value) >> BigInt(bits[name])) & 1n);
 }
 
@@ -54,19 +54,28 @@ export function opcodeTables(
  * For each wanted opcode that LLVM commutes, `OPCODE;SOURCES`: the opcode that it gets if that is another, and where
  * each operand comes from. Commuting twice gives the instruction back, so each entry also goes the other way.
  */
-export function commuteEntries({ commutes }: Dump, isWanted: (opcode: string) => boolean): [string, string][] {
+export function commuteTable({ forms }: Dump, isWanted: (opcode: string) => boolean): Constant {
   const entries = new Map<string, string>();
-  for (const { name, commuted, sources } of commutes) {
+  for (const { name, commuted, sources } of forms.commutes) {
     if (!isWanted(name) || sources.some((source, at) => sources[source] !== at)) continue;
     const order = sources.slice(0, sources.findLastIndex((source, at) => source !== at) + 1);
     entries.set(name, `${commuted === name ? "" : commuted};${order}`);
     if (commuted !== name) entries.set(commuted, `${name};${order}`);
   }
-  return [...entries];
+  return {
+    name: "COMMUTES",
+    comment: "Commutable opcode: the one that it becomes, if another; where each operand comes from.",
+    value: packTable(entries),
+  };
+}
+
+/** Numbers below 32 as the bits of one hexadecimal word. */
+export function packBits(numbers: readonly number[]): string {
+  return (numbers.reduce((bits, number) => bits | (1 << number), 0) >>> 0).toString(16);
 }
 
 /** The wanted ones among some features and all that they imply. */
-export function featureClosure(dump: Dump, roots: readonly string[], isWanted: (feature: string) => boolean): string[] {
+function featureClosure(dump: Dump, roots: readonly string[], isWanted: (feature: string) => boolean): string[] {
   const all = new Set(roots);
   for (const feature of all) for (const implied of dump.features[feature]) all.add(implied);
   return [...all].filter(isWanted).sort();

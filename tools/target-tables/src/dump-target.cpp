@@ -4,10 +4,9 @@
 //
 // Each CPU:FEATURES names a subtarget whose hardware mode is wanted. Sizes that depend on the mode come from the first.
 
-#include "llvm/CodeGen/MachineInstrBuilder.h"
-#include "llvm/CodeGen/MachineModuleInfo.h"
+#include "dump-forms.h"
+
 #include "llvm/CodeGen/MachineOperand.h"
-#include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
@@ -122,55 +121,26 @@ static json::Array dumpOpcodes(const Subtargets &Modes) {
   return All;
 }
 
-/// The largest allocatable class within an operand's, which is the one that the fewest rules restrict.
-static const TargetRegisterClass *roomiestClass(const TargetRegisterInfo &TRI, const TargetRegisterClass *Operand) {
-  const TargetRegisterClass *Best = nullptr;
-  for (const TargetRegisterClass *RC : TRI.regclasses())
-    if (RC->isAllocatable() && Operand->hasSubClassEq(RC) && (!Best || RC->getNumRegs() > Best->getNumRegs()))
-      Best = RC;
-  return Best;
-}
-
-/// Builds each commutable instruction from operands that all differ, and records where LLVM's commuting puts them.
-static json::Array dumpCommutes(TargetMachine &TM, Module &Functions) {
+/// With `FoldsMemory`, what a machine with memory operands has. The first subtarget is asked.
+static json::Object dumpForms(TargetMachine &TM, Module &Functions, bool FoldsMemory) {
   MachineModuleInfo MMI(&TM);
-  json::Array All;
-  for (Function &F : Functions) {
-    MachineFunction &MF = MMI.getOrCreateMachineFunction(F);
-    MachineBasicBlock *Block = MF.CreateMachineBasicBlock();
-    MF.push_back(Block);
-    MF.getRegInfo().freezeReservedRegs();
-    const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
-    const TargetRegisterInfo &TRI = *MF.getSubtarget().getRegisterInfo();
-    for (unsigned Opcode = TargetOpcode::GENERIC_OP_END + 1; Opcode < TII.getNumOpcodes(); ++Opcode) {
-      const MCInstrDesc &Desc = TII.get(Opcode);
-      // RISC-V's pseudo-instructions commute by rewriting an immediate, which must then be a valid one.
-      if (!Desc.isCommutable() || TII.getName(Opcode).starts_with("Pseudo"))
-        continue;
-      MachineInstrBuilder Built = BuildMI(Block, DebugLoc(), Desc);
-      for (auto [Index, Info] : enumerate(Desc.operands())) {
-        int Id = TII.getOpRegClassID(Info);
-        const TargetRegisterClass *RC = Id < 0 ? nullptr : roomiestClass(TRI, TRI.getRegClass(Id));
-        if (RC)
-          Built.addReg(MF.getRegInfo().createVirtualRegister(RC), getDefRegState(Index < Desc.getNumDefs()));
-        else
-          Built.addImm(Index);
-      }
-      std::vector<MachineOperand> Old(Built->explicit_operands().begin(), Built->explicit_operands().end());
-      if (TII.commuteInstruction(*Built)) {
-        json::Array Sources;
-        for (const MachineOperand &Now : Built->explicit_operands()) {
-          auto Same = find_if(Old, [&](const MachineOperand &Was) { return Was.isIdenticalTo(Now); });
-          Sources.push_back(Same == Old.end() ? -1 : Same - Old.begin());
-        }
-        All.push_back(json::Object{{"name", TII.getName(Opcode)},
-                                   {"commuted", TII.getName(Built->getOpcode())},
-                                   {"sources", std::move(Sources)}});
-      }
-      Built->eraseFromParent();
+  json::Array Commutes;
+  if (!FoldsMemory) {
+    for (Function &F : Functions) {
+      forms::Workbench Bench(MMI, F);
+      Bench.MF.getRegInfo().freezeReservedRegs();
+      forms::dumpCommutes(Bench, Commutes);
     }
+    return json::Object{{"commutes", std::move(Commutes)}, {"exchanges", json::Array()}, {"folds", json::Array()}};
   }
-  return All;
+  Function &Fast = *Functions.begin();
+  auto *Small = Function::Create(Fast.getFunctionType(), Function::ExternalLinkage, "small", Functions);
+  Small->copyAttributesFrom(&Fast);
+  Small->addFnAttr(Attribute::OptimizeForSize);
+  forms::Workbench ForSpeed(MMI, Fast), ForSize(MMI, *Small);
+  return json::Object{{"commutes", std::move(Commutes)},
+                      {"exchanges", forms::dumpExchanges(ForSpeed)},
+                      {"folds", forms::dumpFolds(ForSize, ForSpeed)}};
 }
 
 template <typename Entry> static json::Object dumpImplications(ArrayRef<Entry> Entries, const MCSubtargetInfo &STI) {
@@ -229,7 +199,7 @@ int main(int Count, char **Arguments) {
       {"subregIndices", dumpSubregIndices(TRI)},
       {"masks", dumpMasks(TRI)},
       {"opcodes", dumpOpcodes(Modes)},
-      {"commutes", dumpCommutes(*TM, Empty)},
+      {"forms", dumpForms(*TM, Empty, TT.isX86())},
       {"processors", dumpImplications(Modes[0]->getAllProcessorDescriptions(), *Modes[0])},
       {"features", dumpImplications(Modes[0]->getAllProcessorFeatures(), *Modes[0])}});
 }

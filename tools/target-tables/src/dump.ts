@@ -48,6 +48,29 @@ export interface DumpedCommute {
   readonly sources: readonly number[];
 }
 
+/** Two operands that LLVM can exchange. */
+export interface DumpedExchange {
+  readonly name: string;
+  readonly operands: readonly [number, number];
+  /** By the value of a last immediate operand, or alone if there is none: the new opcode and immediate, if it can. */
+  readonly results: readonly (readonly [opcode: string, immediate: number] | null)[];
+}
+
+/** An instruction after LLVM has folded a slot into one of its operands. Each immediate was its own index. */
+export interface DumpedFold {
+  readonly name: string;
+  readonly operand: number;
+  readonly folded: string;
+  /** The least that the slot must have, in bytes. */
+  readonly alignment: number;
+  /** Whether LLVM also folds it when it optimizes for speed. */
+  readonly isFast: boolean;
+  /** As in {@link DumpedCommute}. */
+  readonly sources: readonly number[];
+  /** For each explicit operand afterwards, its value if it is an immediate. */
+  readonly immediates: readonly (number | null)[];
+}
+
 /** What `dump-target.cpp` prints. */
 export interface Dump {
   readonly llvmVersion: string;
@@ -58,8 +81,12 @@ export interface Dump {
   readonly subregIndices: readonly { readonly name: string; readonly offset: number; readonly bits: number }[];
   readonly masks: readonly { readonly name: string; readonly preserved: readonly string[] }[];
   readonly opcodes: readonly DumpedOpcode[];
-  /** How LLVM commutes each opcode, once for each subtarget on which it does. */
-  readonly commutes: readonly DumpedCommute[];
+  /** A machine with memory operands has exchanges and folds. Any other has commutes, once for each subtarget. */
+  readonly forms: {
+    readonly commutes: readonly DumpedCommute[];
+    readonly exchanges: readonly DumpedExchange[];
+    readonly folds: readonly DumpedFold[];
+  };
   /** The features that each processor implies directly. */
   readonly processors: Readonly<Record<string, readonly string[]>>;
   /** The features that each feature implies directly. */

@@ -5,15 +5,18 @@ import { dumpTarget } from "./dump.js";
 import { askLlvm } from "./llvm-program.js";
 import type { Constant, TargetRecipe } from "./pack.js";
 import { amdgpuSchedules } from "./schedules/amdgpu.js";
+import { cpuSchedules } from "./schedules/cpu.js";
 import type { ScheduleDump } from "./schedules/dump.js";
-import { riscvSchedules } from "./schedules/riscv.js";
 import { amdgpu } from "./targets/amdgpu.js";
 import { riscv } from "./targets/riscv.js";
+import { x86 } from "./targets/x86.js";
 
-const RECIPES: Readonly<Record<string, TargetRecipe>> = { amdgpu, riscv };
+const RECIPES: Readonly<Record<string, TargetRecipe>> = { amdgpu, riscv, x86 };
 const SCHEDULES: Readonly<Record<string, (dump: ScheduleDump) => Constant[]>> = {
   amdgpu: amdgpuSchedules,
-  riscv: riscvSchedules,
+  // Without GlobalISel's opcodes, and those of RISC-V's vector extensions.
+  riscv: (dump) => cpuSchedules(dump, /^(G_|(Pseudo)?(\w+_)?V)/),
+  x86: (dump) => cpuSchedules(dump, /^G_/),
 };
 
 function render(llvmVersion: string, constants: readonly Constant[]): string {

@@ -29,13 +29,6 @@ export function packTable(entries: Iterable<readonly [key: string, value: string
   return text;
 }
 
-/** Rows of `KEY KEY ... =VALUE`. Each key has a space on both sides, so that one search for text finds it. */
-export function packRows(entries: readonly (readonly [key: string, value: string])[]): string {
-  const keysByValue = new Map<string, string>();
-  for (const [key, value] of entries) keysByValue.set(value, `${keysByValue.get(value) ?? " "}${key} `);
-  return [...keysByValue].map(([value, keys]) => `${keys}=${value}\n`).join("");
-}
-
 /** Gives each distinct string a short key, so that it is stored once. */
 export class Pool {
   private readonly keys = new Map<string, string>();

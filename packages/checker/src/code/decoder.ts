@@ -7,13 +7,15 @@ import {
   OperandFlag,
   type RegisterOperand,
   type Target,
+  type UnfoldedInstruction,
   unwindingCall,
 } from "@ssara/mir-ir";
 import { Frame } from "./frame.js";
 import { isUnwinderEntry } from "./landing-pads.js";
 import { Locations, NOWHERE } from "./locations.js";
 import { MoveDecoder } from "./move-decoder.js";
-import { type BlockCode, NONE, type PhiLane, Step } from "./step.js";
+import { PartDecoder } from "./part-decoder.js";
+import { type BlockCode, isExplicit, NONE, type PhiLane, Step, UNMATCHED } from "./step.js";
 import { type Vocabulary, type Word, widensResult } from "./vocabulary.js";
 
 const NO_PHIS: ReadonlyMap<number, PhiLane> = new Map();
@@ -24,6 +26,7 @@ export class Decoder {
   readonly locations: Locations;
   readonly moves: MoveDecoder;
   private readonly frame: Frame;
+  private readonly parts: PartDecoder | undefined;
   private readonly clobbers = new Map<readonly number[], { kept: number[]; lost: number[] }>();
   /** What {@link bind} gathers. A list that grows by pushes would keep room for many more than it holds. */
   private readonly operands: RegisterOperand[] = [];
@@ -36,7 +39,8 @@ export class Decoder {
   ) {
     this.locations = new Locations(fn, target, vocabulary.locationBits);
     this.frame = new Frame(fn);
-    this.moves = new MoveDecoder(fn, target, vocabulary, this.locations, this.frame);
+    this.parts = target.registerParts && new PartDecoder(target, target.registerParts, this.locations);
+    this.moves = new MoveDecoder(fn, target, vocabulary, this.locations, this.frame, this.parts);
   }
 
   decode(block: Block): BlockCode {
@@ -59,10 +63,10 @@ export class Decoder {
       }
       const restored = target.mask?.restoredAtBlockStart?.(instr);
       if (restored) steps.unshift(this.restoreAtStart(instr, restored, steps));
-      const step =
-        (target.unfoldReload && this.unfoldReload(instr, steps)) ??
-        this.decodeInstruction(target.slotOperands ? this.unfoldSlots(instr) : instr, word);
+      const step = (target.unfoldReload && this.unfoldReload(instr, steps)) ?? this.decodePlainly(instr, word, steps);
       if (step) steps.push(step);
+      const completion = step && step.kind !== "move" && this.parts?.completionOf(step);
+      if (completion) steps.push(completion);
       if (step && instr === unwinding) step.unwinds = true;
       if (info?.isBarrier && info.isTerminator) next = undefined;
     }
@@ -157,16 +161,57 @@ export class Decoder {
     return user;
   }
 
-  /** The instruction with a stand-in for each spill slot that it names in place of a register. */
-  private unfoldSlots(instr: Instruction): Instruction {
+  /**
+   * The step of an instruction in its plainest form, with a stand-in for each spill slot or constant that it names in
+   * place of a register. Adds the steps that must come before that.
+   */
+  private decodePlainly(written: Instruction, word: Word, steps: Step[]): Step | undefined {
+    const { target, parts } = this;
+    const instr = parts?.takeKeptPart(written, steps) ?? written;
+    const unfolded = this.unfold(instr);
+    const plain = target.plainFormOf?.(unfolded?.instr ?? instr);
+    const form = plain ?? unfolded?.instr;
+    if (!form) return this.decodeInstruction(instr, word);
+    // Messages name the block and the line.
+    form.block = instr.block;
+    form.line = instr.line;
+    // This step does nothing but stand for the instruction as it is written, which the rules for operands bind.
+    const rules = new Step("move", instr);
+    rules.operands = instr.operands.filter(isRegister).filter(isExplicit);
+    rules.forgets = (plain && parts?.destroyedBy(instr, plain)) || NONE;
+    steps.push(rules);
+    if (unfolded?.constant) this.loadConstant(instr, unfolded.constant, steps);
+    const step = this.decodeInstruction(form, this.vocabulary.wordOf(form.opcode), plain !== undefined);
+    if (step) step.isDerived = plain !== undefined || unfolded?.constant !== undefined;
+    return step;
+  }
+
+  private unfold(instr: Instruction): UnfoldedInstruction | undefined {
     const unfolded = this.target.slotOperands?.unfold(instr);
-    if (!unfolded) return instr;
+    if (!unfolded) return undefined;
     for (const { slot } of unfolded.slots.values())
-      if (this.vocabulary.isExposed(this.frame.positionOf(slot))) return instr;
+      if (this.vocabulary.isExposed(this.frame.positionOf(slot))) return undefined;
     for (const [operand, { slot, bits }] of unfolded.slots) this.locations.addStandIn(operand, slot, bits);
-    // Messages name the block.
-    unfolded.instr.block = instr.block;
-    return unfolded.instr;
+    return unfolded;
+  }
+
+  /** All loads from one constant address agree on the bits that they share. Bits that are not read equal anything. */
+  private loadConstant(
+    instr: Instruction,
+    constant: NonNullable<UnfoldedInstruction["constant"]>,
+    steps: Step[],
+  ): void {
+    const { locations, vocabulary } = this;
+    const all = locations.addTemporary(constant.operand, constant.registerBits);
+    const count = locations.countIn(constant.bits);
+    const { fill, address } = constant;
+    const load =
+      fill === undefined
+        ? this.bind(new Step("compute", instr, vocabulary.wordOf("a constant").signature), address, NONE)
+        : Object.assign(new Step("move", instr), { reads: new Array(count).fill(locations.zero + fill) });
+    steps.push(Object.assign(load, { writes: all.slice(0, count), isDerived: true }));
+    if (count < all.length)
+      steps.push(Object.assign(new Step("compute", instr, UNMATCHED), { writes: all.slice(count) }));
   }
 
   private restoreAtStart(instr: Instruction, saved: RegisterOperand, earlier: readonly Step[]): Step {
@@ -182,11 +227,12 @@ export class Decoder {
     return step;
   }
 
-  private decodeInstruction(instr: Instruction, word: Word): Step | undefined {
+  /** @param isPlainForm Whether its implicit operands count as they are, whatever others of its opcode have. */
+  private decodeInstruction(instr: Instruction, word: Word, isPlainForm = false): Step | undefined {
     const { moves } = this;
     const { opcode } = instr;
     if (opcode === "KILL" || opcode === "IMPLICIT_DEF") return moves.decodeUndefinition(instr);
-    if (TUPLE_OPCODES.has(opcode)) return moves.decodeTuple(instr);
+    if (TUPLE_OPCODES.has(opcode)) return this.parts?.decodeMove(instr) ?? moves.decodeTuple(instr);
     const maskEffect = this.target.mask?.effectOf(instr);
     if (!maskEffect) {
       const copy = moves.decodeCopy(instr);
@@ -194,7 +240,8 @@ export class Decoder {
       const isPure = this.vocabulary.isPure(instr, word, this.frame);
       const transfer = isPure && !word.info?.mayLoad ? undefined : moves.decodeTransfer(instr);
       if (transfer) return transfer;
-      if (isPure || (opcode === "COPY" && this.changesWidth(instr))) return this.decodeComputation(instr, word);
+      if (isPure || (opcode === "COPY" && this.changesWidth(instr)))
+        return this.decodeComputation(instr, word, isPlainForm);
     }
     const step = this.bind(new Step("effect", instr, word.signature), instr.operands);
     step.maskEffect = maskEffect;
@@ -209,9 +256,9 @@ export class Decoder {
     return written.length !== read.length && this.locations.isMasked(written[0]);
   }
 
-  private decodeComputation(instr: Instruction, word: Word): Step {
+  private decodeComputation(instr: Instruction, word: Word, isPlainForm: boolean): Step {
     const { vocabulary, locations } = this;
-    const implicit = word.implicit ?? vocabulary.writtenImplicitOperands(instr);
+    const implicit = (isPlainForm ? undefined : word.implicit) ?? vocabulary.writtenImplicitOperands(instr);
     const step = this.bind(new Step("compute", instr, word.signature), instr.operands, implicit);
     const window = word.info?.mayLoad ? this.target.loadWindowOf?.(instr) : undefined;
     if (window) {

@@ -15,6 +15,8 @@ import { NONE } from "./step.js";
 /** In a list of locations that are read: an `undef` operand. */
 export const NOWHERE = -1;
 
+const FIRST_PART_BITS = 8;
+
 export function run(first: number, length: number): number[] {
   const numbers = new Array<number>(length);
   for (let at = 0; at < length; at++) numbers[at] = first + at;
@@ -24,7 +26,7 @@ export function run(first: number, length: number): number[] {
 /** The size in bits of the smallest unit, or of a narrower register that one of the functions has. */
 export function smallestSize(functions: readonly MachineFunction[], target: Target): number {
   const names = new Set<string>();
-  for (const fn of target.registerBits ? functions : []) {
+  for (const fn of target.registerBits && !target.registerParts ? functions : []) {
     for (const className of new Set(fn.registers.map((register) => register.className))) {
       const regClass = target.regClass(className);
       if (regClass) names.add(target.registerName(regClass, regClass.firstUnits[0]));
@@ -41,11 +43,14 @@ export function smallestSize(functions: readonly MachineFunction[], target: Targ
 /**
  * Numbers the places that can hold a value in one function: physical registers, virtual ones, then slots. All have
  * the size of the smallest unit or register in use, so that a copy between banks pairs them one to one. The physical ones
- * have the same numbers in every function.
+ * have the same numbers in every function. On a machine with {@link Target.registerParts}, a register is cut after 8
+ * bits and at each power of two from there, which pairs them as well.
  */
 export class Locations {
   /** The locations below this are physical. */
   readonly physicalCount: number;
+  /** A location that always holds zeros. The next always holds ones. */
+  readonly zero: number;
   /** The locations of the execution mask. */
   readonly mask: readonly number[];
   /** By the location of a masked register and by thread, what {@link ofThread} has made. */
@@ -80,8 +85,11 @@ export class Locations {
         unitOfLocation.push(unit);
       }
     }
-    this.physicalCount = this.count;
     this.firstOfUnit.push(this.count);
+    this.zero = this.create(false);
+    this.create(false);
+    unitOfLocation.push(-1, -1);
+    this.physicalCount = this.count;
     this.mask = this.ofUnits(target.mask?.units ?? []);
   }
 
@@ -100,7 +108,7 @@ export class Locations {
 
   /** Whether it is a reserved register that holds a value of the program, as a stack pointer does. */
   isGuarded(location: number): boolean {
-    if (location >= this.physicalCount) return false;
+    if (location >= this.zero) return false;
     const { target, guarded } = this;
     const unit = this.unitOfLocation[location];
     guarded[unit] ??= target.isReserved(unit) && !target.isConstant(unit) && !target.isTemporary?.(unit);
@@ -108,7 +116,7 @@ export class Locations {
   }
 
   isConstant(location: number): boolean {
-    return location < this.physicalCount && this.target.isConstant(this.unitOfLocation[location]);
+    return location < this.zero && this.target.isConstant(this.unitOfLocation[location]);
   }
 
   /** The physical locations that the function's operands name. */
@@ -136,7 +144,7 @@ export class Locations {
     if (!locations) {
       const units = this.target.registerUnits(operand.name);
       if (!units) throw new FunctionError(this.fn, `${this.target.name} has no register $${operand.name}`, instr);
-      locations = this.ofUnits(units).slice(0, this.widthOf(operand.name));
+      locations = this.ofUnits(units).slice(this.offsetOf(operand.name)).slice(0, this.widthOf(operand.name));
       this.byName.set(operand.name, locations);
     }
     return locations;
@@ -147,9 +155,11 @@ export class Locations {
     const { bank, lanes } = regClass;
     const locations = run(
       this.masked.length,
-      (lanes === 1 && this.widthOfClass(regClass)) || lanes * this.partsOf(bank),
+      (lanes === 1 && this.target.registerBits && this.widthOf(this.anyNameIn(regClass))) || lanes * this.partsOf(bank),
     );
-    for (let at = 0; at < locations.length; at++) this.masked.push(bank.masked);
+    // Even a narrow value's register has upper bits, and a wider value that it is copied to may count on their zeros.
+    const count = this.target.registerParts ? this.partsOf(bank) : locations.length;
+    for (let at = 0; at < count; at++) this.masked.push(bank.masked);
     this.byRegister[register.id] = locations;
     return locations;
   }
@@ -162,8 +172,9 @@ export class Locations {
     if (!range) return undefined;
     const all = this.byRegister[register.id] ?? NONE;
     const parts = all.length / regClass.lanes;
-    const narrow = target.registerBits && this.widthOfClass(target.subregClass(regClass, index));
-    return all.slice(range.first * parts, range.first * parts + Math.min(range.count * parts, narrow ?? all.length));
+    const name = this.anyNameIn(target.registerBits && target.subregClass(regClass, index));
+    const first = range.first * parts + this.offsetOf(name);
+    return all.slice(first, first + Math.min(range.count * parts, this.widthOf(name) ?? all.length));
   }
 
   ofSlot({ slot, firstLane, register }: SlotAccess, instr: Instruction): readonly number[] {
@@ -174,7 +185,35 @@ export class Locations {
 
   /** Lets an operand stand for the first bits of a slot. */
   addStandIn(operand: RegisterOperand, slot: number, bits: number): void {
-    this.standIns.set(operand, this.inSlot(slot, 0, Math.floor(bits / this.bits), false));
+    this.standIns.set(
+      operand,
+      this.inSlot(slot, 0, this.target.registerParts ? this.countIn(bits) : Math.floor(bits / this.bits), false),
+    );
+  }
+
+  /** Lets an operand stand for a place of its own. */
+  addTemporary(operand: RegisterOperand, bits: number): readonly number[] {
+    const locations = Array.from({ length: this.countIn(bits) }, () => this.create(false));
+    this.standIns.set(operand, locations);
+    return locations;
+  }
+
+  /** How many locations the first bits of a register take. */
+  countIn(bits: number): number {
+    return this.target.registerParts ? 1 + Math.ceil(Math.log2(bits / FIRST_PART_BITS)) : Math.ceil(bits / this.bits);
+  }
+
+  /** How many bits the first locations of a register have. */
+  bitsIn(count: number): number {
+    return this.target.registerParts && count > 0 ? FIRST_PART_BITS << (count - 1) : count * this.bits;
+  }
+
+  /** On a machine with register parts, all locations of the unit that an operand names some of. */
+  unitOf(operand: RegisterOperand, instr: Instruction): readonly number[] {
+    const own = this.of(operand, instr);
+    if (operand.kind === "virtual")
+      return run(this.byRegister[operand.register.id]?.[0] ?? 0, this.partsOf(this.bankOf(operand)));
+    return this.isStandIn(operand) ? own : this.ofUnits([this.unitOfLocation[own[0]]]);
   }
 
   isStandIn(operand: RegisterOperand): boolean {
@@ -195,6 +234,9 @@ export class Locations {
 
   /** What a definition leaves undefined: the other lanes if it says so, or the rest of the unit of a narrow register. */
   lostBy(result: RegisterOperand, instr: Instruction): readonly number[] {
+    const { registerParts } = this.target;
+    if (registerParts)
+      return registerParts.restAfter(instr, result) === "undefined" ? this.unitOf(result, instr) : NONE;
     if (result.kind === "virtual")
       return (result.subreg && result.flags & OperandFlag.Undef && this.byRegister[result.register.id]) || NONE;
     if (!this.target.registerBits) return NONE;
@@ -233,23 +275,26 @@ export class Locations {
     throw new FunctionError(this.fn, cause, instr);
   }
 
-  private widthOfClass(regClass: RegClass | undefined): number | undefined {
-    return (
-      this.target.registerBits && regClass && this.widthOf(this.target.registerName(regClass, regClass.firstUnits[0]))
-    );
+  private anyNameIn(regClass: RegClass | undefined): string {
+    return regClass ? this.target.registerName(regClass, regClass.firstUnits[0]) : "";
   }
 
   private widthOf(name: string): number | undefined {
     const bits = this.target.registerBits?.(name);
-    return bits && Math.ceil(bits / this.bits);
+    return bits && this.countIn(bits);
+  }
+
+  private offsetOf(name: string): number {
+    const bit = this.target.registerParts?.firstBitOf(name);
+    return bit ? this.countIn(bit) : 0;
   }
 
   private bankOfUnit(unit: number): Bank | undefined {
     return this.target.banks.find(({ firstUnit, unitCount }) => unit >= firstUnit && unit < firstUnit + unitCount);
   }
 
-  /** A unit in no bank, such as the mask, is taken to be as large as those of the first bank. */
-  private partsOf(bank: Bank = this.target.banks[0]): number {
-    return Math.ceil(bank.unitBits / this.bits);
+  /** A unit in no bank is taken to be as large as those of the first bank, since it may be the mask. */
+  private partsOf(bank?: Bank): number {
+    return !bank && this.target.registerParts ? 1 : this.countIn((bank ?? this.target.banks[0]).unitBits);
   }
 }

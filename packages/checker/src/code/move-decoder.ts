@@ -7,12 +7,14 @@ import {
   type Move,
   type Operand,
   OperandFlag,
+  type RegisterOperand,
   type SlotAccess,
   type Target,
   type ThreadAccess,
 } from "@ssara/mir-ir";
 import type { Frame } from "./frame.js";
 import { type Locations, NOWHERE } from "./locations.js";
+import type { PartDecoder } from "./part-decoder.js";
 import { isExplicit, type PhiLane, Step } from "./step.js";
 import type { Vocabulary } from "./vocabulary.js";
 
@@ -28,10 +30,13 @@ export class MoveDecoder {
     private readonly vocabulary: Vocabulary,
     private readonly locations: Locations,
     private readonly frame: Frame,
+    private readonly parts: PartDecoder | undefined,
   ) {}
 
   /** The step of a copy or a swap. */
   decodeCopy(instr: Instruction): Step | undefined {
+    const partial = this.parts?.decodeMove(instr);
+    if (partial) return partial;
     const moves = this.target.movesOf(instr) ?? this.movesWithoutNotes(instr);
     return moves && this.decodeMoves(instr, moves);
   }
@@ -112,12 +117,14 @@ export class MoveDecoder {
     for (const instr of block.phis()) {
       const { operands } = instr;
       if (!isRegister(operands[0])) throw new FunctionError(this.fn, "a PHI must define a register", instr);
-      this.locations.of(operands[0], instr).forEach((location, lane) => {
+      const all = (operand: RegisterOperand): readonly number[] =>
+        this.parts ? this.locations.unitOf(operand, instr) : this.locations.of(operand, instr);
+      all(operands[0]).forEach((location, lane) => {
         const sources = new Map<Block, number>();
         for (let at = 1; at + 1 < operands.length; at += 2) {
           const [value, from] = [operands[at], operands[at + 1]];
           if (!isRegister(value) || from.kind !== "block") continue;
-          sources.set(from.block, this.locations.readsOf(value, instr)[lane] ?? NOWHERE);
+          sources.set(from.block, value.isRead ? (all(value)[lane] ?? NOWHERE) : NOWHERE);
         }
         phis.set(location, { instr, sources });
       });
@@ -145,7 +152,8 @@ export class MoveDecoder {
   private decodeSlotAccess(instr: Instruction): Step | undefined {
     const access = this.target.slotAccessOf(instr);
     if (!access || this.vocabulary.isExposed(this.frame.positionOf(access.slot))) return undefined;
-    return this.transfer(instr, access, this.locations.ofSlot(access, instr));
+    const slot = this.locations.ofSlot(access, instr);
+    return this.parts?.decodeAccess(instr, access, slot) ?? this.transfer(instr, access, slot);
   }
 
   /** Where the original has such accesses, their registers are the program's own, and they are matched as effects. */

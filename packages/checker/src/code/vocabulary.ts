@@ -11,14 +11,14 @@ import { Frame } from "./frame.js";
 import { unitsSetByUnwinder } from "./landing-pads.js";
 import { EMPTY_SIGNATURE, Signatures } from "./signatures.js";
 
-/** Whether an implicit definition only tells liveness that the explicit one is part of a larger register. */
+/** Whether an implicit definition only tells liveness of another register that overlaps the explicit one. */
 export function widensResult(target: Target, instr: Instruction, operand: PhysicalOperand): boolean {
   if (!operand.isDef || !operand.has(OperandFlag.Implicit)) return false;
   const units = target.registerUnits(operand.name) ?? [];
   for (const result of instr.operands) {
     if (result.kind !== "physical" || !result.isDef || result.has(OperandFlag.Implicit)) continue;
     const own = target.registerUnits(result.name) ?? [];
-    if (own.length < units.length && units.includes(own[0])) return true;
+    if ((own.length < units.length || target.registerParts) && units.includes(own[0])) return true;
   }
   return false;
 }
@@ -111,7 +111,8 @@ export class Vocabulary {
       const operand = operands[at];
       const { kind } = operand;
       if (kind === "virtual") {
-        if (operand.flags & OperandFlag.Implicit && operand.isRead) word.readsHiddenVirtuals = true;
+        if (operand.flags & OperandFlag.Implicit && operand.isRead && !this.target.registerParts)
+          word.readsHiddenVirtuals = true;
       } else if (kind === "physical") {
         if (inOrder < known.length && isSame(operand, known[inOrder])) inOrder++;
       } else if (kind === "stack" && !this.target.slotAccessOf(instr))

@@ -176,7 +176,7 @@ export class Explainer {
     for (let at = 0; at < widths.length && rest >= 0; rest -= widths[at++]) {
       if (rest >= widths[at]) continue;
       const name = nameOf(step[list][at]);
-      const bits = widths[at] > 1 ? `bits ${rest * locations.bits}-${(rest + 1) * locations.bits - 1}` : "";
+      const bits = widths[at] > 1 ? `bits ${locations.bitsIn(rest)}-${locations.bitsIn(rest + 1) - 1}` : "";
       return { name: bits ? `${name} (${bits})` : name, bits, isIdle };
     }
     return undefined;
@@ -202,6 +202,8 @@ export class Explainer {
       case "lost":
         return `${this.describe(value.was, side)}, but from a later time`;
       case "argument":
+        if (value.location >= this.sides[side].locations.zero)
+          return value.location === this.sides[side].locations.zero ? "zero" : "all ones";
         return `what ${this.sides[side].locations.nameOf(value.location)} held when the function was entered`;
       case "result":
         return resultOf(value.steps[side], value.lane);

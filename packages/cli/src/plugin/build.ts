@@ -12,10 +12,11 @@ import { findCompiler, findLlvm, type Llvm, type LlvmChoice } from "./llvm.js";
 
 const LOADER = "loader.cpp";
 
-/** For each architecture that ssara describes, the passes just before and just after LLVM's allocators. */
+/** For each architecture that ssara describes, the passes just before and just after LLVM's allocators, and whether it may be a GPU's host. */
 const ANCHORS = [
-  ["amdgcn", "amdgpu-pre-ra-long-branch-reg", "amdgpu-mark-last-scratch-load"],
-  ["riscv64", "machine-scheduler", "stack-slot-coloring"],
+  ["amdgcn", "amdgpu-pre-ra-long-branch-reg", "amdgpu-mark-last-scratch-load", false],
+  ["riscv64", "machine-scheduler", "stack-slot-coloring", true],
+  ["x86_64", "machine-scheduler", "stack-slot-coloring", true],
 ];
 
 export interface PluginRequest extends LlvmChoice {
@@ -51,7 +52,7 @@ export async function pluginPath(request: PluginRequest = {}): Promise<string> {
   const settings = [
     `const char *const Library = ${literal(library)};`,
     `const char *const Command[] = {${command.map(literal)}, nullptr};`,
-    `const ssara::Anchor Anchors[] = {${ANCHORS.map((anchor) => `{${anchor.map(literal)}}`)}, {}};\n`,
+    `const ssara::Anchor Anchors[] = {${ANCHORS.map((anchor) => `{${anchor.map((each) => (typeof each === "string" ? literal(each) : each))}}`)}, {}};\n`,
   ].join("\n");
   return cached("ssara.so", settings, async (path, scratch) => {
     await writeFile(join(scratch, "settings.inc"), settings);

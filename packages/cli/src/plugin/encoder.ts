@@ -10,6 +10,8 @@ const SLOT_ACCESS = /\((load|store) \(s(\d+)\) (?:from|into) %stack\.(\d+)(?: \+
 interface Original extends Pick<Instruction, "opcode" | "flags" | "annotations" | "memory"> {
   readonly position: Origin;
   isTaken: boolean;
+  /** How many instructions have come of it. */
+  count: number;
 }
 
 /** Remembers a function as the plugin sent it, and later tells the plugin what has become of it. */
@@ -26,7 +28,15 @@ export class Encoder {
   ) {
     for (const block of fn.blocks) {
       for (const { line, opcode, flags, annotations, memory } of block.instructions())
-        this.originals.set(line, { position: this.originals.size, opcode, flags, annotations, memory, isTaken: false });
+        this.originals.set(line, {
+          position: this.originals.size,
+          opcode,
+          flags,
+          annotations,
+          memory,
+          isTaken: false,
+          count: 0,
+        });
     }
     this.objectCount = fn.stack.length;
     this.functionInfo = JSON.stringify(fn.fields.map(FUNCTION_INFO));
@@ -40,6 +50,10 @@ export class Encoder {
   encode(): NewFunction {
     const { fn } = this;
     this.pinVectorRegisters();
+    for (const { line } of fn.blocks.flatMap((block) => block.instructions())) {
+      const original = this.originals.get(line);
+      if (original) original.count++;
+    }
     return {
       fields: this.encodeFields(),
       blocks: fn.blocks.map((block) => ({
@@ -75,8 +89,13 @@ export class Encoder {
     const { opcode, memory } = instr;
     const original = this.originals.get(instr.line);
     const isLike = original?.flags === instr.flags && memory.startsWith(original.memory);
+    // Another form of the instruction keeps its number for debug values, and what LLVM knows of it as a call.
+    // Its clones are given its memory operands, so it gains none while it has any.
     const isOrigin =
-      isLike && !original.isTaken && original.opcode === opcode && original.annotations === instr.annotations;
+      isLike &&
+      !original.isTaken &&
+      original.annotations === instr.annotations &&
+      (original.count === 1 || memory === original.memory);
     if (isOrigin) original.isTaken = true;
     return {
       opcode,

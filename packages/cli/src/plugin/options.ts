@@ -8,6 +8,7 @@ export const PLUGIN_OPTIONS = {
   strict: { type: "boolean" },
   "no-proof": { type: "boolean" },
   audit: { type: "boolean" },
+  host: { type: "boolean" },
   "save-temps": { type: "string" },
   report: { type: "string" },
   ...EFFORT_OPTION,

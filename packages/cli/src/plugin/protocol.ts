@@ -49,7 +49,7 @@ export interface NewInstruction {
   readonly operands: readonly NewOperand[];
   /** The instruction that it came from, which gives it its source location. */
   readonly origin?: Origin;
-  /** Whether it is that very instruction, with new operands. */
+  /** Whether it is that very instruction, with new operands and perhaps another opcode. */
   readonly isOrigin?: boolean;
   /** Whether it is another one, but has the origin's flags and memory operands. */
   readonly isLikeOrigin?: boolean;

@@ -35,3 +35,9 @@ export function splitDebugValue(
   instr.remove();
   return fragments;
 }
+
+/** Takes from a clone the number by which LLVM's debug values name the original, and returns the clone. */
+export function withoutDebugNumber(clone: Instruction): Instruction {
+  clone.annotations = clone.annotations.replace(/debug-instr-number \d+(, )?/, "").replace(/, $/, "");
+  return clone;
+}

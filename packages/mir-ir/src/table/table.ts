@@ -8,6 +8,7 @@ import type { Journal } from "../ir/journal.js";
 import { OperandFlag, type VirtualOperand } from "../ir/operand.js";
 import type { VirtualRegister } from "../ir/register.js";
 import { NO_ENTRIES, withRoom } from "../support/arrays.js";
+import { definesWhole } from "../target/register-parts.js";
 import type { OpcodeInfo } from "../target/semantics.js";
 import type { Target } from "../target/target.js";
 import { Numbering } from "./numbering.js";
@@ -197,7 +198,7 @@ export class FunctionTable {
       const width = isPart ? range.count : sizes[register];
       const source = isPhi && at + 1 < operands.length ? operands[at + 1] : undefined;
       const place = source?.kind === "block" ? source.block.index : block.index;
-      const weight = flags & OperandFlag.Def ? (subreg ? PARTIAL_WEIGHT : 1) : 0;
+      const weight = flags & OperandFlag.Def ? (definesWhole(this.target, operand) ? 1 : PARTIAL_WEIGHT) : 0;
       this.knownUses[register] = undefined;
       const isSame =
         isKnown &&

@@ -46,6 +46,8 @@ export interface LaneRange {
 export interface Budget {
   /** The units that may be allocated, the cheapest to use first. */
   readonly units: readonly number[];
+  /** Those of them that the function must save and restore if it uses them at all. */
+  readonly calleeSaved?: readonly number[];
   /** The bound in registers, which also covers reserved ones and those kept for other banks' spills. */
   readonly limit: number;
   /** Why the bound is what it is, as a phrase for people, such as `"amdgpu-num-vgpr"="64"`. */

@@ -63,6 +63,8 @@ export interface SlotAccess {
   readonly slot: number;
   /** The lane of the slot that goes with the register's lowest lane. */
   readonly firstLane: number;
+  /** How many bits it stores or loads, if that is not what the register's name has. */
+  readonly bits?: number;
 }
 
 /** A spill of an unmasked register into one thread's copy of a masked one, or a reload from there. */

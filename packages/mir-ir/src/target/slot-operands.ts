@@ -1,5 +1,5 @@
 import type { Instruction } from "../ir/instruction.js";
-import type { RegisterOperand } from "../ir/operand.js";
+import type { Operand, RegisterOperand } from "../ir/operand.js";
 import type { StackObject } from "../ir/register.js";
 
 /** An instruction that names spill slots, as it would be with registers in their places. */
@@ -16,6 +16,19 @@ export interface UnfoldedInstruction {
       readonly bits: number;
     }
   >;
+  /** The operand that stands in for memory that never changes, if one does. */
+  readonly constant?: {
+    /** That operand. */
+    readonly operand: RegisterOperand;
+    /** The operands that say where the memory is. */
+    readonly address: readonly Operand[];
+    /** Whether all its bits are known to be zeros, or all ones. */
+    readonly fill: 0 | 1 | undefined;
+    /** How many bits are read. */
+    readonly bits: number;
+    /** The width of a register in its place, which may be more. */
+    readonly registerBits: number;
+  };
 }
 
 /** Operands that may be spill slots in place of registers, as those of a stack map. They need no reload. */
@@ -36,6 +49,12 @@ export interface SlotOperands {
    * @returns `instr` itself, changed, or another instruction to take its place.
    */
   fold(instr: Instruction, slots: ReadonlyMap<number, StackObject>): Instruction;
-  /** The reverse, for the checker, if the instruction names a spill slot in this way. It leaves `instr` as it is. */
+  /**
+   * An instruction that makes an access itself, in place of the operand at `index`, if there is one. The access is a
+   * reload or a load of a constant for a use, and a spill for a result. A use that is tied to that result then reads the
+   * same slot. It leaves both as they are.
+   */
+  absorb?(instr: Instruction, index: number, access: Instruction): Instruction | undefined;
+  /** The reverse, for the checker, if the instruction names a spill slot or a constant in this way. It leaves `instr` as it is. */
   unfold(instr: Instruction): UnfoldedInstruction | undefined;
 }

@@ -7,6 +7,7 @@ import type { Carriers } from "./carriers.js";
 import type { CostModel } from "./costs.js";
 import type { EffectOrder } from "./effect-order.js";
 import type { LateLoads } from "./late-loads.js";
+import type { RegisterParts } from "./register-parts.js";
 import type { Bank, Budget, LaneRange, RegClass } from "./registers.js";
 import type { BitwiseResult, Hazards, MaskModel, Move, Occupancy, OpcodeInfo, SlotAccess } from "./semantics.js";
 import type { SlotOperands } from "./slot-operands.js";
@@ -55,6 +56,8 @@ export interface Target {
   readonly lateLoads?: LateLoads;
   /** The operands that may be spill slots, on a machine that has any. */
   readonly slotOperands?: SlotOperands;
+  /** The parts of a unit, on a machine where writing one may keep or clear the others. */
+  readonly registerParts?: RegisterParts;
 
   /** The same machine as another function sees it, such as a clone. For its own function, it gives itself. */
   forFunction?(fn: MachineFunction): Target;
@@ -125,6 +128,16 @@ export interface Target {
    * the instruction's own operand objects, and does the same if they hold the same values. The checker accepts any of them.
    */
   variantsOf?(instr: Instruction): readonly Instruction[];
+  /**
+   * A plainer instruction with the same explicit results, where several opcodes compute one thing. It has only the
+   * implicit results that may be read. The checker compares these forms.
+   */
+  plainFormOf?(instr: Instruction): Instruction | undefined;
+  /**
+   * For an instruction on physical registers whose result is tied to an input: one that reads that input from the
+   * unit of `source` instead, and so needs no copy before it.
+   */
+  untiedFormOf?(instr: Instruction, source: string): Instruction | undefined;
   /** For an instruction that a reload was folded into: that reload, and the instruction as it was, which reads its result. */
   unfoldReload?(instr: Instruction): readonly [reload: Instruction, user: Instruction] | undefined;
   /** What the instruction copies, if copying is all that it does: one move, or two for a swap. */

@@ -2,6 +2,7 @@ import type { MachineFunction } from "../ir/function.js";
 import type { Instruction } from "../ir/instruction.js";
 import { isRegister, type Operand, OperandFlag, type PhysicalOperand, type VirtualOperand } from "../ir/operand.js";
 import { tiedDefOf } from "../target/queries.js";
+import { definesWhole } from "../target/register-parts.js";
 import type { Target } from "../target/target.js";
 import type { Report } from "./verify.js";
 
@@ -45,12 +46,14 @@ export class OperandChecker {
     return undefined;
   }
 
-  private faultInVirtual(instr: Instruction, { register, subreg, isDef }: VirtualOperand): string | undefined {
+  private faultInVirtual(instr: Instruction, operand: VirtualOperand): string | undefined {
+    const { register, subreg, isDef } = operand;
     const { fn, target, defined } = this;
     if (fn.registers[register.id] !== register) return `%${register.name} is a register of another function`;
     if (defined && isDef && instr.opcode !== "BUNDLE") {
       if (defined[register.id]++) return `%${register.name} is defined twice, but the function states SSA form`;
-      if (subreg) return `%${register.name} is defined in part, but the function states SSA form`;
+      if (!definesWhole(target, operand))
+        return `%${register.name} is defined in part, but the function states SSA form`;
     }
     const regClass = target.regClass(register.className);
     // A generic register has a type, and at most a bank in place of a class.

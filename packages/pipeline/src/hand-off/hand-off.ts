@@ -1,6 +1,7 @@
 import { addressAsmLabels, FunctionError, type MachineFunction, MirModule, type TargetOptions } from "@ssara/mir-ir";
 import { type AmdgpuHandOff, amdgpuHandOff } from "@ssara/target-amdgpu";
 import { riscvLossIn } from "@ssara/target-riscv";
+import { x86LossIn } from "@ssara/target-x86";
 import { fixLocalBlock, lossInFrame } from "./local-block.js";
 import { labelUnmergeable } from "./no-merge.js";
 import { withoutUnreached } from "./unreached.js";
@@ -11,7 +12,7 @@ import { withoutUnreached } from "./unreached.js";
  */
 export class HandOff {
   private readonly amdgpu: AmdgpuHandOff | undefined;
-  private readonly isRiscv: boolean;
+  private readonly lossOnCpu: ((fn: MachineFunction) => string | undefined) | undefined;
 
   constructor(
     private readonly module: MirModule,
@@ -19,12 +20,12 @@ export class HandOff {
   ) {
     const triple = options.triple ?? module.triple ?? "";
     this.amdgpu = triple.startsWith("amdgcn") ? amdgpuHandOff(module, options) : undefined;
-    this.isRiscv = triple.startsWith("riscv");
+    this.lossOnCpu = triple.startsWith("riscv") ? riscvLossIn : /^(x86_64|amd64)/.test(triple) ? x86LossIn : undefined;
   }
 
   /** @throws FunctionError if the function has lost something that cannot be stated again. */
   admit(fn: MachineFunction): void {
-    const loss = this.lossOnAnyTarget(fn) ?? this.amdgpu?.lossIn(fn) ?? (this.isRiscv ? riscvLossIn(fn) : undefined);
+    const loss = this.lossOnAnyTarget(fn) ?? this.amdgpu?.lossIn(fn) ?? this.lossOnCpu?.(fn);
     if (loss)
       throw new FunctionError(
         fn,

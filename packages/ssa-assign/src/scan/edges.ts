@@ -8,6 +8,7 @@ import {
   type Instruction,
   splitEdge,
 } from "@ssara/mir-ir";
+import type { LiveUnits } from "../live-ins.js";
 
 /** Moves that belong on an edge. */
 export interface EdgeCode {
@@ -15,7 +16,7 @@ export interface EdgeCode {
   readonly to: Block;
   readonly code: readonly Instruction[];
   /** The units that hold values when the code starts. */
-  readonly liveUnits: readonly number[];
+  readonly liveUnits: LiveUnits;
 }
 
 export function checkEdgeHoldsCode(

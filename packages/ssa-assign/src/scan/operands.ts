@@ -42,7 +42,22 @@ export class OperandWriter {
     if (isDef) flags |= ends || operand.has(OperandFlag.Dead) ? OperandFlag.Dead : 0;
     else flags |= !isDefined || !operand.isRead ? OperandFlag.Undef : ends ? OperandFlag.Kill : 0;
     // Classes may have different names for one register, and tied operands must agree.
-    instr.operands[index] = this.physical(instr, operand, tied && !isDef ? tied.regClass : regClass, start, flags);
+    const isNamedAlike = tied && !isDef && !(operand.has(OperandFlag.Implicit) && tied.operand.subreg);
+    instr.operands[index] = this.physical(instr, operand, isNamedAlike ? tied.regClass : regClass, start, flags);
+  }
+
+  /** Says of each result that leaves the rest of its value's register alone that all of that is now defined, as LLVM does. */
+  noteWholeResults({ uses, defs }: Step): void {
+    const { target } = this.context;
+    for (const { instr, index, operand, tied } of uses)
+      if (operand.has(OperandFlag.Implicit) && tied?.operand.subreg)
+        (instr.operands[index] as PhysicalOperand).tiedTo = -1;
+    for (const { instr, index, operand, lane } of defs) {
+      const result = instr.operands[index] as PhysicalOperand;
+      if (!operand.subreg || target.registerParts?.restAfter(instr, result) !== "kept") continue;
+      const name = target.registerName(this.lanes.classOf(operand.register), this.file.locations[lane]);
+      instr.operands.push(new PhysicalOperand(name, OperandFlag.Implicit | (result.flags & ~OperandFlag.Renamable)));
+    }
   }
 
   /** llc folds a mask into its terminator only if that kills it. */
@@ -138,7 +153,8 @@ export class OperandWriter {
     const { target } = this.context;
     const { block, operands, annotations, line } = instr;
     const [destination, source] = operands;
-    if (!block || !target.carriers || virtual?.regClass.lanes !== 1 || operands.length > 2) return;
+    if (!block || !target.carriers || target.registerParts || virtual?.regClass.lanes !== 1 || operands.length > 2)
+      return;
     if (destination.kind !== "physical" || source.kind !== "physical") return;
     const { firstUnit, unitCount } = virtual.regClass.bank;
     const units = [destination, source].flatMap(({ name }) => target.registerUnits(name) ?? []);

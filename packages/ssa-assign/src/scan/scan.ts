@@ -13,6 +13,7 @@ import {
   type Step,
   type StepOperand,
 } from "@ssara/mir-ir";
+import type { LiveUnits } from "../live-ins.js";
 import type { Plan } from "../plan/plan.js";
 import type { UnitPool } from "../units.js";
 import { Borders } from "./borders.js";
@@ -77,16 +78,26 @@ export class Scan {
   }
 
   /** Returns the units that hold values at the top of each block. */
-  run(): Map<Block, readonly number[]> {
-    const liveUnits = new Map<Block, readonly number[]>();
+  run(): Map<Block, LiveUnits> {
+    const liveUnits = new Map<Block, LiveUnits>();
     for (const block of this.context.get(blockOrder).blocks) {
       this.file.clear();
       for (const { borders } of this.usedBanks) borders.enter(block);
-      liveUnits.set(block, this.heldUnits());
+      liveUnits.set(block, this.describe(this.heldUnits()));
       this.visit(block);
     }
     for (const edge of this.edges) liveUnits.set(insertEdgeCode(this.context, edge), edge.liveUnits);
     return liveUnits;
+  }
+
+  private describe(units: readonly number[]): LiveUnits {
+    const { lanes } = this.model;
+    const { contents } = this.file;
+    if (!this.context.target.registerParts) return { units };
+    return {
+      units,
+      classes: units.map((unit) => (contents[unit] < 0 ? undefined : lanes.classOf(lanes.registerOf(contents[unit])))),
+    };
   }
 
   private heldUnits(): number[] {
@@ -137,6 +148,7 @@ export class Scan {
         file.put(starts[uses.length + at] + lane, defs[at].lane + lane);
     }
     const next = step.last?.next;
+    if (this.context.target.registerParts && !step.isLoose) writer.noteWholeResults(step);
     this.finishInstructions(step);
     for (let at = 0; at < ends.length; at++) file.release(ends[at]);
     if (this.hasParked) this.unpark(block, step, next);
@@ -372,7 +384,7 @@ export class Scan {
       // Where the code goes to the top of `to`, these become its live-ins, so its undefined PHIs count too.
       for (const { value, inputs } of to.predecessors.length === 1 ? model.mergesOf(to) : [])
         if (inputs[0] < 0) liveUnits.push(file.homes[value]);
-      if (code.length > 0) this.edges.push({ from, to, code, liveUnits: [...new Set(liveUnits)] });
+      if (code.length > 0) this.edges.push({ from, to, code, liveUnits: this.describe([...new Set(liveUnits)]) });
     }
     for (const { parking } of this.banks) if (parking.parked.size > 0) parking.parked.clear();
   }

@@ -31,6 +31,8 @@ const [LOCATION, OFFSET, VARIABLE, EXPRESSION] = [0, 1, 2, 3];
 const CARRIED_PER_INSTRUCTION = 400;
 
 export function followVariables(context: FunctionContext): void {
+  // Where debug values refer to instructions, LLVM follows them through copies and spills itself.
+  if (context.fn.fields.get("debugInstrRef") === "true") return;
   if (context.fn.blocks.some(hasDebugInstruction)) new Follower(context).run();
 }
 

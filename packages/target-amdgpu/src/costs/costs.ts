@@ -1,7 +1,6 @@
-import { type Bank, type CostModel, type Instruction, isRegister, type Timing } from "@ssara/mir-ir";
+import { type Bank, type CostModel, type Instruction, isRegister, memoized, type Timing } from "@ssara/mir-ir";
 import { bitsOf, fileOf, type Machine } from "../machine.js";
 import { SGPR } from "../register-files.js";
-import { memoized } from "../table.js";
 import { NO_TIME, opcodeTiming } from "./opcode-timings.js";
 import { LDS, MEMORY, ratesOf } from "./rates.js";
 import { ALL_MEMORY, awaitedBy } from "./waits.js";

@@ -1,8 +1,7 @@
-import type { Timing } from "@ssara/mir-ir";
+import { packedFields, packedValue, type Timing } from "@ssara/mir-ir";
 import { BY_STEM, BY_WORD, MODELS, STEM_END, TIMINGS } from "../generated/schedules.js";
 import type { Opcode } from "../opcodes.js";
 import type { Subtarget } from "../subtarget.js";
-import { fieldsOf, lookUp } from "../table.js";
 import {
   EXPORT,
   LDS,
@@ -32,9 +31,10 @@ export const NO_TIME: Timing = { issue: 0, pipe: SCALAR, busy: 0, latency: 0 };
 
 /** The resource and latency in LLVM's scheduling model for the processor. */
 function scheduleOf(cpu: string, name: string): { resource: string; cycles: number } | undefined {
-  const key = lookUp(BY_STEM, name.split(new RegExp(STEM_END), 1)[0]) ?? lookUp(BY_WORD, name.split("_", 1)[0]);
-  const model = lookUp(MODELS, cpu.startsWith("generic") ? "bonaire" : cpu);
-  const [resource, cycles] = fieldsOf(TIMINGS, key ?? "")[Number(model)]?.split(",") ?? [];
+  const key =
+    packedValue(BY_STEM, name.split(new RegExp(STEM_END), 1)[0]) ?? packedValue(BY_WORD, name.split("_", 1)[0]);
+  const model = packedValue(MODELS, cpu.startsWith("generic") ? "bonaire" : cpu);
+  const [resource, cycles] = packedFields(TIMINGS, key ?? "")[Number(model)]?.split(",") ?? [];
   return resource ? { resource, cycles: Number(cycles) } : undefined;
 }
 

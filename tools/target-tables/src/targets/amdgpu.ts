@@ -1,4 +1,4 @@
-import { commuteEntries, featureTables, opcodeTables } from "../common-tables.js";
+import { commuteTable, featureTables, opcodeTables } from "../common-tables.js";
 import type { Dump, DumpedClass } from "../dump.js";
 import { type Constant, packRuns, packTable, type TargetRecipe } from "../pack.js";
 
@@ -133,13 +133,7 @@ export const amdgpu: TargetRecipe = {
   subtargets: ["gfx900:", "gfx90a:", "gfx1100:+wavefrontsize32", "gfx1250:"],
   files: (dump) => ({
     opcodes: opcodeTables(dump, TARGET_FLAG_BITS, /_(?:[a-z]|V\d+_V\d|ADDR64|BOTHEN|IDXEN|OFFEN|OFFSET|VBUFFER)/),
-    commutes: [
-      {
-        name: "COMMUTES",
-        comment: "Commutable opcode: the one that it becomes, if another; where each operand comes from.",
-        value: packTable(commuteEntries(dump, (name) => !WRONGLY_COMMUTABLE.test(name))),
-      },
-    ],
+    commutes: [commuteTable(dump, (name) => !WRONGLY_COMMUTABLE.test(name))],
     processors: featureTables(dump, (feature) => WANTED_FEATURES.test(feature)),
     registers: [...classTables(dump), ...specialTables(dump), maskTable(dump)],
   }),

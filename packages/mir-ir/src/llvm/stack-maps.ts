@@ -1,17 +1,16 @@
+import type { MachineFunction } from "../ir/function.js";
+import type { Instruction } from "../ir/instruction.js";
 import {
-  type Instruction,
   isRegister,
-  type MachineFunction,
   type Operand,
   OperandFlag,
   Operands,
   PhysicalOperand,
   type RegisterOperand,
-  type SlotOperands,
-  type StackObject,
-  type UnfoldedInstruction,
-} from "@ssara/mir-ir";
-import type { Registers } from "./registers.js";
+} from "../ir/operand.js";
+import type { StackObject } from "../ir/register.js";
+import type { SlotOperands, UnfoldedInstruction } from "../target/slot-operands.js";
+import { spillSlotOf } from "./frame.js";
 
 /** A live value is a register, or one of these marks and its operands. As in LLVM's `StackMaps`. */
 const Mark = { Direct: 0, Indirect: 1, Constant: 2 } as const;
@@ -57,10 +56,17 @@ function pointersAmong(instr: Instruction, starts: readonly number[]): readonly 
 }
 
 /** The live values of stack maps, patch points and statepoints, which their readers can find in the frame too. */
-export class StackMaps implements SlotOperands {
+export function stackMapOperands(
+  fn: MachineFunction,
+  bitsOf: (operand: RegisterOperand) => number | undefined,
+): SlotOperands {
+  return new StackMaps(fn, bitsOf);
+}
+
+class StackMaps implements SlotOperands {
   constructor(
     private readonly fn: MachineFunction,
-    private readonly registers: Registers,
+    private readonly bitsOf: (operand: RegisterOperand) => number | undefined,
   ) {}
 
   choicesIn(instr: Instruction): { indices: number[]; most: number } | undefined {
@@ -76,7 +82,7 @@ export class StackMaps implements SlotOperands {
     instr.operands = old.flatMap((operand, index) => {
       const slot = slots.get(index);
       if (!slot || !isRegister(operand)) return updated.has(operand) ? [] : [operand];
-      const bits = this.registers.viewOf(operand)?.bits ?? 8 * slot.size;
+      const bits = this.bitsOf(operand) ?? 8 * slot.size;
       accesses.push(`(load (s${bits}) from %stack.${slot.id})`);
       if (tieOf(operand)) accesses.push(`(store (s${bits}) into %stack.${slot.id})`);
       const [mark, size, offset] = [Mark.Indirect, bits / 8, 0].map(Operands.immediate);
@@ -90,9 +96,6 @@ export class StackMaps implements SlotOperands {
 
   unfold(instr: Instruction): UnfoldedInstruction | undefined {
     if (!Object.hasOwn(HEADERS, instr.opcode)) return undefined;
-    // The checker asks about the allocated twin of the function too.
-    const { stack } = instr.block?.parent ?? this.fn;
-    const spillSlots = new Set(stack.filter(({ type }) => type === "spill-slot").map(({ id }) => id));
     const starts = liveValuesOf(instr);
     const pointers = new Set(pointersAmong(instr, starts));
     const unfolded = instr.clone();
@@ -105,7 +108,7 @@ export class StackMaps implements SlotOperands {
       end = at + (LENGTHS[numberAt(instr, at)] ?? 1);
       const [first, , object] = old.slice(at, end);
       const isIndirect = numberAt(instr, at) === Mark.Indirect && numberAt(instr, at + 3) === 0;
-      if (!isIndirect || object.kind !== "stack" || !spillSlots.has(object.id)) {
+      if (!isIndirect || object.kind !== "stack" || !spillSlotOf(this.fn, instr, object)) {
         if (isRegister(first) && first.tiedTo >= 0) first.tiedTo = results.push(old[first.tiedTo]) - 1;
         rest.push(...old.slice(at, end));
         continue;

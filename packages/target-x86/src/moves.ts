@@ -1,0 +1,85 @@
+import {
+  type BitMove,
+  Instruction,
+  isRegister,
+  type Move,
+  OperandFlag,
+  PhysicalOperand,
+  type RegisterOperand,
+  type RegisterParts,
+} from "@ssara/mir-ir";
+import { isImmediate } from "./addresses.js";
+import { registerNamed } from "./names.js";
+import { keepsPartOfResult } from "./opcodes.js";
+import { plainMoveOf } from "./plain-moves.js";
+import { classEntry, viewOf } from "./registers.js";
+
+const GIVES_ZERO = /^(MOV32r0|(AVX512_\d+|AVX|V|MMX)_SET0|(AVX512_)?FsFLD0\w+|KSET0[BWDQ])$/;
+const GIVES_IMMEDIATE = /^MOV(8|16|32|64)(ri(32|64)?|ImmSExti8)$/;
+const WRITES_UNKNOWN_BITS = /^(INLINEASM|IMPLICIT_DEF|KILL|SUBREG_TO_REG)/;
+/** A write of fewer bits of an integer register keeps the others. */
+const LEAST_CLEARING_BITS = 32;
+
+/**
+ * Only a `COPY` may be dropped when its registers agree. `MOV32rr` and its like are there to clear the upper bits.
+ * Nor is a copy between banks a move here, since it may change the number of bits.
+ */
+export function movesOf(instr: Instruction): readonly Move[] | undefined {
+  const { opcode, operands } = instr;
+  if (opcode !== "COPY" && opcode !== "XCHG64rr") return undefined;
+  const [destination, source, first, second] = operands;
+  if (!source || !isRegister(destination) || !isRegister(source)) return undefined;
+  if (opcode === "XCHG64rr") {
+    if (!second || !isRegister(first) || !isRegister(second)) return undefined;
+    return [
+      { destination, source: second },
+      { destination: source, source: first },
+    ];
+  }
+  const [to, from] = [viewOf(destination), viewOf(source)];
+  const isAlike = to && to.bankName === from?.bankName && to.bits === from.bits;
+  return isAlike && !keepsPartOfResult(instr) ? [{ destination, source }] : undefined;
+}
+
+/** Exchanges two integer registers whole. It leaves the flags alone, as exclusive ors would not. */
+export function swap(first: string, second: string): Instruction[] | undefined {
+  if (registerNamed(first)?.view?.bankName !== "gpr") return undefined;
+  const operands = [OperandFlag.Def, 0].flatMap((flags) =>
+    [first, second].map((name) => new PhysicalOperand(name, flags)),
+  );
+  return [new Instruction("XCHG64rr", operands)];
+}
+
+function bitMoveOf({ opcode, operands }: Instruction): BitMove | undefined {
+  const [destination, source] = operands;
+  if (!destination || !isRegister(destination)) return undefined;
+  if (opcode === "SUBREG_TO_REG")
+    return operands[2] && isRegister(operands[2]) ? { destination, source: operands[2], bits: Infinity } : undefined;
+  if (source && isRegister(source) && !source.isDef) {
+    if (opcode === "COPY") return viewOf(destination) && viewOf(source) && { destination, source, bits: Infinity };
+    const move = plainMoveOf(opcode);
+    return move?.kind === "copy" ? { destination, source, bits: move.bits } : undefined;
+  }
+  const isZero = isImmediate(source, 0) ? GIVES_IMMEDIATE.test(opcode) : GIVES_ZERO.test(opcode);
+  return isZero || opcode.endsWith("_SETALLONES") ? { destination, source: isZero ? 0 : 1, bits: Infinity } : undefined;
+}
+
+function restAfter({ opcode, operands }: Instruction, result: RegisterOperand): "kept" | "zeroed" | "undefined" {
+  const view = viewOf(result);
+  if (!view || result.has(OperandFlag.Implicit)) return "undefined";
+  if (view.bankName === "gpr" && view.bits < LEAST_CLEARING_BITS)
+    return result.kind === "physical" || (result.subreg && !result.has(OperandFlag.Undef)) ? "kept" : "undefined";
+  if (opcode !== "COPY") return WRITES_UNKNOWN_BITS.test(opcode) ? "undefined" : "zeroed";
+  // A copy clears the rest only if it becomes an instruction.
+  const [, source] = operands;
+  if (result.kind !== "physical" || source.kind !== "physical") return "undefined";
+  return source.name === result.name ? "undefined" : "zeroed";
+}
+
+export const registerParts: RegisterParts = {
+  firstBitOf: (name) => (registerNamed(name)?.view?.isHigh ? 8 : 0),
+  // LLVM gives half-precision values four bytes of a slot, and may store just two.
+  valueBits: ({ name }) => (name.startsWith("fr16") ? 16 : (classEntry(name)?.valueBits ?? 0)),
+  restAfter,
+  bitMoveOf,
+};

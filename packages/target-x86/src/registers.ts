@@ -1,0 +1,121 @@
+import {
+  type Bank,
+  memoized,
+  packedBits,
+  packedFields,
+  packedList,
+  packedValue,
+  type RegClass,
+  type RegisterOperand,
+} from "@ssara/mir-ir";
+import { CLASSES, MASKS } from "./generated/registers.js";
+import { BANK_SIZES, type BankName, FIRST_UNITS, nameOf, registerNamed, unitOf, type View } from "./names.js";
+
+/** What the tables say of a class. */
+export interface ClassEntry extends View {
+  /** A scalar in a vector register has fewer than the register's name. */
+  readonly valueBits: number;
+  /** The units whose lowest bits are in the class, and those whose second byte is. */
+  readonly lowUnits: readonly number[];
+  readonly highUnits: readonly number[];
+  /** By subregister index, the name of the subregisters' class. */
+  readonly subregs: ReadonlyMap<string, string>;
+}
+
+export interface X86Class extends RegClass, ClassEntry {}
+
+export const classEntry: (name: string) => ClassEntry | undefined = memoized((name: string) => {
+  const [bank, bits, valueBits, low, high, subregs] = packedFields(CLASSES, name);
+  if (!bank) return undefined;
+  const bankName = bank as BankName;
+  const [lowUnits, highUnits] = [low, high].map((word) => packedBits(word).map((at) => FIRST_UNITS[bankName] + at));
+  return {
+    bankName,
+    bits: Number(bits),
+    isHigh: lowUnits.length === 0,
+    valueBits: Number(valueBits),
+    lowUnits,
+    highUnits,
+    subregs: new Map(packedList(subregs).map((entry) => entry.split(":") as [string, string])),
+  };
+});
+
+export function classContains(className: string, name: string): boolean {
+  const [entry, view] = [classEntry(className), registerNamed(name)?.view];
+  if (!view || entry?.bits !== view.bits) return false;
+  return (view.isHigh ? entry.highUnits : entry.lowUnits).includes(unitOf(name));
+}
+
+/** The bits of its unit that an operand names. */
+export function viewOf(operand: RegisterOperand): View | undefined {
+  if (operand.kind === "physical") return registerNamed(operand.name)?.view;
+  const whole = classEntry(operand.register.className);
+  return whole && operand.subreg ? classEntry(whole.subregs.get(operand.subreg) ?? "") : whole;
+}
+
+/** By bank and by the bits of a value, the class that has every register. */
+export function roomiestClassName(bankName: BankName, valueBits: number): string {
+  if (bankName === "xmm") return valueBits < 128 ? `fr${valueBits}x` : valueBits < 512 ? `vr${valueBits}x` : "vr512";
+  return `${{ gpr: "gr", mask: "vk", x87: "rfp", mmx: "vr" }[bankName]}${valueBits}`;
+}
+
+/** The banks and classes, as a function sees them whose widest vectors have a given number of bits. */
+export class Registers {
+  readonly banks: readonly Bank[];
+  readonly classNamed: (name: string) => X86Class | undefined = memoized((name: string) => {
+    const entry = classEntry(name);
+    if (!entry) return undefined;
+    const firstUnits = entry.isHigh ? entry.highUnits : entry.lowUnits;
+    return { ...entry, name, bank: this.bankNamed(entry.bankName), lanes: 1, firstUnits };
+  });
+  private readonly partsOf = memoized((whole: RegClass) =>
+    memoized((index: string): X86Class | undefined => {
+      const part = this.classNamed(classEntry(whole.name)?.subregs.get(index) ?? "");
+      // LLVM's class for the parts may have more registers than the whole's class has.
+      return part && { ...part, firstUnits: whole.firstUnits };
+    }),
+  );
+
+  constructor(vectorBits: number) {
+    const unitBits = { gpr: 64, xmm: vectorBits, mask: 64, x87: 80, mmx: 64 };
+    this.banks = (Object.keys(BANK_SIZES) as BankName[]).map((name, index) => ({
+      name,
+      index,
+      firstUnit: FIRST_UNITS[name],
+      unitCount: BANK_SIZES[name],
+      unitBits: unitBits[name],
+      unitsPerRegister: 1,
+      masked: false,
+    }));
+  }
+
+  bankNamed(name: BankName): Bank {
+    return this.banks.find((bank) => bank.name === name) as Bank;
+  }
+
+  subregClass(whole: RegClass, index: string): X86Class | undefined {
+    return this.partsOf(whole)(index);
+  }
+
+  /**
+   * The units that a register mask does not preserve, unless the text is no mask. A vector register counts as preserved
+   * only at its full width: some conventions keep just its low 128 bits.
+   */
+  readonly clobbersOf: (text: string) => readonly number[] | undefined = memoized((text: string) => {
+    const custom = /^CustomRegMask\((.*)\)$/.exec(text)?.[1].split(/[$,\s]+/);
+    const views = packedValue(MASKS, text);
+    if (!custom && views === undefined) return undefined;
+    const preserved = new Map(packedList(views).map((entry) => entry.split(":") as [string, string]));
+    const lost = this.banks.flatMap(({ name, firstUnit, unitCount, unitBits }) => {
+      const kept = packedBits(preserved.get(name + unitBits) ?? "0");
+      const view = { bankName: name as BankName, bits: unitBits };
+      return Array.from({ length: unitCount }, (_, number) => firstUnit + number).filter(
+        (unit) => !kept.includes(unit - firstUnit) && !custom?.includes(nameOf(view, unit)),
+      );
+    });
+    return [...lost.filter((unit) => unit !== unitOf("rsp")), unitOf("eflags")];
+  });
+}
+
+/** Functions with vectors of one width share their classes. */
+export const registersFor: (vectorBits: number) => Registers = memoized((bits: number) => new Registers(bits));

@@ -1,0 +1,112 @@
+import {
+  Instruction,
+  isPureByFlags,
+  llvmCosts,
+  type MachineFunction,
+  OperandFlag,
+  Operands,
+  type Target,
+  type TargetOptions,
+} from "@ssara/mir-ir";
+import { untiedFormOf } from "./additions.js";
+import { budgetsOf } from "./budgets.js";
+import { Folds } from "./folds.js";
+import { frameOf } from "./frame.js";
+import * as SCHEDULES from "./generated/schedules.js";
+import { movesOf, registerParts, swap } from "./moves.js";
+import { type BankName, nameOf, registerNamed, UNIT_COUNT, unitOf } from "./names.js";
+import { opcodeNamed } from "./opcodes.js";
+import { acceptsRegister, faultIn, fitsOperand } from "./operand-rules.js";
+import { plainFormOf } from "./plain-forms.js";
+import { type ClassEntry, classEntry, registersFor, roomiestClassName } from "./registers.js";
+import { Spills } from "./spills.js";
+import { subtargetOf } from "./subtarget.js";
+import { surveyVectors } from "./survey.js";
+import { variantsOf } from "./variants.js";
+
+const NO_UNITS: readonly number[] = [];
+const ONLY_LANE = { first: 0, count: 1 };
+/** LLVM's flags miss that these call, or adjust the stack. A `COPY` is a move, and no computation. */
+const UNREPEATABLE = /^(TLS|ADJCALLSTACK|COPY$)/;
+const INTEGER_MOVES = ["MOV64rr", "MOV64mr", "MOV64rm"] as const;
+const VECTOR_MOVES = ["MOVAPSrr", "MOVAPSmr", "MOVAPSrm"] as const;
+
+/**
+ * Describes the x86-64 machine that a function is for, from its module's triple, its attributes, its frame and
+ * `options`. The banks are `gpr`, `xmm`, `mask`, `x87` and `mmx`, and a limit on one counts the registers that may be
+ * allocated.
+ *
+ * @throws MirError for AMX, for Windows, or for a processor that LLVM does not know.
+ */
+export function x86Target(fn: MachineFunction, options: TargetOptions = {}): Target {
+  const subtarget = subtargetOf(fn, options);
+  const { cpu, features, attributes } = subtarget;
+  const registers = registersFor(surveyVectors(fn));
+  const frame = frameOf(fn, subtarget);
+  const budgets = budgetsOf(fn, registers, subtarget, frame, options.limits);
+  const spills = new Spills(fn, registers, subtarget, frame);
+  const [instructionPointer, x87Status] = ["rip", "fpsw"].map(unitOf);
+
+  return {
+    name: cpu,
+    banks: registers.banks,
+    unitCount: UNIT_COUNT,
+    costs: llvmCosts(SCHEDULES, [attributes.get("tune-cpu") ?? cpu, "x86-64"], opcodeNamed, (bank) =>
+      bank?.name === "xmm" ? VECTOR_MOVES : INTEGER_MOVES,
+    ),
+    carriers: spills,
+    slotOperands: new Folds(fn, spills),
+    registerParts,
+
+    regClass: registers.classNamed,
+    subregLanes: (regClass, index) => (registers.subregClass(regClass, index) ? ONLY_LANE : undefined),
+    subregIndex: () => undefined,
+    subregClass: (regClass, index) => registers.subregClass(regClass, index),
+    plainClass({ name, unitBits }, lanes) {
+      const bits = name === "mask" && !features.has("avx512bw") ? 16 : unitBits;
+      return lanes === 1 ? registers.classNamed(roomiestClassName(name as BankName, bits)) : undefined;
+    },
+
+    registerUnits: (name) => registerNamed(name)?.units,
+    registerBits: (name) => registerNamed(name)?.view?.bits,
+    registerName: ({ name }, unit) => nameOf(classEntry(name) as ClassEntry, unit),
+    isReserved: (unit) => frame.reserved[unit] === 1,
+    // Every x87 instruction writes it, a spill too.
+    isTemporary: (unit) => unit === x87Status,
+    isConstant: (unit) => unit === instructionPointer,
+    clobberedUnits({ operands }) {
+      for (const operand of operands) {
+        const isMask =
+          operand.kind === "text" && (operand.text.startsWith("csr_") || operand.text.startsWith("CustomRegMask"));
+        if (isMask) return registers.clobbersOf(operand.text) ?? NO_UNITS;
+      }
+      return NO_UNITS;
+    },
+    budget: ({ index }) => budgets[index],
+
+    opcode: opcodeNamed,
+    faultIn: (instr) => faultIn(fn, instr),
+    fitsOperand,
+    acceptsRegister,
+    isRecomputable(instr) {
+      const opcode = opcodeNamed(instr.opcode);
+      if (!opcode || opcode.defCount + opcode.implicitDefs.length === 0) return false;
+      return !UNREPEATABLE.test(instr.opcode) && isPureByFlags(fn, instr, opcode);
+    },
+    movesOf,
+    variantsOf,
+    plainFormOf,
+    untiedFormOf,
+    slotAccessOf: (instr) => spills.accessOf(instr),
+
+    copy(destination, source) {
+      destination.set(OperandFlag.Def, true);
+      return new Instruction("COPY", [destination, source]);
+    },
+    swap,
+    createSlot: (regClass) => spills.createSlot(regClass),
+    spill: (source, regClass, slot) => spills.access("spill", source, regClass, slot),
+    reload: (destination, regClass, slot) => spills.access("reload", destination, regClass, slot),
+    jump: (block) => new Instruction("JMP_1", [Operands.block(block)]),
+  };
+}

@@ -1,0 +1,69 @@
+import {
+  Instruction,
+  type MachineFunction,
+  type Operand,
+  OperandFlag,
+  PhysicalOperand,
+  readsConstantMemory,
+  type UnfoldedInstruction,
+} from "@ssara/mir-ir";
+import { ADDRESS_LENGTH, slotAt } from "./addresses.js";
+import { originOf } from "./fold-table.js";
+import { plainMoveOf } from "./plain-moves.js";
+
+/** By bits, a copy that treats the rest of its result's register as a load of that many does. */
+const COPIES: Readonly<Record<number, string>> = {
+  8: "MOV8rr",
+  16: "MOV16rr",
+  32: "MOV32rr",
+  64: "MOV64rr",
+  128: "VMOVAPSrr",
+  256: "VMOVAPSYrr",
+  512: "VMOVAPSZrr",
+};
+
+/** What all bits of an entry of the constant pool are, if they are alike. LLVM's allocator makes such entries itself. */
+function fillOf({ fields }: MachineFunction, [, , , displacement]: readonly Operand[]): 0 | 1 | undefined {
+  const id = displacement.kind === "text" ? /%const\.(\d+)$/.exec(displacement.text)?.[1] : undefined;
+  const value = String((id && fields.list("constants").find((entry) => entry.id === id)?.value) ?? "");
+  if (/ (zeroinitializer|0\.0+e\+00|0x[HL]0+)$/.test(value)) return 0;
+  return / splat \(i\d+ -1\)$/.test(value) ? 1 : undefined;
+}
+
+/** An instruction that names a spill slot or a constant, as it would be with a register in that place. */
+export function unfold(fn: MachineFunction, instr: Instruction): UnfoldedInstruction | undefined {
+  const { opcode, operands, flags, line } = instr;
+  const isConstant = readsConstantMemory(fn, instr);
+  if (!isConstant && !operands.some(({ kind }) => kind === "stack")) return undefined;
+  const withRegisters = (name: string, index: number, standIns: readonly PhysicalOperand[]): Instruction =>
+    Object.assign(new Instruction(name, operands.toSpliced(index, ADDRESS_LENGTH, ...standIns)), { flags, line });
+  const withConstant = (name: string, index: number, bits: number, registerBits: number): UnfoldedInstruction => {
+    const operand = new PhysicalOperand("constant");
+    const address = operands.slice(index, index + ADDRESS_LENGTH);
+    const constant = { operand, address, fill: fillOf(instr.block?.parent ?? fn, address), bits, registerBits };
+    return { instr: withRegisters(name, index, [operand]), slots: new Map(), constant };
+  };
+
+  const move = plainMoveOf(opcode);
+  if (move)
+    return isConstant && COPIES[move.bits] ? withConstant(COPIES[move.bits], 1, move.bits, move.bits) : undefined;
+  const fold = originOf(opcode);
+  if (!fold) return undefined;
+  const { withRegister, index, regClass, isResult, isUpdate } = fold;
+  if (isConstant)
+    return isResult ? undefined : withConstant(withRegister, index, bitsRead(instr, regClass.valueBits), regClass.bits);
+  const slot = slotAt(fn, instr, index);
+  if (!slot) return undefined;
+  const roles = isUpdate ? [OperandFlag.Def, 0] : isResult ? [OperandFlag.Def] : [0];
+  const standIns = roles.map((role) => new PhysicalOperand(`stack.${slot.id}`, role));
+  return {
+    instr: withRegisters(withRegister, index, standIns),
+    slots: new Map(standIns.map((operand) => [operand, { slot: slot.id, bits: regClass.bits }])),
+  };
+}
+
+/** How many bits an instruction reads of memory that stands for a register. A scalar operation takes fewer of a vector. */
+export function bitsRead({ opcode }: Instruction, valueBits: number): number {
+  const scalar = /^V?(?:CVTT?S([SDH])2|\w+S([SDH])Z?r?m\w*_Int)/.exec(opcode);
+  return scalar ? Math.min(valueBits, { H: 16, S: 32, D: 64 }[scalar[1] ?? scalar[2]] ?? valueBits) : valueBits;
+}
