@@ -6,6 +6,7 @@ const LINES = {
   volatile: "$vgpr2 = GLOBAL_LOAD_DWORD $vgpr0_vgpr1, 0, 0, implicit $exec :: (volatile load (s32), addrspace 1)",
   store: "GLOBAL_STORE_DWORD $vgpr0_vgpr1, $vgpr3, 0, 0, implicit $exec :: (store (s32), addrspace 1)",
   read: "$vgpr4 = DS_READ_B32_gfx9 $vgpr3, 0, 0, implicit $exec :: (load (s32), addrspace 3)",
+  chase: "$vgpr4 = DS_READ_B32_gfx9 $vgpr2, 0, 0, implicit $exec :: (load (s32), addrspace 3)",
   write: "DS_WRITE_B32_gfx9 $vgpr3, $vgpr2, 0, 0, implicit $exec :: (store (s32), addrspace 3)",
   barrier: "S_BARRIER",
   mfma: "$agpr0_agpr1_agpr2_agpr3 = V_MFMA_F32_4X4X1F32_e64 $vgpr0, $vgpr1, 0, 0, 0, 0, implicit $mode, implicit $exec",
@@ -24,13 +25,14 @@ function kinds(before, after) {
 test.each([
   ["load read", "read load"],
   ["mfma load barrier read", "load barrier read mfma"],
-  ["load read store mfma write", "mfma read load write store"],
+  ["load read store mfma write", "mfma read load store write"],
 ])("effects of different chains may pass each other: %s", (before, after) => {
   expect(kinds(before, after)).toEqual([]);
 });
 
 test.each([
   ["load store", "store load"],
+  ["read store", "store read"],
   ["barrier read", "read barrier"],
   ["barrier load", "load barrier"],
   ["volatile read", "read volatile"],
@@ -43,6 +45,6 @@ test.each([
 });
 
 test("an effect that passes another must still read the right values", () => {
-  expect(kinds("load write", "write load")).toEqual(["value"]);
-  expect(kinds("write load", "load write")).toEqual(["value"]);
+  expect(kinds("load chase", "chase load")).toEqual(["value"]);
+  expect(kinds("chase load", "load chase")).toEqual(["value"]);
 });

@@ -66,6 +66,7 @@ export {
 export type {
   BlockScheduler,
   NextUseDistances,
+  PlacementForecast,
   Recomputation,
   Relaxation,
   ScheduleAim,

@@ -19,11 +19,13 @@ const CHANGES: readonly (readonly [effort: number, change: Strategy])[] = [
   [2, { slack: 0.25 }],
   [2, { slack: 0 }],
   [2, { hidesLatency: false }],
+  [2, { reorders: false }],
+  [3, { recomputes: false }],
   [3, { spillWorth: 4 }],
   [3, { spillWorth: 0 }],
   [3, { withinTier: true }],
-  [3, { reorders: false }],
-  [3, { recomputes: false }],
+  [3, { maxOverhead: 0 }],
+  [3, { maxOverhead: 0.08 }],
 ];
 
 /** What {@link cheapestPasses} needs to try a strategy. */

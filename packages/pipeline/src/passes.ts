@@ -4,9 +4,18 @@ import { nextUse } from "@ssara/next-use";
 import { rebuildSsaPass } from "@ssara/rebuild-ssa";
 import { type RematOptions, recomputation, rematPass } from "@ssara/rematerializer";
 import { hideLatencyPass, type LatencyOptions, pressureScheduler } from "@ssara/scheduler";
-import { assignPass, chooseBanksPass, chooseFormsPass, wholeWavePass } from "@ssara/ssa-assign";
+import {
+  assignPass,
+  chooseBanksPass,
+  chooseFormsPass,
+  placementForecast as placement,
+  wholeWavePass,
+} from "@ssara/ssa-assign";
 import { type EvictionPolicy, spillPass } from "@ssara/ssa-spiller";
 import { repairSsa } from "@ssara/ssa-updater";
+
+/** What a wave gains is less certain than what clones cost, so they may add only this share to the cycles. */
+const MOST_FOR_WAVES = 0.02;
 
 /** Parts to build the standard passes from, in place of the standard ones. Analyses are replaced by {@link PipelineOptions.analyses}. */
 export interface PassParts {
@@ -19,7 +28,9 @@ export interface PassParts {
 }
 
 /** Where a run of the standard passes departs from the usual choices. */
-export interface Strategy extends Pick<RematOptions, "spillWorth" | "withinTier">, LatencyOptions {
+export interface Strategy
+  extends Pick<RematOptions, "maxOverhead" | "spillWorth" | "withinTier">,
+    Pick<LatencyOptions, "slack"> {
   readonly recomputes?: boolean;
   /** Whether `remat` may reorder blocks. */
   readonly reorders?: boolean;
@@ -37,6 +48,7 @@ export function standardPasses(parts: PassParts = {}): Pass[] {
 export function passesFor(strategy: Strategy, parts: PassParts = {}): Pass[] {
   // A register that gains no wave makes nothing faster.
   const { recomputes = true, reorders = true, hidesLatency = true, withinTier = false, spillWorth, slack } = strategy;
+  const { maxOverhead = MOST_FOR_WAVES } = strategy;
   const repair = parts.repairSsa ?? repairSsa;
   const scheduler = reorders ? (parts.scheduler ?? pressureScheduler) : undefined;
   return [
@@ -44,9 +56,9 @@ export function passesFor(strategy: Strategy, parts: PassParts = {}): Pass[] {
     wholeWavePass(),
     rebuildSsaPass({ repairSsa: repair }),
     chooseFormsPass(),
-    ...(recomputes ? [rematPass({ withinTier, spillWorth, scheduler })] : []),
-    spillPass({ nextUse, recomputation, repairSsa: repair, evictionPolicy: parts.evictionPolicy }),
-    ...(hidesLatency ? [hideLatencyPass({ slack })] : []),
+    ...(recomputes ? [rematPass({ maxOverhead, withinTier, spillWorth, scheduler })] : []),
+    spillPass({ nextUse, recomputation, placement, repairSsa: repair, evictionPolicy: parts.evictionPolicy }),
+    ...(hidesLatency ? [hideLatencyPass({ slack, placement })] : []),
     assignPass(),
     copyPropPass({ trustsLiveness: true }),
   ];

@@ -109,7 +109,7 @@ class PressureScheduler implements BlockScheduler {
   }
 }
 
-function search(graph: ScheduleGraph, { bank, goal, caps }: ScheduleAim): Int32Array | undefined {
+function search(graph: ScheduleGraph, { bank, goal, caps, movesLoads }: ScheduleAim): Int32Array | undefined {
   const present = ascending(graph.size);
   const start = loadOf(graph, present);
   const judge = (order: Int32Array, { peaks, profiles } = loadOf(graph, order)): Trial => {
@@ -125,7 +125,8 @@ function search(graph: ScheduleGraph, { bank, goal, caps }: ScheduleAim): Int32A
   );
   const room = Math.max(0, Math.min(...spare));
 
-  let best = judge(present, start);
+  const old = judge(present, start);
+  let best = old;
   const attempt = (guide: () => Int32Array): void => {
     if (best.peak <= floor) return;
     const trial = judge(sweepDown(graph, bank, guide(), room));
@@ -134,5 +135,7 @@ function search(graph: ScheduleGraph, { bank, goal, caps }: ScheduleAim): Int32A
   };
   attempt(() => sweepUp(graph, bank, depthFirst(graph), false));
   attempt(() => sweepUp(graph, bank, present, true));
+  // Where spills remain, they follow how long the pressure is too high more than they do its peak.
+  if (movesLoads && best.excess > old.excess) return undefined;
   return best.peak < start.peaks[bank] ? best.order : undefined;
 }

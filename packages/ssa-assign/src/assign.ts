@@ -13,12 +13,11 @@
  * As in Colombet et al., "Graph-Coloring and Treescan Register Allocation Using Repairing", a move lasts only until
  * the next border, where each value is back in its one home. That is also what makes moves safe under divergence.
  */
-import { demandModel, flights, type Pass } from "@ssara/mir-ir";
+import { demandModel, type Pass } from "@ssara/mir-ir";
 import { finishFunction } from "./finish.js";
 import { protectFlights } from "./flights.js";
-import { makePlan } from "./plan/plan.js";
+import { registerPlan } from "./plan/forecast.js";
 import { Scan } from "./scan/scan.js";
-import { chooseAllowances, wholeBudgets } from "./tier.js";
 import { followVariables } from "./variables/follow.js";
 
 /** The pass `assign`: gives physical registers to a function in SSA form that `spill` has fitted to its budget. */
@@ -27,13 +26,7 @@ export function assignPass(): Pass {
     name: "assign",
     run(context) {
       const model = context.get(demandModel);
-      let allowances = chooseAllowances(context, model);
-      let plan = makePlan(context, model, allowances);
-      // A wait for a load in flight costs more than the registers that would spare it.
-      if ([...context.get(flights).values].some((value) => plan.units[value] < 0)) {
-        allowances = wholeBudgets(context, allowances);
-        plan = makePlan(context, model, allowances);
-      }
+      const { allowances, plan } = context.get(registerPlan);
       const pools = allowances.map(({ pool }) => pool);
       finishFunction(context, new Scan(context, model, pools, plan).run());
       protectFlights(context);

@@ -15,15 +15,40 @@ export interface Allowance {
 }
 
 /**
- * Gives each bank all the registers of the best occupancy tier that the function's demand fits. A few moves cost
- * less than a lost wave, and within a tier a register costs nothing.
+ * Gives each bank all the registers of the best occupancy tier that the function's demand fits. Within a tier a
+ * register costs nothing.
  */
 export function chooseAllowances(context: FunctionContext, model: DemandModel): Allowance[] {
   const { target } = context;
   const least = target.banks.map((bank) =>
     Math.max(leastRegisters(context, model, bank), namedRegisters(context, model, bank)),
   );
-  const waves = target.occupancy?.waves(least);
+  return allowancesFor(context, model, least, target.occupancy?.waves(least));
+}
+
+/** The allowances of the next lower occupancy, if that has more registers within the budget. */
+export function nextTierDown(
+  context: FunctionContext,
+  model: DemandModel,
+  present: readonly Allowance[],
+): { allowances: Allowance[]; waves: number } | undefined {
+  const least = present.map((each) => each.least);
+  for (let waves = (context.target.occupancy?.waves(least) ?? 0) - 1; waves > 0; waves--) {
+    const allowances = allowancesFor(context, model, least, waves);
+    const hasMore = ({ pool }: Allowance, at: number): boolean =>
+      pool.bank.masked && least[at] > 0 && pool.units.length > present[at].pool.units.length;
+    if (allowances.some(hasMore)) return { allowances, waves };
+  }
+  return undefined;
+}
+
+function allowancesFor(
+  context: FunctionContext,
+  model: DemandModel,
+  least: readonly number[],
+  waves: number | undefined,
+): Allowance[] {
+  const { target } = context;
   const used = [...least];
   return target.banks.map((bank) => {
     const tier = waves === undefined ? Infinity : (target.occupancy?.registersFor(bank, waves, used) ?? 0);

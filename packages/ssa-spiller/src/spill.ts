@@ -29,6 +29,7 @@ import {
   MirError,
   type NextUseDistances,
   type Pass,
+  type PlacementForecast,
   type Recomputation,
   type SsaRepair,
   splitEdge,
@@ -44,6 +45,7 @@ import { type EvictionPolicy, furthestForCost } from "./eviction.js";
 import { foldSurplusTies } from "./folds.js";
 import type { Job } from "./job.js";
 import { rewrite } from "./rewrite.js";
+import { roomWorthMaking } from "./room.js";
 import { placeStores } from "./stores.js";
 import { isolateTangledWebs, isolateTerminatorResults } from "./webs.js";
 
@@ -57,6 +59,8 @@ export interface SpillOptions {
   readonly recomputation?: Analysis<Recomputation>;
   /** Chooses what to evict. By default, {@link furthestForCost}. */
   readonly evictionPolicy?: EvictionPolicy;
+  /** Foretells the assigner's moves. With it, a full bank is emptied further where spills cost less than those would. */
+  readonly placement?: Analysis<PlacementForecast>;
 }
 
 /**
@@ -73,18 +77,23 @@ export function spillPass(options: SpillOptions): Pass {
     throw new MirError(missing.map((part) => `spillPass needs the option ${part}, which exports it`).join("\n"));
   const spill = (context: FunctionContext): void => {
     spillCrowded(context);
-    for (const bank of context.target.banks) spillBank(context, bank, options);
+    for (const bank of context.target.banks) spillBank(context, bank, options, 0);
+    for (const bank of context.target.banks) {
+      const room = options.placement ? roomWorthMaking(context, bank, options.placement) : 0;
+      if (room > 0) spillBank(context, bank, options, room);
+    }
     // Assignment starts from this model, which is cheaper to make while the table is at hand.
     context.get(demandModel);
   };
   return trackedPass("spill", spill, options.repairSsa);
 }
 
-function spillBank(context: FunctionContext, bank: Bank, options: SpillOptions): void {
+/** @param room - How many units to leave free, where the operands alone do not need them. */
+function spillBank(context: FunctionContext, bank: Bank, options: SpillOptions, room: number): void {
   const { units } = context.target.budget(bank);
   let model = context.get(demandModel);
   let peaks = model.peaks(model.capacity(bank, units));
-  if (peaks.every((peak) => peak <= units.length)) return;
+  if (peaks.every((peak) => peak <= units.length - room)) return;
 
   for (const prepare of [
     separateBackEdges,
@@ -104,7 +113,7 @@ function spillBank(context: FunctionContext, bank: Bank, options: SpillOptions):
     model,
     names: context.get(laneTable),
     capacity: model.capacity(bank, units),
-    aim: units.length - headroomOf(context, bank),
+    aim: units.length - Math.max(room, headroomOf(context, bank)),
     peaks,
     inFlight: context.get(flights).values,
     distances: context.get(options.nextUse),

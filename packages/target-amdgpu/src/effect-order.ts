@@ -19,10 +19,13 @@ const MEMORY_ACCESS = /^(T?BUFFER|GLOBAL|SCRATCH|S|S_BUFFER)_(LOAD|STORE)_(?!.*L
 const NOT_PLAIN = /\b(volatile|unordered|monotonic|acquire|release|acq_rel|seq_cst|addrspace 2)\b/;
 
 export function effectOrderOf({ subtarget, opcode }: Machine): EffectOrder {
+  const isAccess = memoized((name: string) => LDS_ACCESS.test(name) || MEMORY_ACCESS.test(name));
   const chainsByOpcode = memoized((name: string): number => {
     const info = opcode(name);
     if (ORDERS_MEMORY.test(name)) return LDS | MEMORY;
     if (!info || info.hasSideEffects || info.implicitDefs.some((register) => register !== "vcc")) return EVERY_CHAIN;
+    // To pass a store to another address space has gained nothing on any kernel, so no access does.
+    if (info.mayStore) return isAccess(name) ? LDS | MEMORY : EVERY_CHAIN;
     if (LDS_ACCESS.test(name) || LDS_PERMUTATION.test(name)) return LDS;
     if (MEMORY_ACCESS.test(name)) return MEMORY;
     if (/^V_S?(MFMA|WMMA|WMMAC)/.test(name)) return MATRIX;
@@ -32,12 +35,11 @@ export function effectOrderOf({ subtarget, opcode }: Machine): EffectOrder {
     ownsRegisters: isEntry(subtarget),
     chainsOf({ opcode: name, memory }) {
       const chains = chainsByOpcode(name);
-      const isAccess = (chains === LDS && !LDS_PERMUTATION.test(name)) || chains === MEMORY;
       // As in LLVM, an access that does not say what it is may be volatile.
-      return isAccess && (memory === "" || NOT_PLAIN.test(memory)) ? EVERY_CHAIN : chains;
+      return isAccess(name) && (memory === "" || NOT_PLAIN.test(memory)) ? EVERY_CHAIN : chains;
     },
     directsOrder: (instr) => instr.opcode === "SCHED_GROUP_BARRIER" || instr.opcode === "IGLP_OPT",
-    needsPins: (instr) => [MATRIX, LDS | MEMORY].includes(chainsByOpcode(instr.opcode)),
+    needsPins: (instr) => chainsByOpcode(instr.opcode) === MATRIX || ORDERS_MEMORY.test(instr.opcode),
     // No barrier of the program reads EXEC, so that tells the added ones apart.
     pin: () => new Instruction("SCHED_BARRIER", [Operands.immediate(0), implicitUse("exec")]),
     isPin: ({ opcode: name, operands: [, mark] }) =>

@@ -68,6 +68,7 @@ it("moves a debug value to the slot of its spilled value", () => {
   const locations = (gpr: number) =>
     allocate(mirWith(body), { target: { limits: { gpr } } }).mir.match(/(?<=DBG_VALUE )[^!]*(?=, !)/g);
   expect(locations(8)).toEqual(["$x8, $noreg", "$x8, $noreg"]);
+  // The one in the middle stands before the call, so that a backtrace finds the variable.
   expect(locations(2)).toEqual(["$x10, $noreg", "%stack.0, 0", "%stack.0, 0"]);
 });
 

@@ -89,15 +89,19 @@ export function uniformLoop(w: Writer, [body]: Body[]): void {
   const [header, latch, exit] = [listing.label(), listing.label(), listing.label()];
   const step = counter(w);
   listing.jump(header);
+  const end = (): void => {
+    step();
+    branch(w, header, exit);
+  };
   if (w.random.chance(0.5)) {
     withExits(w, [latch, exit], body);
     listing.jump(latch);
+    w.region(end);
   } else {
-    // Nothing leaves early, so what the body defines is still in scope after the loop.
+    // Nothing leaves early, so what the loop defines is still in scope after it.
     body();
+    end();
   }
-  step();
-  branch(w, header, exit);
 }
 
 export function whileLoop(w: Writer, [body]: Body[]): void {

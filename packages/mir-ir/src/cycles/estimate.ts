@@ -30,6 +30,8 @@ export interface CycleEstimate extends CycleShares {
   totalWith(waves: number): number;
   /** What one more run of an instruction would add to `total`, if `added` such runs have been added before. */
   priceOf(timing: Timing, added?: number): number;
+  /** What one more copy of a register would add with so many waves. It is never 0. */
+  movePrice(waves?: number): number;
   /** The part of one block. */
   ofBlock(block: Block): CycleShares;
   /** The part of a loop, with the loops in it. */
@@ -92,6 +94,11 @@ export const cycleEstimate: Analysis<CycleEstimate> = {
       worthOf: (saved) => total - totalFor(Math.max(most, alone - saved), waves),
       totalWith: (count) => totalFor(alone, count),
       priceOf: (timing, added = 0) => marginalCycles(costs, { alone, busy, waves }, timing, added),
+      movePrice(count = waves) {
+        const { banks } = context.target;
+        const bank = banks.find(({ masked }) => masked) ?? banks[0];
+        return marginalCycles(costs, { alone, busy, waves: count }, costs.copy(bank, bank, 1), 0) || 1;
+      },
       ofBlock: ({ index }) => shares().blocks[index],
       ofLoop: (loop) => sumOf(loop.blocks.map(({ index }) => shares().blocks[index])),
       ofInstruction: (instr) => shares().instructions.get(instr),

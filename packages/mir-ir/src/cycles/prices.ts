@@ -5,7 +5,7 @@ const EXPOSED_LATENCY = 1 / 64;
 /** A pipe with a share `r` of the bottleneck's load counts for `r` to this power, since queues form before it is full. */
 const CONTENTION = 6;
 /** However well it is hidden, an instruction costs this share of its issue time, for the fetch and the cache that it takes. */
-const LEAST_SHARE = 1 / 4;
+const LEAST_SHARE = 1 / 16;
 /** Slopes are taken over this share of the function's time. */
 const STEP = 1 / 1024;
 

@@ -18,6 +18,9 @@ const FREQUENCY_STEP = 1 / 64;
 /** So are the prices of instructions. None is free, since it takes space even where its time is hidden. */
 const PRICE_STEP = 1 / 4;
 
+/** Prices are slopes, which hold only for a few instructions. So no access is worth more than this many plain ones. */
+const DEAREST_ACCESS = 4;
+
 /**
  * Prices all that the pass does by the function's {@link cycleEstimate} before it. The unit is what one more plain
  * instruction would add to that, and each instruction counts as often as its block's frequency says.
@@ -36,12 +39,10 @@ export class Costs implements RematListener {
 
   constructor(context: FunctionContext) {
     const rounded = (frequency: number): number => Math.max(1, Math.round(frequency / FREQUENCY_STEP)) * FREQUENCY_STEP;
-    const { banks } = context.target;
-    const bank = banks.find(({ masked }) => masked) ?? banks[0];
     this.weights = context.get(blockFrequencies).map(rounded);
     this.model = context.get(costModel);
     this.estimate = context.get(cycleEstimate);
-    this.unit = this.estimate.priceOf(this.model.copy(bank, bank, 1)) || 1;
+    this.unit = this.estimate.movePrice();
     this.total = Math.max(1, this.estimate.total / this.unit);
   }
 
@@ -63,12 +64,15 @@ export class Costs implements RematListener {
   /** What a store or a reload of one lane costs, in a function that runs so many of them, to the stack or to another bank. */
   accessCost(bank: Bank, accesses: number, overflow: Bank | undefined): number {
     const timing = overflow ? this.model.copy(bank, overflow, 1) : this.model.reload(bank, 1);
-    return this.estimate.priceOf(timing, accesses / bank.unitsPerRegister) / this.unit / bank.unitsPerRegister;
+    const price = this.estimate.priceOf(timing, accesses / bank.unitsPerRegister) / this.unit;
+    return Math.min(price, DEAREST_ACCESS) / bank.unitsPerRegister;
   }
 
-  /** What it is worth to go from one number of waves to another. */
+  /** What it is worth to go from one number of waves to another. With more waves, less of an instruction is hidden. */
   worthOfWaves(from: number, to: number): number {
-    return (this.estimate.totalWith(from) - this.estimate.totalWith(to)) / this.unit;
+    return (
+      (this.estimate.totalWith(from) - this.estimate.totalWith(to)) / Math.max(this.unit, this.estimate.movePrice(to))
+    );
   }
 
   created(handle: RematRegister): void {

@@ -6,7 +6,7 @@ import { hideLatencyPass } from "../index.js";
 
 const times = (count, line) => Array.from({ length: count }, (_, at) => line(at));
 
-function run(lines, vgpr = 256) {
+function run(lines, vgpr = 256, options = {}) {
   const text = `--- |
   define amdgpu_kernel void @f() #0 { ret void }
   attributes #0 = { "amdgpu-flat-work-group-size"="1,64" "amdgpu-waves-per-eu"="1,1" }
@@ -21,7 +21,7 @@ ${lines.map((line) => `    ${line}\n`).join("")}    S_ENDPGM 0
   const [[original], [fn]] = [parseMir(text).functions, parseMir(text).functions];
   const context = new FunctionContext(fn, amdgpuTarget(fn, { cpu: "gfx942", limits: { vgpr } }));
   const before = context.get(cycleEstimate).total;
-  context.run(hideLatencyPass());
+  context.run(hideLatencyPass(options));
   expect(checkAllocation(original, fn, context.target).map(({ message }) => message)).toEqual([]);
   const opcodes = fn.blocks[0].instructions().map(({ opcode }) => opcode);
   return {
@@ -57,6 +57,21 @@ test("loads go ahead as far as the budget allows", () => {
   expect(tight.peak).toBeLessThanOrEqual(6);
   expect(tight.ratio).toBeGreaterThan(roomy.ratio);
   expect(tight.ratio).toBeLessThan(0.6);
+});
+
+test("an order that would cost more in moves than it gains gives way to a modest one, or to the old one", () => {
+  const movesAbove = (most) => ({
+    name: "placement",
+    compute: (context) => ({
+      moves: [0, context.get(pressure).peak(context.target.banks[1]) > most ? 1e6 : 0],
+      widest: [],
+    }),
+  });
+  const [free, modest, old] = [32, 14, 2].map((most) => run(loadsAtUses(), 32, { placement: movesAbove(most) }));
+  expect(free.peak).toBeGreaterThan(14);
+  expect(modest.peak).toBeLessThanOrEqual(14);
+  expect(modest.ratio).toBeLessThan(0.6);
+  expect(old.ratio).toBe(1);
 });
 
 test("no load passes a barrier", () => {

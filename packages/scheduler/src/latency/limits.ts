@@ -4,8 +4,6 @@ import { ascending } from "../lists.js";
 
 /** From this many lanes on, a tuple finds a free run in a nearly full bank only by moving other values. */
 const LONG_TUPLE = 8;
-/** A block may take this share of the registers that it has to spare. The rest is for ties and alignment. */
-const SPARE_SHARE = 3 / 4;
 
 /** The pressures, by bank, up to which a block's instructions may go ahead of their turn. */
 export interface Limits {
@@ -48,16 +46,20 @@ export function allowances(context: FunctionContext, { ownsRegisters }: EffectOr
   });
 }
 
-/** @param less - By bank, how many units to take off the limits. */
+/**
+ * @param less - By bank, how many units to take off the limits.
+ * @param share - How much the block may take of the units that it has to spare.
+ */
 export function limitsFor(
   graph: ScheduleGraph,
   allowed: readonly number[],
   less: readonly number[],
   slack: number,
+  share: number,
 ): Limits {
   const { peaks } = loadOf(graph, ascending(graph.size));
   const ofAccesses = allowed.map(
-    (units, bank) => peaks[bank] + Math.floor(SPARE_SHARE * Math.max(0, units - peaks[bank])) - less[bank],
+    (units, bank) => peaks[bank] + Math.floor(share * Math.max(0, units - peaks[bank])) - less[bank],
   );
   const ofOthers = [...ofAccesses];
   const margins = new Int32Array(graph.size);

@@ -1,4 +1,11 @@
-import { blockFrequencies, blockOrder, type DemandModel, type FunctionContext, flights } from "@ssara/mir-ir";
+import {
+  blockFrequencies,
+  blockOrder,
+  type DemandModel,
+  type FunctionContext,
+  flights,
+  type PlacementForecast,
+} from "@ssara/mir-ir";
 import * as Cost from "../costs.js";
 import type { Allowance } from "../tier.js";
 import { countedLimit, type UnitPool } from "../units.js";
@@ -26,6 +33,7 @@ export interface Plan {
   readonly timelines: readonly Timeline[];
   /** By bank index, how many registers the function will use in any case. */
   readonly registers: readonly number[];
+  readonly forecast: PlacementForecast;
 }
 
 /** The places of the steps in the function, and how often they run. */
@@ -46,7 +54,7 @@ export function makePlan(context: FunctionContext, model: DemandModel, allowance
     const fixed = fixedTimeline(context, model, pool);
     // Where registers are scalar, only the tier counts.
     const goal = pool.bank.masked ? least : limit;
-    const attempt = (longestJoined: number): { layout: Layout; moves: number } => {
+    const attempt = (longestJoined: number): { layout: Layout; moves: number; widest: number } => {
       const set = new WebSet(pool, lifetimes);
       let moves = model.lanes.banks.includes(pool.bank.index)
         ? new Coalescer(context, model, set, longestJoined).run()
@@ -59,8 +67,13 @@ export function makePlan(context: FunctionContext, model: DemandModel, allowance
       for (const web of webs) measure(web, clock);
       webs.sort((a, b) => a.start - b.start);
       const layout = colour(webs, () => new Layout(set, pool, fixed, limit, goal), Cost.REGISTER_SHARE * runTime);
-      for (const web of webs) if (web.origin === NOWHERE) moves += web.cost;
-      return { layout, moves };
+      let widest = 0;
+      for (const web of webs) {
+        if (web.origin !== NOWHERE) continue;
+        moves += web.cost;
+        widest = Math.max(widest, web.lanes.length);
+      }
+      return { layout, moves, widest };
     };
     let best = attempt(Infinity);
     if (best.moves > TOLERATED_MOVES * runTime) {
@@ -70,13 +83,17 @@ export function makePlan(context: FunctionContext, model: DemandModel, allowance
     const { timeline, registers, set } = best.layout;
     for (let value = 0; value < units.length; value++)
       if (set.webOf[value]) units[value] = Math.max(-1, set.unitOf(value));
-    return { timeline, registers: Math.max(registers, goal) };
+    return { ...best, timeline, registers: Math.max(registers, goal) };
   });
   return {
     units,
     lifetimes,
     timelines: results.map(({ timeline }) => timeline),
     registers: results.map(({ registers }) => registers),
+    forecast: {
+      moves: results.map(({ moves }) => Cost.MOVES_MADE * moves),
+      widest: results.map(({ widest }) => widest),
+    },
   };
 }
 

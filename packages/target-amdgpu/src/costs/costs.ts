@@ -28,6 +28,18 @@ function dwordsAccessedBy(name: string): number {
   return TWO_ADDRESSES.test(name) ? 2 * each : each;
 }
 
+/**
+ * The share of the time in which all waves are stalled, so that the most loaded pipe stands idle. Waves that take turns
+ * at one pipe are a finite-source queue, for which Erlang's loss formula gives it.
+ *
+ * @param stalls - How long a wave is away from the pipe for each cycle that it holds it.
+ */
+function idleShare(stalls: number, waves: number): number {
+  let share = 1;
+  for (let count = 1; count <= waves; count++) share = (stalls * share) / (count + stalls * share);
+  return share;
+}
+
 /** The costs of an AMD GPU. They are those of one SIMD, with its share of the compute unit's memory pipes. */
 export function costsOf(machine: Machine): CostModel {
   const { subtarget, opcode } = machine;
@@ -68,7 +80,6 @@ export function costsOf(machine: Machine): CostModel {
     copy: (to, _from, lanes) => copies(to.index | (dwordsIn(to, lanes) << 2)),
     spill: (bank, lanes) => slotAccess(bank.index === SGPR, dwordsIn(bank, lanes)),
     reload: (bank, lanes) => slotAccess(bank.index === SGPR, dwordsIn(bank, lanes)),
-    // The most loaded pipe stands idle only while no wave wants it, and the waves are taken to be independent.
-    overlap: (alone, busy, waves) => (busy > 0 ? busy / (1 - (1 - busy / alone) ** waves) : alone),
+    overlap: (alone, busy, waves) => (busy > 0 ? busy / (1 - idleShare(alone / busy - 1, waves)) : alone),
   };
 }
