@@ -3,10 +3,12 @@ import { expect, test } from "vitest";
 import { allocate, checkModule } from "./index.js";
 
 const times = (count, line) => Array.from({ length: count }, (_, at) => line(at));
-const fileOf = (lines) => `name: f\ntracksRegLiveness: true\nbody: |\n${lines.map((line) => `  ${line}\n`).join("")}`;
+const STACK = "machineFunctionInfo: { stackPtrOffsetReg: $sgpr32 }\n";
+const fileOf = (lines, fields) =>
+  `name: f\ntracksRegLiveness: true\n${fields}body: |\n${lines.map((line) => `  ${line}\n`).join("")}`;
 
 function allocated(lines, target, effort = 1) {
-  const text = fileOf(lines);
+  const text = fileOf(lines, target.cpu ? STACK : "");
   const { mir, functions } = allocate(text, { target, effort });
   expect(checkModule(parseMir(text), parseMir(mir), { target }).map(({ message }) => message)).toEqual([]);
   const inLoop = mir.split(/bb\.[12]:/)[1] ?? "";
@@ -57,7 +59,7 @@ test("a higher effort is proved right, and is never estimated to be slower", () 
   ];
   const [usual, harder] = [1, 3].map((effort) => allocated(lines, { ...GFX942, cpu: "gfx900" }, effort));
   expect(harder.cycles).toBeLessThanOrEqual(usual.cycles);
-  expect(() => allocate(fileOf(lines), { target: GFX942, effort: 4 })).toThrow(/from 1 to 3/);
+  expect(() => allocate(fileOf(lines, STACK), { target: GFX942, effort: 4 })).toThrow(/from 1 to 3/);
 });
 
 /** A loop that is bound by its ALU, and keeps so many pairs live. */
@@ -84,7 +86,7 @@ function shuffling(count) {
 /** The statistics of a run in which the assigner's forecast is this many VGPR moves. */
 function withForecast(lines, moves, vgpr) {
   const forecast = { name: "placement-forecast", compute: () => ({ moves: [0, moves, 0], widest: [0, 4, 0] }) };
-  const text = fileOf(lines);
+  const text = fileOf(lines, STACK);
   const target = { ...GFX942, limits: { vgpr, agpr: 0 } };
   const { mir, functions } = allocate(text, { target, analyses: [forecast] });
   expect(checkModule(parseMir(text), parseMir(mir), { target }).map(({ message }) => message)).toEqual([]);

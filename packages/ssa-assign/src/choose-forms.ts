@@ -5,7 +5,7 @@
  *     %3 = ATOMIC_ADD %2, %0     =>     $zero = ATOMIC_ADD %2, %0
  *
  * A tied operand that lives on must be copied, so an operand that dies takes its place if the instruction commutes.
- * A result that nothing reads goes to a constant register if its class has one.
+ * A result that nothing reads goes to the zero register if its class has that.
  */
 import {
   type FunctionContext,
@@ -100,12 +100,8 @@ function areAlike(a: Operand, b: Operand): boolean {
 
 function discardUnusedResults(context: FunctionContext): void {
   const { fn, target } = context;
-  const hasConstant = target.banks.some(({ firstUnit, unitCount, masked }) => {
-    for (let unit = firstUnit; unit < firstUnit + unitCount && !masked; unit++)
-      if (target.isConstant(unit)) return true;
-    return false;
-  });
-  if (!hasConstant) return;
+  const [zero] = (target.zeroRegister && target.registerUnits(target.zeroRegister)) || [];
+  if (zero === undefined) return;
   const table = context.get(functionTable);
   for (const register of fn.registers) {
     const instr = table.lanes.definitionOf(register);
@@ -115,9 +111,9 @@ function discardUnusedResults(context: FunctionContext): void {
     if (!(info.mayLoad || info.mayStore || info.hasSideEffects) || table.usesOf(register).length > 0) continue;
     const [{ operand, index }] = table.defsOf(register);
     const regClass = table.lanes.classOf(register);
-    const unit = regClass.lanes === 1 ? regClass.firstUnits.find((each) => target.isConstant(each)) : undefined;
-    if (unit === undefined || operand.has(OperandFlag.EarlyClobber) || info.earlyClobbers.includes(index)) continue;
-    const name = target.registerName(regClass, unit);
+    const hasZero = regClass.lanes === 1 && regClass.firstUnits.includes(zero);
+    if (!hasZero || operand.has(OperandFlag.EarlyClobber) || info.earlyClobbers.includes(index)) continue;
+    const name = target.registerName(regClass, zero);
     if (!target.acceptsRegister(instr, index, name)) continue;
     instr.operands[index] = new PhysicalOperand(name, OperandFlag.Def | OperandFlag.Dead);
     instr.touch();

@@ -51,6 +51,7 @@ export function riscvTarget(fn: MachineFunction, options: TargetOptions = {}): T
     banks: [GPR, FPR],
     unitCount: UNIT_COUNT,
     costs: costsOf(subtarget),
+    zeroRegister: "x0",
     slotOperands: stackMapOperands(fn, (operand) => registers.viewOf(operand)?.bits),
 
     regClass: registers.classNamed,

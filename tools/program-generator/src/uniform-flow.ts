@@ -43,6 +43,13 @@ function withExits(w: Writer, exits: readonly Label[], body: Body): void {
   w.exits = outer;
 }
 
+/** Writes a branch that some path goes around, so that what its terminators define must not come into scope. */
+function outOfScope(w: Writer, write: Body): void {
+  const scope = [...w.scope];
+  write();
+  w.scope = scope;
+}
+
 export function liveScc(w: Writer, [body]: Body[]): void {
   compare(w);
   body();
@@ -96,7 +103,7 @@ export function uniformLoop(w: Writer, [body]: Body[]): void {
   if (w.random.chance(0.5)) {
     withExits(w, [latch, exit], body);
     listing.jump(latch);
-    w.region(end);
+    outOfScope(w, end);
   } else {
     // Nothing leaves early, so what the loop defines is still in scope after it.
     body();
@@ -126,10 +133,7 @@ export function irreducible(w: Writer, bodies: Body[]): void {
     withExits(w, parts, body);
     step();
     const others = parts.filter((part) => part !== parts[at + 1]);
-    // No part is on every path, so what a terminator defines here must not come into scope.
-    const scope = [...w.scope];
-    branch(w, at + 1 === bodies.length ? parts[0] : random.pick(others), parts[at + 1]);
-    w.scope = scope;
+    outOfScope(w, () => branch(w, at + 1 === bodies.length ? parts[0] : random.pick(others), parts[at + 1]));
   }
 }
 

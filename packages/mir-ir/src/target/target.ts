@@ -50,6 +50,8 @@ export interface Target {
   readonly costs?: CostModel;
   /** Which moves carry which values, on a machine where one unit is not always moved alike. */
   readonly carriers?: Carriers;
+  /** A register that ignores what is written to it, and so can take unused results. */
+  readonly zeroRegister?: string;
   /** Which effects may pass each other. Without it, all keep their order. */
   readonly effectOrder?: EffectOrder;
   /** The loads that the program waits for by itself, in a function that has any. */

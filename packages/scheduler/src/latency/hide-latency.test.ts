@@ -67,7 +67,7 @@ test("an order that would cost more in moves than it gains gives way to a modest
       widest: [],
     }),
   });
-  const [free, modest, old] = [32, 14, 2].map((most) => run(loadsAtUses(), 32, { placement: movesAbove(most) }));
+  const [free, modest, old] = [32, 14, 3].map((most) => run(loadsAtUses(), 32, { placement: movesAbove(most) }));
   expect(free.peak).toBeGreaterThan(14);
   expect(modest.peak).toBeLessThanOrEqual(14);
   expect(modest.ratio).toBeLessThan(0.6);

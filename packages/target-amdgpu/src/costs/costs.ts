@@ -2,7 +2,7 @@ import { type Bank, type CostModel, type Instruction, isRegister, memoized, type
 import { bitsOf, fileOf, type Machine } from "../machine.js";
 import { SGPR } from "../register-files.js";
 import { NO_TIME, opcodeTiming } from "./opcode-timings.js";
-import { LDS, MEMORY, ratesOf } from "./rates.js";
+import { LDS, MEMORY, type Rates, ratesOf } from "./rates.js";
 import { ALL_MEMORY, awaitedBy } from "./waits.js";
 
 const SPILL = /^SI_SPILL_(?:WWM_)?([SVA]+)(\d+)_(?:SAVE|RESTORE)$/;
@@ -40,11 +40,29 @@ function idleShare(stalls: number, waves: number): number {
   return share;
 }
 
+interface Timings {
+  readonly rates: Rates;
+  readonly single: (opcode: string) => Timing;
+}
+
+const knownTimings = new Map<string, Timings>();
+
+/** Looking the opcodes up takes a good part of a small function's time, so functions for one processor share them. */
+function timingsFor({ subtarget, opcode }: Machine): Timings {
+  const key = [subtarget.cpu, subtarget.os, ...subtarget.features].join();
+  let timings = knownTimings.get(key);
+  if (!timings) {
+    const rates = ratesOf(subtarget);
+    timings = { rates, single: memoized((name: string) => opcodeTiming(subtarget, rates, name, opcode(name))) };
+    knownTimings.set(key, timings);
+  }
+  return timings;
+}
+
 /** The costs of an AMD GPU. They are those of one SIMD, with its share of the compute unit's memory pipes. */
 export function costsOf(machine: Machine): CostModel {
   const { subtarget, opcode } = machine;
-  const rates = ratesOf(subtarget);
-  const single = memoized((name: string) => opcodeTiming(subtarget, rates, name, opcode(name)));
+  const { rates, single } = timingsFor(machine);
   const dwordsIn = (bank: Bank, lanes: number): number => Math.ceil(lanes / bank.unitsPerRegister);
 
   const copy = (file: number, dwords: number): Timing =>
