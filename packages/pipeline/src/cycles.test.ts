@@ -62,6 +62,25 @@ test("a higher effort is proved right, and is never estimated to be slower", () 
   expect(() => allocate(fileOf(lines, STACK), { target: GFX942, effort: 4 })).toThrow(/from 1 to 3/);
 });
 
+test("a loop that does not fit reloads its invariants, and keeps its accumulators in registers", () => {
+  const { inLoop } = allocated(
+    [
+      "bb.0:",
+      `%x:vgpr_32 = V_MOV_B32_e32 1, ${EXEC}`,
+      ...times(32, (at) => `%v${at}:vgpr_32 = DS_READ_B32_gfx9 %x, ${4 * at}, 0, ${EXEC}`),
+      "bb.1:",
+      ...times(16, (at) => `S_NOP 0, implicit %v${at}`),
+      ...times(16, (at) => `%v${16 + at}:vgpr_32 = DS_READ_B32_gfx9 %v${16 + at}, 0, 0, ${EXEC}`),
+      "S_CBRANCH_SCC1 %bb.1, implicit undef $scc",
+      "bb.2:",
+      "S_ENDPGM 0",
+    ],
+    { ...GFX942, cpu: "gfx900" },
+  );
+  expect(inLoop).toMatch(/RESTORE/);
+  expect(inLoop).not.toMatch(/SAVE/);
+});
+
 /** A loop that is bound by its ALU, and keeps so many pairs live. */
 function shuffling(count) {
   const pair = (at) => `%p${(at + count) % count}`;

@@ -52,7 +52,8 @@ function allowancesFor(
   const used = [...least];
   return target.banks.map((bank) => {
     const tier = waves === undefined ? Infinity : (target.occupancy?.registersFor(bank, waves, used) ?? 0);
-    let registers = Math.max(tier, least[bank.index]);
+    const { wished = Infinity } = target.budget(bank);
+    let registers = Math.max(least[bank.index] > wished ? tier : Math.min(tier, wished), least[bank.index]);
     if (isTooBroken(context, model, bank, unitsWithin(context, bank, registers)))
       registers = countedLimit(target, bank);
     // Banks may share one file, so what this one may take is no longer there for the next.

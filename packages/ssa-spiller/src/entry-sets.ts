@@ -1,7 +1,8 @@
-import { type Block, blockFrequencies, divergence, type Loop, loopForest, type Step } from "@ssara/mir-ir";
+import { type Block, blockFrequencies, divergence, loopForest, type Step } from "@ssara/mir-ir";
 import { survivingCalls } from "./calls.js";
 import type { Evictor } from "./evictor.js";
 import { type Decisions, isDefinedAtEnd, type Job } from "./job.js";
+import { factsOf, type LoopFacts } from "./loop-facts.js";
 import { type ExitSet, ORIGINAL, type Residents } from "./residents.js";
 
 /** A value that some predecessors lack is reloaded in them only if they run at most this often, beside the join. */
@@ -17,11 +18,6 @@ interface Candidate {
   /** Its version, if that is the same in all those that have it. */
   readonly version: number | undefined;
   rank: number;
-}
-
-interface LoopFacts {
-  readonly peak: number;
-  readonly reads: ReadonlySet<number>;
 }
 
 /** Chooses which values are in registers at the top of each block, and reconciles the edges with that. */
@@ -122,7 +118,7 @@ export class EntrySets {
   private choose(block: Block, candidates: Candidate[], isHeader: boolean, residents: Residents): void {
     const { context, capacity, aim } = this.job;
     const loop = isHeader ? context.get(loopForest).loopOf(block) : undefined;
-    const facts = loop && this.factsOf(loop);
+    const facts = loop && factsOf(this.job, loop);
     const fits = facts !== undefined && facts.peak <= aim;
     const forLoop = facts && this.chooseForLoop(block, candidates, facts);
     const wanted =
@@ -217,7 +213,11 @@ export class EntrySets {
   }
 
   /** What the loop reads comes first. What only passes through stays if the loop never needs its register. */
-  private chooseForLoop(block: Block, candidates: Candidate[], { peak, reads }: LoopFacts): Candidate[] {
+  private chooseForLoop(
+    block: Block,
+    candidates: Candidate[],
+    { peak, reads, isReadInOneStretch }: LoopFacts,
+  ): Candidate[] {
     const isUsed = (each: Candidate): boolean =>
       each.inputs !== undefined ||
       reads.has(each.value) ||
@@ -230,28 +230,11 @@ export class EntrySets {
     // If all of them fit, their order does not matter, and no next use need be found.
     if (kept.length < room && used.every((each) => each.lacking.length === 0 && !this.comesFromTerminator(block, each)))
       return [...used, ...kept];
-    return [...this.sorted(block, used), ...this.sorted(block, kept).slice(0, room)];
-  }
-
-  private factsOf(loop: Loop): LoopFacts {
-    const { model, peaks } = this.job;
-    const forest = this.job.context.get(loopForest);
-    const reads = new Set<number>();
-    let peak = 0;
-    for (const block of loop.blocks) {
-      peak = Math.max(peak, peaks[block.index]);
-      for (const { uses, isLoose } of model.stepsOf(block)) {
-        for (const { operand, lane, regClass } of isLoose ? [] : uses) {
-          for (let at = 0; operand.isRead && at < regClass.lanes; at++) reads.add(model.lanes.values[lane + at]);
-        }
-      }
-      for (const { inputs } of model.mergesOf(block)) {
-        block.predecessors.forEach((from, edge) => {
-          if (forest.contains(loop, from)) reads.add(inputs[edge]);
-        });
-      }
-    }
-    return { peak, reads };
+    // Out of a register at the header, such a value costs one reload for each round, however near its use. A PHI costs a store too.
+    const isStreamed = ({ inputs, rank, value }: Candidate): number =>
+      Number(rank >= 0 && !inputs && isReadInOneStretch(value));
+    const wanted = this.sorted(block, used).sort((a, b) => isStreamed(a) - isStreamed(b));
+    return [...wanted, ...this.sorted(block, kept).slice(0, room)];
   }
 
   private tailOf(block: Block): Step {

@@ -115,6 +115,6 @@ export class Budgets {
       for (let lane = 0; lane < bank.unitsPerRegister; lane++) list.push(first + lane);
     }
     const vcc = bank.index === SGPR ? [VCC_UNIT, VCC_UNIT + 1].filter((unit) => !this.reserved[unit]) : [];
-    return { units: [...free, ...saved, ...vcc], limit, reason };
+    return { units: [...free, ...saved, ...vcc], limit, reason, ...(own.wished && { wished: own.wished }) };
   }
 }

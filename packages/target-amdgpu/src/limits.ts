@@ -11,6 +11,8 @@ export const AGPR_OFFSET_GRANULE = 4;
 /** A number of registers, and why it is that number. */
 export interface Limit {
   readonly count: number;
+  /** What an attribute asked for, if LLVM raises that. */
+  readonly wished?: number;
   readonly reason: string;
 }
 
@@ -139,7 +141,7 @@ export class Limits {
     if (count > most) return { count: most, reason: `${usual}; ${attribute} is ignored, as it asks for more` };
     if (count >= least) return { count, reason: attribute.replace(/,$/, "") };
     const why = `fewer would allow more than ${plural(waves[1], "wave")} per EU`;
-    return { count: least, reason: `${attribute} is raised to ${least}, as ${why}` };
+    return { count: least, wished: wanted, reason: `${attribute} is raised to ${least}, as ${why}` };
   }
 
   private splitVectorRegisters(all: Limit): [vgprs: Limit, agprs: Limit] {
@@ -154,7 +156,7 @@ export class Limits {
     const cause = wantedLeast === undefined ? `no "amdgpu-agpr-alloc" is given` : this.quote("amdgpu-agpr-alloc");
     const reason = `${all.reason}; ${all.count} are split into ${vgprs} VGPRs and ${agprs} AGPRs, as ${cause}`;
     return [
-      { count: vgprs, reason: vgprs === all.count ? all.reason : reason },
+      { count: vgprs, wished: all.wished, reason: vgprs === all.count ? all.reason : reason },
       { count: agprs, reason },
     ];
   }

@@ -50,6 +50,8 @@ export interface Budget {
   readonly calleeSaved?: readonly number[];
   /** The bound in registers, which also covers reserved ones and those kept for other banks' spills. */
   readonly limit: number;
+  /** A lower bound that the author asked for, though it does not bind. It is exceeded only to avoid spills. */
+  readonly wished?: number;
   /** Why the bound is what it is, as a phrase for people, such as `"amdgpu-num-vgpr"="64"`. */
   readonly reason: string;
 }

@@ -6,10 +6,10 @@ import { hideLatencyPass } from "../index.js";
 
 const times = (count, line) => Array.from({ length: count }, (_, at) => line(at));
 
-function run(lines, vgpr = 256, options = {}) {
+function run(lines, vgpr = 256, options = {}, attribute = "") {
   const text = `--- |
   define amdgpu_kernel void @f() #0 { ret void }
-  attributes #0 = { "amdgpu-flat-work-group-size"="1,64" "amdgpu-waves-per-eu"="1,1" }
+  attributes #0 = { "amdgpu-flat-work-group-size"="1,64" "amdgpu-waves-per-eu"="1,1" ${attribute} }
 ...
 ---
 name: f
@@ -72,6 +72,11 @@ test("an order that would cost more in moves than it gains gives way to a modest
   expect(modest.peak).toBeLessThanOrEqual(14);
   expect(modest.ratio).toBeLessThan(0.6);
   expect(old.ratio).toBe(1);
+});
+
+test("loads stay within a number of VGPRs that the author asked for, though LLVM raises it", () => {
+  expect(run(loadsAtUses()).peak).toBeGreaterThan(8);
+  expect(run(loadsAtUses(), 256, {}, '"amdgpu-num-vgpr"="8"').peak).toBeLessThanOrEqual(8);
 });
 
 test("no load passes a barrier", () => {

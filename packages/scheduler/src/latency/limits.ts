@@ -40,7 +40,8 @@ export function allowances(context: FunctionContext, { ownsRegisters }: EffectOr
     const { index, unitsPerRegister } = bank;
     if (needed[index] === 0) return 0;
     // Banks may share one file, so what this one takes is no longer there for the next.
-    used[index] = Math.max(used[index], occupancy.registersFor(bank, waves, used));
+    const { wished = Infinity } = target.budget(bank);
+    used[index] = Math.max(used[index], Math.min(wished, occupancy.registersFor(bank, waves, used)));
     const units = Math.min(target.budget(bank).units.length, (used[index] - reserved[index]) * unitsPerRegister);
     return Math.max(needed[index], units);
   });
