@@ -5,7 +5,7 @@ import { SKELETON_CPU } from "./optimum/contest.js";
 import { type Outcome, type Results, saveResults } from "./results.js";
 import { GROWTH_CPU, measureGrowth } from "./sections/growth.js";
 import { measureOptimum } from "./sections/optimum.js";
-import { measureQuality } from "./sections/quality.js";
+import { measureQuality, measureTriton } from "./sections/quality.js";
 import { measureRiscv, RISCV_CPU } from "./sections/riscv.js";
 import { measureSpeed } from "./sections/speed.js";
 import { readSettings, type SectionName, type Settings, USAGE } from "./settings.js";
@@ -33,6 +33,8 @@ async function runSection<Row>(
 async function runAll(settings: Settings): Promise<void> {
   const { sections, cpus } = settings;
   for (const section of sections) {
+    if (section === "triton")
+      for (const cpu of settings.tritonCpus) await runSection(settings, section, cpu, measureTriton, qualityTable);
     if (section === "quality")
       for (const cpu of cpus) await runSection(settings, section, cpu, measureQuality, qualityTable);
     if (section === "speed") await runSection(settings, section, cpus[0], measureSpeed, speedTable);

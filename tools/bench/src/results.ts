@@ -63,14 +63,14 @@ async function describeMachine(): Promise<string> {
   return `${cpus()[0].model.trim()}, ${availableParallelism()} cores, ${memory} GiB, Node ${process.versions.node}, LLVM ${llvm}`;
 }
 
-/** Quality keeps a file for each processor. The other sections keep their last run. */
+/** The sections on kernels keep a file for each processor. The other sections keep their last run. */
 export async function saveResults<Row>(
   settings: Settings,
   section: SectionName,
   cpu: string,
   outcome: Outcome<Row>,
 ): Promise<Results<Row>> {
-  const isQuality = section === "quality";
+  const isQuality = section === "quality" || section === "triton";
   const words = [
     `--sections ${section}`,
     (isQuality || section === "speed") && `--cpu ${cpu}`,
@@ -79,7 +79,7 @@ export async function saveResults<Row>(
     isQuality && !settings.checks && "--no-check",
   ];
   const results = { cpu, arguments: words.filter(Boolean).join(" "), machine: await describeMachine(), ...outcome };
-  writeWhole(join(folderOf(settings), `${isQuality ? `quality-${cpu}` : section}.json`), JSON.stringify(results));
+  writeWhole(join(folderOf(settings), `${isQuality ? `${section}-${cpu}` : section}.json`), JSON.stringify(results));
   return results;
 }
 

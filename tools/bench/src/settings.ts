@@ -2,17 +2,19 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 
-export const SECTIONS = ["quality", "speed", "growth", "optimum", "riscv"] as const;
+export const SECTIONS = ["triton", "quality", "speed", "growth", "optimum", "riscv"] as const;
 export type SectionName = (typeof SECTIONS)[number];
 
 const DEFAULT_CPUS = "gfx900,gfx942,gfx1100";
+const DEFAULT_TRITON_CPUS = "gfx942,gfx950,gfx1100";
 
 export const USAGE = `Usage: pnpm bench [options]
 
 Compares ssara with LLVM's Greedy allocator. Each section saves its results in the cache as it ends.
 
   --sections a,b  Of ${SECTIONS.join(", ")} (default: all)
-  --cpu a,b       The processors for quality (default ${DEFAULT_CPUS}); speed takes the first
+  --cpu a,b       The processors for quality (default ${DEFAULT_CPUS}) and triton (default
+                  ${DEFAULT_TRITON_CPUS}); speed takes the first
   --only REGEX    Only the cases whose names match; such results are saved apart from whole ones
   --jobs N        Cases at a time (default 1); more than one disturbs the times of quality
   --no-check      Turn off the plugin's proof in quality
@@ -22,6 +24,7 @@ Compares ssara with LLVM's Greedy allocator. Each section saves its results in t
 export interface Settings {
   readonly sections: readonly SectionName[];
   readonly cpus: readonly string[];
+  readonly tritonCpus: readonly string[];
   readonly only: RegExp | undefined;
   readonly jobs: number;
   readonly checks: boolean;
@@ -36,7 +39,7 @@ export function readSettings(args: readonly string[]): Settings {
     args: [...args],
     options: {
       sections: { type: "string" },
-      cpu: { type: "string", default: DEFAULT_CPUS },
+      cpu: { type: "string" },
       only: { type: "string" },
       jobs: { type: "string", default: "1" },
       "no-check": { type: "boolean", default: false },
@@ -45,13 +48,14 @@ export function readSettings(args: readonly string[]): Settings {
       help: { type: "boolean", short: "h", default: false },
     },
   });
-  const cpus = values.cpu.split(",");
+  const cpus = (values.cpu ?? DEFAULT_CPUS).split(",");
   const stranger = cpus.find((cpu) => !/^gfx[\da-f]+$/.test(cpu));
   if (stranger !== undefined) throw new Error(`--cpu takes names such as gfx900, not '${stranger}'`);
   if (!/^[1-9]\d*$/.test(values.jobs)) throw new Error(`--jobs takes a number from 1 up, not '${values.jobs}'`);
   return {
     sections: values.sections?.split(",").map(sectionNamed) ?? (values["write-docs"] ? [] : SECTIONS),
     cpus,
+    tritonCpus: (values.cpu ?? DEFAULT_TRITON_CPUS).split(","),
     only: values.only ? new RegExp(values.only) : undefined,
     jobs: Number(values.jobs),
     checks: !values["no-check"],

@@ -8,6 +8,7 @@ import type { Settings } from "../settings.js";
 import { llc, writeWhole } from "../tools.js";
 import { compileUnit, extractKernel, fetchPackage } from "./kernels.js";
 import { corpusUnits, LIBCLC, type Unit } from "./recipe.js";
+import { compileVariant, tritonVariants } from "./triton.js";
 
 /** A kernel, with or without a budget. */
 export interface Case {
@@ -62,19 +63,37 @@ export async function loadCases({ cache, only, jobs }: Settings, cpu: string): P
     .sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
+/** The same for the Triton kernels. Their `waves_per_eu` is their budget, so they have no tight cases. */
+export function loadTritonCases({ cache, only, jobs }: Settings, cpu: string): Promise<Case[]> {
+  const variants = tritonVariants(cpu).filter(({ name }) => only?.test(`${name}.free`) ?? true);
+  return pLimit(jobs).map(variants, async (variant) => {
+    const saved = join(cache, cpu, `${variant.name}.case.json`);
+    if (!existsSync(saved)) {
+      console.log(`  building ${variant.name}`);
+      const ir = await compileVariant(cache, variant, cpu);
+      writeWhole(
+        saved,
+        JSON.stringify(await buildCase(cache, { name: `${variant.name}.free`, cpu, budget: null }, ir)),
+      );
+    }
+    return JSON.parse(readFileSync(saved, "utf8")) as Case;
+  });
+}
+
+async function buildCase(cache: string, each: Pick<Case, "name" | "cpu" | "budget">, ir: string): Promise<Case> {
+  const inputs = inputsOf(cache, each);
+  const mir = await llc(each.cpu, ["-stop-before=greedy"], ir);
+  writeWhole(inputs.ours, mir);
+  writeWhole(inputs.ir, ir);
+  return { ...each, size: sizeOf(parseMir(mir)), greedy: measureAssembly(await llc(each.cpu, [inputs.ir])) };
+}
+
 async function buildCases(cache: string, cpu: string, kernel: string, ir: string): Promise<Case[]> {
-  const build = async (name: string, text: string, budget: number | null): Promise<Case> => {
-    const inputs = inputsOf(cache, { name, cpu });
-    const mir = await llc(cpu, ["-stop-before=greedy"], text);
-    writeWhole(inputs.ours, mir);
-    writeWhole(inputs.ir, text);
-    const greedy = measureAssembly(await llc(cpu, [inputs.ir]));
-    return { name, cpu, budget, size: sizeOf(parseMir(mir)), greedy };
-  };
-  const free = await build(`${kernel}.free`, ir, null);
+  const free = await buildCase(cache, { name: `${kernel}.free`, cpu, budget: null }, ir);
   if (free.greedy.vgprs < TIGHT.fromVgprs) return [free];
   const budget = TIGHT.granule * Math.ceil((free.greedy.vgprs * TIGHT.share) / TIGHT.granule);
-  const tight = await build(`${kernel}.tight`, withBudget(ir, SHARED_FILE.test(cpu) ? budget / 2 : budget), budget);
+  const limited = withBudget(ir, SHARED_FILE.test(cpu) ? budget / 2 : budget);
+  const tight = await buildCase(cache, { name: `${kernel}.tight`, cpu, budget }, limited);
   // LLVM ignores a budget that conflicts with the kernel's use of LDS, and does not apply it to callees.
   return tight.greedy.vgprs > budget ? [free] : [free, tight];
 }

@@ -3,7 +3,7 @@ import type { Results } from "../results.js";
 import { type Counts, meanRatio } from "../riscv/measure.js";
 import type { GrowthRow } from "../sections/growth.js";
 import type { OptimumRow } from "../sections/optimum.js";
-import { type QualityRow, spillRatioOf, summarizeQuality } from "../sections/quality.js";
+import { cycleRatioOf, type QualityRow, spillRatioOf, summarizeQuality } from "../sections/quality.js";
 import type { Contest, RiscvRow } from "../sections/riscv.js";
 import { SMALL_FUNCTION, type SpeedRow } from "../sections/speed.js";
 import { code, decimal, table, whole } from "./markdown.js";
@@ -21,6 +21,9 @@ export function qualityTable(runs: readonly Results<QualityRow>[]): string {
       Cases: whole(rows.length + failures.length),
       "Allocated within the budget": whole(rows.length),
       "Proved by the checker": rows.some(({ isProved }) => isProved) ? whole(rows.length) : "not run",
+      "**`cycleRatio`**": `**${decimal(summary.cycleRatio)}**`,
+      "`faster`, `slower`": `${summary.faster}, ${summary.slower}`,
+      "`worst`": decimal(summary.worst),
       "`spillRatio`": decimal(summary.spillRatio),
       "`wavesUp`": `${summary.wavesUp} of ${free}`,
       "`wavesDown`": `${summary.wavesDown} of ${free}`,
@@ -39,6 +42,7 @@ export function lossesTable(runs: readonly Results<QualityRow>[]): string {
   const rows = runs.flatMap((run) => run.rows);
   const free = rows.filter(({ budget }) => !budget);
   const measures: [string, readonly QualityRow[], (row: QualityRow) => number[], (row: QualityRow) => number][] = [
+    ["Estimated cycles", rows, ({ cycles }) => [cycles.ours, cycles.greedy], cycleRatioOf],
     ["Waves", free, (row) => [row.ours.waves, row.greedy.waves], (row) => row.greedy.waves / row.ours.waves],
     ["Spilled dwords", rows, (row) => [row.ours.spills, row.greedy.spills], spillRatioOf],
     ["VGPRs", free, (row) => [row.ours.vgprs, row.greedy.vgprs], (row) => row.ours.vgprs / row.greedy.vgprs],

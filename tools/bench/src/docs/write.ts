@@ -22,10 +22,17 @@ export function writeDocs(settings: Settings): void {
     if (runs.length > 0) parts.set(section, [...draw(runs), provenance(runs)].join("\n\n"));
     else console.log(`No results of ${section} are saved.`);
   };
-  render<QualityRow>("quality", (runs) => {
-    parts.set("losses", lossesTable(runs));
-    return [qualityTable(runs), image("against-greedy", qualityPlot(runs))];
-  });
+  const kernels: Results<QualityRow>[] = [];
+  for (const [section, corpus] of [
+    ["triton", "Triton"],
+    ["quality", "OpenCL"],
+  ] as const) {
+    render<QualityRow>(section, (runs) => {
+      kernels.push(...runs);
+      parts.set("losses", lossesTable(kernels));
+      return [qualityTable(runs), image(`against-greedy-${corpus.toLowerCase()}`, qualityPlot(corpus, runs))];
+    });
+  }
   render<OptimumRow>("optimum", (runs) => [optimumTable(runs), image("spill-optimum", optimumPlot(runs[0].rows))]);
   render<SpeedRow>("speed", (runs) => [speedTable(runs)]);
   render<GrowthRow>("growth", (runs) => [growthTable(runs)]);
@@ -44,16 +51,16 @@ function image(name: string, plot: Plot): string {
   return `![${plot.title}](images/${name}.svg)`;
 }
 
-function qualityPlot(runs: readonly Results<QualityRow>[]): Plot {
+function qualityPlot(corpus: string, runs: readonly Results<QualityRow>[]): Plot {
   const all = runs.map(({ rows }) => ratiosOf(rows));
   return {
-    title: "ssara against LLVM's Greedy",
+    title: `ssara against LLVM's Greedy: ${corpus} kernels`,
     subtitle: "Each dot is a case, in order from best to worst. Below the line at 1× ssara wins.",
     series: runs.map(({ cpu }) => cpu),
     panels: [
+      { title: "Estimated cycles", ratios: all.map(({ cycles }) => cycles) },
       { title: "Spill traffic, where either spills", ratios: all.map(({ spills }) => spills) },
       { title: "VGPRs, without a budget", ratios: all.map(({ vgprs }) => vgprs) },
-      { title: "Instructions", ratios: all.map(({ instrs }) => instrs) },
       { title: "Time of the whole compilation", ratios: all.map(({ time }) => time) },
     ],
   };

@@ -1,7 +1,8 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Figures, measureAssembly, withUnmarkedSpills } from "../assembly.js";
-import { type Case, inputsOf, loadCases } from "../corpus/cases.js";
+import { type Case, inputsOf, loadCases, loadTritonCases } from "../corpus/cases.js";
+import { finishedCycles } from "../cycles.js";
 import { geometricMean, sum } from "../numbers.js";
 import { measureEach, type Outcome } from "../results.js";
 import type { Settings } from "../settings.js";
@@ -9,6 +10,8 @@ import { type Cost, costOf, llcCommand, strictPlugin, withScratchFolder } from "
 
 export interface QualityRow extends Case {
   readonly ours: Figures;
+  /** Estimated, for the finished code. */
+  readonly cycles: { readonly ours: number; readonly greedy: number };
   readonly isProved: boolean;
   readonly ourCost: Cost;
   readonly greedyCost: Cost;
@@ -16,6 +19,10 @@ export interface QualityRow extends Case {
 
 /** Ours over Greedy's, so that below 1 is a gain. A ratio over no case is NaN. */
 export interface QualitySummary {
+  readonly cycleRatio: number;
+  readonly faster: number;
+  readonly slower: number;
+  readonly worst: number;
   readonly spillRatio: number;
   readonly wavesUp: number;
   readonly wavesDown: number;
@@ -27,34 +34,58 @@ export interface QualitySummary {
 
 /** Added to both sides' spill traffic, so that none against a little is neither infinite nor zero. */
 const SPILL_SMOOTHING = 8;
+/** A case counts as faster or slower if its cycles differ by more than this share. */
+const NOTABLE_CHANGE = 0.02;
 
 export async function measureQuality(settings: Settings, cpu: string): Promise<Outcome<QualityRow>> {
-  const plugin = await strictPlugin(...(settings.checks ? [] : ["--no-proof"]));
-  const cases = await loadCases(settings, cpu);
+  return measureCases(settings, await loadCases(settings, cpu));
+}
+
+export async function measureTriton(settings: Settings, cpu: string): Promise<Outcome<QualityRow>> {
+  return measureCases(settings, await loadTritonCases(settings, cpu));
+}
+
+async function measureCases(settings: Settings, cases: readonly Case[]): Promise<Outcome<QualityRow>> {
+  const unproved = await strictPlugin("--no-proof");
+  const plugins = { timed: settings.checks ? await strictPlugin() : unproved, unproved };
   return withScratchFolder((folder) =>
-    measureEach(cases, settings.jobs, (each) => measureCase(settings, plugin, each, join(folder, each.name)), describe),
+    measureEach(
+      cases,
+      settings.jobs,
+      (each) => measureCase(settings, plugins, each, join(folder, each.name)),
+      describe,
+    ),
   );
 }
 
 /** Both sides are one run of llc from IR to assembly, and differ only in the plugin. */
 async function measureCase(
   { cache, checks }: Settings,
-  plugin: string,
+  plugins: { readonly timed: string; readonly unproved: string },
   each: Case,
   output: string,
 ): Promise<QualityRow> {
-  const compile = llcCommand(each.cpu, inputsOf(cache, each).ir, "-o", output);
+  const { ir } = inputsOf(cache, each);
+  const compile = llcCommand(each.cpu, ir, "-o", output);
   const greedyCost = await costOf(compile);
-  const ourCost = await costOf([...compile, "-load", plugin]);
+  const ourCost = await costOf([...compile, "-load", plugins.timed]);
   const ours = withUnmarkedSpills(measureAssembly(readFileSync(output, "utf8")), each.greedy);
   rmSync(output);
   if (each.budget && ours.vgprs > each.budget) throw new Error(`${ours.vgprs} VGPRs exceed the budget, ${each.budget}`);
-  return { ...each, ours, isProved: checks, ourCost, greedyCost };
+  const cycles = {
+    ours: await finishedCycles(each.cpu, ir, ["-load", plugins.unproved]),
+    greedy: await finishedCycles(each.cpu, ir),
+  };
+  return { ...each, ours, cycles, isProved: checks, ourCost, greedyCost };
 }
 
-function describe({ ours, greedy, ourCost, greedyCost }: QualityRow): string {
+function describe({ ours, greedy, cycles, ourCost, greedyCost }: QualityRow): string {
   const pairs = (["vgprs", "waves", "spills", "instrs"] as const).map((key) => `${key} ${ours[key]}/${greedy[key]}`);
-  return `${pairs.join(", ")}, ms ${Math.round(ourCost.ms)}/${Math.round(greedyCost.ms)}`;
+  return `cycles ${Math.round(cycles.ours)}/${Math.round(cycles.greedy)}, ${pairs.join(", ")}, ms ${Math.round(ourCost.ms)}/${Math.round(greedyCost.ms)}`;
+}
+
+export function cycleRatioOf({ cycles }: QualityRow): number {
+  return cycles.ours / cycles.greedy;
 }
 
 export function spillRatioOf({ ours, greedy }: QualityRow): number {
@@ -62,8 +93,11 @@ export function spillRatioOf({ ours, greedy }: QualityRow): number {
 }
 
 /** Each measure's ratio, for the cases that count toward it. */
-export function ratiosOf(rows: readonly QualityRow[]): Record<"spills" | "vgprs" | "instrs" | "time", number[]> {
+export function ratiosOf(
+  rows: readonly QualityRow[],
+): Record<"cycles" | "spills" | "vgprs" | "instrs" | "time", number[]> {
   return {
+    cycles: rows.map(cycleRatioOf),
     spills: rows.filter(({ ours, greedy }) => ours.spills + greedy.spills > 0).map(spillRatioOf),
     vgprs: rows.filter(({ budget }) => !budget).map(({ ours, greedy }) => ours.vgprs / greedy.vgprs),
     instrs: rows.map(({ ours, greedy }) => ours.instrs / greedy.instrs),
@@ -75,6 +109,10 @@ export function summarizeQuality(rows: readonly QualityRow[]): QualitySummary {
   const ratios = ratiosOf(rows);
   const gains = rows.filter(({ budget }) => !budget).map(({ ours, greedy }) => ours.waves - greedy.waves);
   return {
+    cycleRatio: geometricMean(ratios.cycles),
+    faster: ratios.cycles.filter((ratio) => ratio < 1 - NOTABLE_CHANGE).length,
+    slower: ratios.cycles.filter((ratio) => ratio > 1 + NOTABLE_CHANGE).length,
+    worst: Math.max(...ratios.cycles),
     spillRatio: geometricMean(ratios.spills),
     wavesUp: gains.filter((gain) => gain > 0).length,
     wavesDown: gains.filter((gain) => gain < 0).length,
