@@ -1,5 +1,5 @@
 import type { Block, VirtualRegister } from "@ssara/mir-ir";
-import { allocateFunction } from "@ssara/pipeline";
+import { allocateFunction } from "@ssara/pipeline/core";
 import { type Code, machine } from "./machine.js";
 import type { Expression, Statement } from "./syntax.js";
 
@@ -10,8 +10,7 @@ export function compile(program: readonly Statement[], registers = 4): Code {
   const compiler = new Compiler(registers);
   compiler.statements(program);
   compiler.b.ops.HALT();
-  const { fn, target } = compiler.b.finish();
-  allocateFunction(fn, { target: () => target, verify: true });
+  const { fn } = allocateFunction(compiler.b.finish(), { verify: true });
   return machine.read(fn);
 }
 

@@ -11,14 +11,37 @@ export { PhysicalLiveness, physicalLiveness } from "./analysis/physical-liveness
 export { Pressure, pressure } from "./analysis/pressure.js";
 export { type Mention, nonSsaRegisters, UseDef, useDef } from "./analysis/use-def.js";
 export { FunctionBuilder, type Input, type Output } from "./build/builder.js";
+export type { KnownName } from "./build/known-name.js";
 export { costModel } from "./cycles/cost-model.js";
 export { type CycleEstimate, cycleEstimate } from "./cycles/estimate.js";
 export { IssueClock } from "./cycles/issue-clock.js";
 export { registersInUse } from "./cycles/registers-in-use.js";
 export type { CycleShares, InstructionCycles } from "./cycles/shares.js";
-export { defineTarget, Machine, MachineBuilder } from "./define/define-target.js";
-export type { BankDescription, InstructionDescription, Role, TargetDescription } from "./define/description.js";
-export type { AllocatedInstruction, Emitters, OperandTypes, ResultOf } from "./define/typed.js";
+export { defineTarget, Machine } from "./define/define-target.js";
+export type {
+  BankDescription,
+  CallingConvention,
+  InstructionDescription,
+  Role,
+  TargetDescription,
+} from "./define/description.js";
+export type { Frame, SavedRegister } from "./define/frame.js";
+export type { LocatedValue, Locations } from "./define/locations.js";
+export { type CallOptions, MachineBuilder } from "./define/machine-builder.js";
+export type {
+  AllocatedInstruction,
+  ClassNames,
+  Emitters,
+  FixedOperand,
+  Location,
+  NamesListedIn,
+  OperandKinds,
+  OperandType,
+  OperandTypes,
+  RegisterNames,
+  ResultOf,
+  WithRest,
+} from "./define/typed.js";
 export { Capacity } from "./demand/capacity.js";
 export { DemandModel, demandModel, type Merge } from "./demand/model.js";
 export type { Step, StepOperand } from "./demand/step.js";

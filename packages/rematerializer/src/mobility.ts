@@ -104,9 +104,11 @@ export class Mobility {
       const whole = operand.kind === "virtual" ? target.regClass(operand.register.className) : undefined;
       if (whole) lanes[whole.bank.index] += whole.lanes;
     }
-    // One unit is free wherever a value is needed.
+    // One unit of the result's bank is free wherever that is needed.
+    const [result] = operands;
+    const own = result?.kind === "virtual" ? target.regClass(result.register.className)?.bank : undefined;
     return target.banks.every((bank) => {
-      if (lanes[bank.index] <= 1) return true;
+      if (lanes[bank.index] <= Number(bank === own)) return true;
       const live = this.context.get(physicalLiveness);
       const { units } = target.budget(bank);
       const fixed = units.filter((unit) => live.isLiveBefore(unit, block, position)).length;

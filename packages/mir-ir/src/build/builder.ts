@@ -4,6 +4,7 @@ import { FunctionError } from "../ir/function-error.js";
 import { Instruction } from "../ir/instruction.js";
 import {
   cloneOperand,
+  integerOperand,
   isRegister,
   type Operand,
   OperandFlag,
@@ -12,29 +13,36 @@ import {
   type RegisterOperand,
   VirtualOperand,
 } from "../ir/operand.js";
-import { VirtualRegister } from "../ir/register.js";
+import { type StackObject, VirtualRegister } from "../ir/register.js";
 import { type ContextOptions, FunctionContext } from "../pass/context.js";
 import type { Target } from "../target/target.js";
 import { verifyFunction } from "../verify/verify.js";
+import type { KnownName } from "./known-name.js";
+import { markRenamable } from "./renamable.js";
 import { separateBranches, separateEntry } from "./separate.js";
+import { applyWeights } from "./weights.js";
 
 /** What an instruction may write. */
 export type Output = VirtualRegister | RegisterOperand;
 
-/** What an instruction may take: a register, an integer, a block, or any operand. Operands are copied. */
-export type Input = Output | number | Block | Operand;
+/** What an instruction may take: a register, an integer, a block, a stack object, or any operand. Operands are copied. */
+export type Input = Output | number | bigint | Block | StackObject | Operand;
 
 /**
  * Makes a function, one instruction after another. A register may be written any number of times, so a compiler's
  * variables need no PHIs. Edges follow from the branches and from the order in which blocks are entered.
+ *
+ * @typeParam Class - The names of the classes, where they are known.
+ * @typeParam Register - The names of the physical registers, likewise.
  */
-export class FunctionBuilder {
+export class FunctionBuilder<Class extends string = string, Register extends string = string> {
   /** The function so far. */
   readonly fn: MachineFunction;
   private block: Block;
   private blockCount = 0;
   private isFinished = false;
   private readonly argumentCopies = new Set<Instruction>();
+  private readonly weights = new Map<Block, Map<Block, number>>();
   private lastArgument: Instruction | undefined = undefined;
 
   /** Starts in the entry block. */
@@ -66,8 +74,28 @@ export class FunctionBuilder {
     return block;
   }
 
+  /**
+   * Says how often the current block goes to `destination`, by a branch or by falling into it, compared with its other
+   * edges. An edge without a weight counts 1.
+   */
+  weigh(destination: Block, weight: number): void {
+    if (!(Number.isFinite(weight) && weight >= 0))
+      throw new FunctionError(this.fn, `a weight must be a number from 0 up, not ${weight}`);
+    this.weights.set(this.block, (this.weights.get(this.block) ?? new Map()).set(destination, weight));
+  }
+
+  /** Room in the frame for the function's own use. Sizes are in bytes. */
+  local(size: number, alignment: number): StackObject {
+    if (!Number.isSafeInteger(size) || size < 0 || !(alignment >= 1 && Number.isInteger(Math.log2(alignment))))
+      throw new FunctionError(
+        this.fn,
+        `a local needs a whole size and a power of two as its alignment, not ${size} and ${alignment}`,
+      );
+    return this.fn.addStackObject({ type: "default", size, alignment, stackId: "default" });
+  }
+
   /** A new virtual register. */
-  register(className: string): VirtualRegister {
+  register<Name extends string>(className: KnownName<Name, Class>): VirtualRegister {
     return this.fn.createRegister(className);
   }
 
@@ -77,19 +105,29 @@ export class FunctionBuilder {
   }
 
   /** A physical register, with any {@link OperandFlag} bits. */
-  physical(name: string, flags = 0): PhysicalOperand {
+  physical<Name extends string>(name: KnownName<Name, Register>, flags = 0): PhysicalOperand {
     return new PhysicalOperand(name, flags);
   }
 
   /** A new register that holds what a physical one does when the function is entered. */
-  argument(name: string, className: string): VirtualRegister {
-    const [entry] = this.fn.blocks;
-    const register = this.register(className);
-    if (!entry.liveIns.some((liveIn) => liveIn.name === name)) entry.liveIns.push({ name });
-    const position = this.lastArgument ? this.lastArgument.next : entry.first;
-    this.lastArgument = entry.insert(this.make("COPY", [register], [this.physical(name)]), position);
-    this.argumentCopies.add(this.lastArgument);
+  argument<Name extends string, ClassName extends string>(
+    name: KnownName<Name, Register>,
+    className: KnownName<ClassName, Class>,
+  ): VirtualRegister {
+    const register = this.fn.createRegister(className);
+    this.receive("COPY", register, new PhysicalOperand(name));
     return register;
+  }
+
+  /** @internal Adds an instruction that takes an argument. Those come first, and run once even if a loop goes through the entry. */
+  protected receive(opcode: string, result: VirtualRegister, source: Input): Instruction {
+    const [entry] = this.fn.blocks;
+    if (source instanceof PhysicalOperand && !entry.liveIns.some(({ name }) => name === source.name))
+      entry.liveIns.push({ name: source.name });
+    const position = this.lastArgument ? this.lastArgument.next : entry.first;
+    this.lastArgument = entry.insert(this.make(opcode, [result], [source]), position);
+    this.argumentCopies.add(this.lastArgument);
+    return this.lastArgument;
   }
 
   /** Adds any instruction. Implicit operands go last among the inputs, with their flags. */
@@ -98,8 +136,8 @@ export class FunctionBuilder {
   }
 
   /** Adds an instruction with one result, and returns the new register that holds it. */
-  define(className: string, opcode: string, ...inputs: Input[]): VirtualRegister {
-    const result = this.register(className);
+  define<Name extends string>(className: KnownName<Name, Class>, opcode: string, ...inputs: Input[]): VirtualRegister {
+    const result = this.fn.createRegister(className);
     this.emit(opcode, [result], inputs);
     return result;
   }
@@ -111,8 +149,11 @@ export class FunctionBuilder {
   }
 
   /** Adds a PHI at the top of the current block. The registers that it reads may be defined later. */
-  phi(className: string, ...incoming: (readonly [value: Output, from: Block])[]): VirtualRegister {
-    const result = this.register(className);
+  phi<Name extends string>(
+    className: KnownName<Name, Class>,
+    ...incoming: (readonly [value: Output, from: Block])[]
+  ): VirtualRegister {
+    const result = this.fn.createRegister(className);
     this.block.insert(this.make("PHI", [result], incoming.flat()), this.block.firstNonPhi());
     return result;
   }
@@ -127,7 +168,12 @@ export class FunctionBuilder {
     this.refuseIfFinished();
     this.isFinished = true;
     const target = this.targetFor(fn);
-    const blockAfter = (block: Block): Block => fn.addBlock(this.createBlock(), block);
+    const origins = new Map<Block, Block>();
+    const blockAfter = (block: Block): Block => {
+      const added = fn.addBlock(this.createBlock(), block);
+      origins.set(added, origins.get(block) ?? block);
+      return added;
+    };
     separateEntry(fn, this.argumentCopies, blockAfter);
     separateBranches(fn, target, blockAfter);
     for (const block of fn.blocks) {
@@ -147,6 +193,8 @@ export class FunctionBuilder {
     const context = new FunctionContext(fn, target, options);
     const [fault] = verifyFunction(context);
     if (fault) throw fault;
+    applyWeights(fn, this.weights, origins);
+    markRenamable(context);
     return context;
   }
 
@@ -168,6 +216,8 @@ export class FunctionBuilder {
     if (input instanceof VirtualRegister) return new VirtualOperand(input);
     if (input instanceof Block) return Operands.block(input);
     if (typeof input === "number" && Number.isSafeInteger(input)) return Operands.immediate(input);
+    if (typeof input === "bigint") return integerOperand(input);
+    if (typeof input === "object" && input && "stackId" in input) return Operands.stack(input.id);
     if (typeof input === "object" && input?.kind) return cloneOperand(input);
     throw new FunctionError(
       this.fn,

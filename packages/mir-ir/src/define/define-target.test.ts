@@ -46,7 +46,23 @@ describe("a description", () => {
       changed("instructions", { MOV: { ...description.instructions.MOV, writes: ["flags"] } }),
     ],
     ["the instruction COPY has a name that LLVM keeps", changed("instructions", { COPY: {} })],
-    ["no instruction has the role 'jump'", without("JMP")],
+    ["the width of word must be from 1 to 32 bits", { ...description, widths: { word: 64 } }],
+    ["'widths' has the unknown key 'wrod'", { ...description, widths: { wrod: 8 } }],
+    ["narrow names for '32'", changed("banks", { x: { registers: ["x0"], bits: 32, narrow: { 32: ["y0"] } } })],
+    [
+      "fixes use 0 to r2, which is not in the class low",
+      changed("instructions", { X: { uses: ["low"], fixedUses: ["r2"] } }),
+    ],
+    ["has two uses in r0", changed("instructions", { X: { uses: ["word", "word"], fixedUses: ["r0", "r0"] } })],
+    ["fixes or ties use 0", changed("instructions", { X: { ...description.instructions.MAC, orStack: [0] } })],
+    [
+      "two uses of one class in 'commutes'",
+      changed("instructions", { X: { uses: ["word", "real"], commutes: [0, 1] } }),
+    ],
+    ["has the unknown class wrod for 'rest'", changed("instructions", { X: { rest: "wrod" } })],
+    ["the convention's 'results' is missing", { ...description, convention: { arguments: [] } }],
+    ["r0 holds a result", { ...description, convention: { arguments: [], results: ["r0"], calleeSaved: ["r0"] } }],
+    ["must be a power of two", { ...description, convention: { arguments: [], results: [], stackAlignment: 12 } }],
     ["no instruction with the role 'reload' takes every register of the bank float", without("FLD")],
   ])("is refused when %s", (message, wrong) => {
     expect(() => defineTarget(wrong)).toThrow(MirError);

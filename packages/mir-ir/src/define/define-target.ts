@@ -1,34 +1,61 @@
-import { FunctionBuilder, type Input, type Output } from "../build/builder.js";
+import type { KnownName } from "../build/known-name.js";
 import type { Block } from "../ir/block.js";
 import { MirError } from "../ir/errors.js";
 import type { MachineFunction } from "../ir/function.js";
-import { OperandFlag, Operands } from "../ir/operand.js";
-import { type StackObject, VirtualRegister } from "../ir/register.js";
 import type { Target, TargetOptions } from "../target/target.js";
-import { DescribedTarget, registerMaskOf } from "./described-target.js";
+import { Convention } from "./convention.js";
+import { DescribedTarget } from "./described-target.js";
 import type { TargetDescription } from "./description.js";
-import { InstructionTable, type Opcode } from "./instruction-table.js";
-import type { Cargo } from "./move-table.js";
+import { Frame } from "./frame.js";
+import { InstructionTable } from "./instruction-table.js";
+import { Locations } from "./locations.js";
+import { MachineBuilder } from "./machine-builder.js";
 import { Decoder } from "./read.js";
-import { checkKeys, type Fail, type NamedClass, RegisterTable } from "./register-table.js";
-import type { AllocatedInstruction, Emitters } from "./typed.js";
+import { checkKeys, type Fail, RegisterTable } from "./register-table.js";
+import type { AllocatedInstruction, ClassNames, OperandKinds, RegisterNames } from "./typed.js";
 
-const KEYS = ["name", "banks", "aliases", "special", "reserved", "constant", "classes", "instructions"];
+const KEYS = [
+  "name",
+  "banks",
+  "aliases",
+  "special",
+  "reserved",
+  "constant",
+  "classes",
+  "widths",
+  "convention",
+  "instructions",
+];
 
 /**
  * Makes a machine from a plain description. The description's opcodes and operand kinds become the types of
- * {@link MachineBuilder.ops} and {@link Machine.read}.
+ * {@link MachineBuilder.ops} and {@link Machine.read}, and the compiler checks its names of classes and registers.
  *
  * @throws {@link MirError} that names the first mistake in the description.
  */
-export function defineTarget<const Description extends TargetDescription>(
-  description: Description,
-): Machine<Description["instructions"]> {
-  return new Machine(description);
+export function defineTarget<
+  const Description extends TargetDescription,
+  Kind extends string = string,
+  Register extends string = string,
+>(
+  // The second choice is `never`. It makes TypeScript 5.0 honour `const`, which that ignores in an intersection.
+  description:
+    | (Description &
+        TargetDescription<
+          KnownName<Kind, ClassNames<Description> | keyof OperandKinds | "any">,
+          KnownName<Register, RegisterNames<Description>>
+        >)
+    | Description[never],
+): Machine<Description["instructions"], ClassNames<Description>, RegisterNames<Description>> {
+  return new Machine(description as Description);
 }
 
 /** A machine that {@link defineTarget} made. */
-export class Machine<Instructions extends TargetDescription["instructions"]> {
+export class Machine<
+  Instructions extends TargetDescription["instructions"],
+  Class extends string = string,
+  Register extends string = string,
+> {
   /** Its name. */
   readonly name: string;
   private readonly registers: RegisterTable;
@@ -44,7 +71,8 @@ export class Machine<Instructions extends TargetDescription["instructions"]> {
       if (!description[key]) fail(`'${key}' is missing`);
     this.name = description.name;
     this.registers = new RegisterTable(description, fail);
-    this.instructions = new InstructionTable(description.instructions, this.registers, fail);
+    const convention = description.convention && new Convention(description.convention, this.registers, fail);
+    this.instructions = new InstructionTable(description.instructions, this.registers, convention, fail);
   }
 
   /** The {@link Target} that passes see for one function. Of the options, only `limits` applies. */
@@ -53,81 +81,40 @@ export class Machine<Instructions extends TargetDescription["instructions"]> {
   }
 
   /** Starts a function. */
-  build(name: string, options: TargetOptions = {}): MachineBuilder<Instructions> {
+  build(name: string, options: TargetOptions = {}): MachineBuilder<Instructions, Class, Register> {
     return new MachineBuilder(name, (fn) => this.targetFor(fn, options), this.registers, this.instructions);
   }
 
   /**
    * An allocated function's code, by block, in layout order: a block that does not jump or return goes on in the
-   * next. Only the machine's own instructions appear: a `COPY` becomes those with the role `copy`.
+   * next. Only the machine's own instructions appear: a `COPY` becomes those with the role `copy`. If one has the role
+   * `adjust-stack`, the code makes its {@link frame} first, and takes it down before each return.
    *
    * @throws {@link FunctionError} if a virtual register is left.
    */
-  read(fn: MachineFunction): Map<Block, AllocatedInstruction<Instructions>[]> {
-    const target = new DescribedTarget(this.name, this.registers, this.instructions, fn, {});
-    const decoder = new Decoder(target, this.registers, this.instructions);
-    return new Map(fn.blocks.map((block) => [block, decoder.decode(block) as AllocatedInstruction<Instructions>[]]));
-  }
-}
-
-/** A {@link FunctionBuilder} that knows a machine's instructions. {@link Machine.build} makes one. */
-export class MachineBuilder<Instructions extends TargetDescription["instructions"]> extends FunctionBuilder {
-  /** One function for each opcode. It adds the instruction, with its implicit operands, and returns its results. */
-  readonly ops: Emitters<Instructions>;
-  private classifier: DescribedTarget | undefined = undefined;
-
-  /** @internal */
-  constructor(
-    name: string,
-    targetFor: (fn: MachineFunction) => Target,
-    private readonly registers: RegisterTable,
-    private readonly instructions: InstructionTable,
-  ) {
-    super(name, targetFor);
-    const emitters = [...instructions.opcodes.values()].map((opcode) => [
-      opcode.name,
-      (...inputs: Input[]) => this.emitDescribed(opcode, inputs),
-    ]);
-    this.ops = Object.fromEntries(emitters);
+  read(fn: MachineFunction): Map<Block, AllocatedInstruction<Instructions, Class>[]> {
+    return this.decoderFor(fn).decodeAll() as Map<Block, AllocatedInstruction<Instructions, Class>[]>;
   }
 
-  /** Adds a copy, which the allocator removes where it can. Between banks, the classes choose the instruction. */
-  override copy<Destination extends Output>(destination: Destination, source: Output): Destination {
-    const { registers } = this;
-    const { moves } = this.instructions;
-    const [to, from] = [this.cargoOf(destination), this.cargoOf(source)];
-    const bankOf = (cargo: NamedClass | string): unknown =>
-      typeof cargo === "string" ? registers.bankOf(registers.units.get(cargo)?.[0] ?? -1) : cargo.bank;
-    const move = to && from && bankOf(to) !== bankOf(from) ? moves.across(to, from) : undefined;
-    if (!move) return super.copy(destination, source);
-    const takes = (own: NamedClass, cargo: Cargo): boolean => typeof cargo !== "object" || registers.holds(own, cargo);
-    const input = takes(move.from, from) ? source : super.copy(this.register(move.from.name), source);
-    const output = takes(move.to, to) ? destination : this.register(move.to.name);
-    this.emit(moves.dependsOnClass ? move.name : "COPY", [output], [input]);
-    return output === destination ? destination : super.copy(destination, output);
+  /**
+   * Lays out an allocated function's stack frame.
+   *
+   * @throws {@link FunctionError} if a virtual register is left.
+   */
+  frame(fn: MachineFunction): Frame {
+    return new Frame(fn, this.registers, this.instructions);
   }
 
-  /** A virtual register's class or a physical one's name. What is malformed is left for `emit` and `finish` to name. */
-  private cargoOf(operand: Output): Cargo {
-    const { classes } = this.registers;
-    if (operand instanceof VirtualRegister) return classes.get(operand.className);
-    if (operand?.kind !== "virtual") return operand?.name;
-    const whole = classes.get(operand.register.className);
-    if (!whole || !operand.subreg) return whole;
-    this.classifier ??= new DescribedTarget(this.fn.name, this.registers, this.instructions, this.fn, {});
-    return this.classifier.subregClass(whole, operand.subreg);
+  /**
+   * Works out where the values of an allocated function are, for a debugger or a collector.
+   *
+   * @throws {@link FunctionError} if a virtual register is left.
+   */
+  locate(fn: MachineFunction): Locations {
+    return new Locations(fn, this.registers, this.instructions, this.decoderFor(fn));
   }
 
-  private emitDescribed({ name, description, clobbered }: Opcode, given: readonly (Input | StackObject)[]): unknown {
-    const { defs = [], reads = [], writes = [] } = description;
-    const results = defs.map((className) => this.register(className));
-    const inputs = given.map(
-      (input): Input => (typeof input === "object" && input && "stackId" in input ? Operands.stack(input.id) : input),
-    );
-    if (clobbered.length > 0) inputs.push(Operands.text(registerMaskOf(name)));
-    for (const register of reads) inputs.push(this.physical(register, OperandFlag.Implicit));
-    for (const register of writes) inputs.push(this.physical(register, OperandFlag.Implicit | OperandFlag.Def));
-    this.emit(name, results, inputs);
-    return results.length > 1 ? results : results[0];
+  private decoderFor(fn: MachineFunction): Decoder {
+    return new Decoder(this.name, fn, this.registers, this.instructions);
   }
 }

@@ -43,9 +43,8 @@ export class DescribedCarriers implements Carriers {
 
   private refuse(job: string, classes: readonly RegClass[]): never {
     const values = classes.map(({ name, lanes }) => (lanes > 1 ? `a part of the class ${name}` : `the class ${name}`));
-    throw new FunctionError(
-      this.fn,
-      `${this.machineName} has no ${job} for ${values.join(" and ")}, and those for other classes may move fewer bits`,
-    );
+    const hasOthers = this.moves.has(job === "copy" ? job : "spill", classes[0].bank);
+    const others = hasOthers ? ", and those for other classes may move fewer bits" : "";
+    throw new FunctionError(this.fn, `${this.machineName} has no ${job} for ${values.join(" and ")}${others}`);
   }
 }

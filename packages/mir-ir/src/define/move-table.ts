@@ -1,7 +1,8 @@
 /*
- * Chooses among a machine's copies, swaps, spills and reloads. A description states no widths, but classes of one bank
- * may differ in width, as `eax` and `rax` do, or floats and doubles in the same registers. So a value is moved by the
- * instruction for its own class, else by one whose class lists its registers, else by one that moves whole registers.
+ * Chooses among a machine's copies, swaps, spills and reloads. Classes of one bank may differ in width, as `eax` and
+ * `rax` do, or floats and doubles in the same registers. A value is moved by the instruction for its own class, else by
+ * the narrowest that is wide enough. Where the description states no widths, that is one whose class lists the value's
+ * registers, or else one that moves whole registers.
  */
 import type { Bank } from "../target/registers.js";
 import type { Role } from "./description.js";
@@ -41,6 +42,8 @@ export class MoveTable {
   private readonly all: readonly MoveOpcode[];
   private readonly accesses = new WeakMap<NamedClass, SlotAccesses | undefined>();
   private readonly twins: ReadonlySet<string>;
+  /** By bank index. */
+  private readonly widest: readonly number[];
   private readonly wholeClasses: ReadonlySet<NamedClass>;
 
   constructor(
@@ -54,12 +57,18 @@ export class MoveTable {
         this.byName.set(name, { name, role, to, from });
     }
     this.all = [...this.byName.values()];
+    this.widest = registers.banks.map((bank) => registers.widestIn(bank));
     this.wholeClasses = new Set([...registers.classes.values()].filter((regClass) => this.isWhole(regClass)));
     const alike = this.all.filter(({ role, to }) => this.hasTwin(role, to));
     this.twins = new Set(alike.map(({ role, to }) => `${role} ${to.name}`));
     const singles = this.all.filter(({ to, from }) => to.lanes === 1 && from.lanes === 1);
     const jobs = new Set(singles.map(({ role, to, from }) => `${role} ${to.bank.index} ${from.bank.index}`));
     this.dependsOnClass = jobs.size < singles.length || singles.some((move) => !this.keeps(move, undefined));
+  }
+
+  /** Whether the bank has any opcode of the role for its own registers. */
+  has(role: Role, bank: Bank): boolean {
+    return this.all.some((move) => move.role === role && move.to.bank === bank && move.from.bank === bank);
   }
 
   /** Whether some opcode of the role takes each single register of the bank, whatever it keeps of it. */
@@ -74,8 +83,8 @@ export class MoveTable {
     return this.costOf(move, cargo) < Fit.MayLoseBits;
   }
 
-  /** The copy or swap between two physical registers of one bank. */
-  within(role: "copy" | "swap", to: string, from: string, cargo: Cargo): MoveOpcode | undefined {
+  /** The opcode of a role for two physical registers of one bank. A spill or a reload has the same one twice. */
+  within(role: Role, to: string, from: string, cargo: Cargo): MoveOpcode | undefined {
     return cheapest(this.taking(role, to, from), (move) => this.costOf(move, cargo));
   }
 
@@ -133,7 +142,7 @@ export class MoveTable {
     });
   }
 
-  /** By lanes, the class with the most registers that has a copy, a spill and a reload, best of whole registers. */
+  /** By lanes, the class with the most registers that has a copy, a spill and a reload, if the bank does, best of whole registers. */
   plainClassesOf(bank: Bank): Map<number, NamedClass> {
     const { registers } = this;
     const plain = new Map<number, NamedClass>();
@@ -145,7 +154,10 @@ export class MoveTable {
         registers.holds(move.from, regClass) &&
         (regClass.lanes === 1 || this.keeps(move, undefined));
       const roles = new Set(regClass.bank === bank ? this.all.filter(serves).map(({ role }) => role) : []);
-      if (!roles.has("copy") || !roles.has("spill") || !roles.has("reload")) continue;
+      const isMoved = (["copy", "spill", "reload"] as const).every(
+        (role) => roles.has(role) || (regClass.lanes === 1 && !this.has(role, bank)),
+      );
+      if (regClass.bank !== bank || !isMoved) continue;
       const known = plain.get(regClass.lanes);
       if (!known || worth(regClass) > worth(known)) plain.set(regClass.lanes, regClass);
     }
@@ -163,6 +175,12 @@ export class MoveTable {
 
   private fitOf(role: Role, own: NamedClass, cargo: Cargo): number {
     if (own === cargo) return Fit.OwnClass;
+    if (own.bits !== undefined) {
+      const { unitBits, index } = own.bank;
+      const named = typeof cargo === "string" ? this.registers.narrowBits.get(cargo) : cargo?.bits;
+      const spare = Math.min(own.bits, unitBits) - Math.min(named ?? unitBits, this.widest[index]);
+      return spare < 0 ? Fit.MayLoseBits : Fit.SameNames + spare / unitBits;
+    }
     if (this.twins.size > 0 && this.twins.has(`${role} ${own.name}`)) return Fit.MayLoseBits;
     if (cargo !== undefined && this.lists(own, cargo)) return Fit.SameNames;
     return this.wholeClasses.has(own) ? Fit.Whole : Fit.MayLoseBits;
@@ -187,7 +205,8 @@ export class MoveTable {
   }
 
   /** A bank's own registers are whole. So are aliases, unless a class at least as large names their units otherwise. */
-  private isWhole({ names, lanes }: NamedClass): boolean {
+  private isWhole({ names, lanes, bits, bank }: NamedClass): boolean {
+    if (bits !== undefined) return bits >= this.widest[bank.index];
     const { unitNames, classes } = this.registers;
     const entries = [...names];
     const isRival = (other: NamedClass): boolean =>

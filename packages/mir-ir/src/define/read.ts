@@ -1,10 +1,12 @@
 import type { Block } from "../ir/block.js";
+import type { MachineFunction } from "../ir/function.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
 import type { Operand } from "../ir/operand.js";
 import type { StackObject } from "../ir/register.js";
-import type { DescribedTarget } from "./described-target.js";
-import type { InstructionTable } from "./instruction-table.js";
+import { constantValue, isConstantKind } from "./constants.js";
+import { Frame } from "./frame.js";
+import { type InstructionTable, kindAt } from "./instruction-table.js";
 import { lowerCopy } from "./lower-copy.js";
 import type { RegisterTable } from "./register-table.js";
 
@@ -16,56 +18,71 @@ export interface Decoded {
   readonly source: Instruction;
 }
 
-/** Turns allocated blocks into the machine's own instructions. */
+/** Turns an allocated function into the machine's own instructions. */
 export class Decoder {
-  private slots: Map<number, StackObject> | undefined = undefined;
+  /** By id. */
+  readonly slots: Map<number, StackObject>;
 
   constructor(
-    private readonly target: DescribedTarget,
+    private readonly machineName: string,
+    private readonly fn: MachineFunction,
     private readonly registers: RegisterTable,
     private readonly instructions: InstructionTable,
-  ) {}
-
-  decode(block: Block): Decoded[] {
-    return block.instructions().flatMap((instr): Decoded[] => {
-      const fail = (reason: string): never => {
-        throw new FunctionError(block.parent, reason, instr);
-      };
-      if (this.target.opcode(instr.opcode)?.isMeta) return [];
-      if (instr.operands.some(({ kind }) => kind === "virtual"))
-        fail("registers must be allocated before the code is read");
-      const [to, from] = instr.operands;
-      if (instr.opcode === "COPY" && to.kind === "physical" && from.kind === "physical") {
-        const moves =
-          lowerCopy(this.registers, this.instructions.moves, to.name, from.name) ??
-          fail(`${this.target.name} has no instruction that copies $${from.name} to $${to.name}`);
-        return moves.map((move) => ({ opcode: move.opcode, defs: [move.to], uses: [move.from], source: instr }));
-      }
-      const opcode =
-        this.instructions.opcodes.get(instr.opcode) ??
-        fail(`${instr.opcode} is not an instruction of ${this.target.name}`);
-      const values = opcode.kinds.map((_kind, at) => this.valueOf(block, instr.operands[at]));
-      // A move may be wider than its value, and must name the registers at its own width.
-      for (const [at, value] of this.instructions.moves.byName.has(opcode.name) ? values.entries() : []) {
-        const regClass = this.registers.classes.get(opcode.kinds[at]);
-        if (regClass && typeof value === "string") values[at] = this.registers.nameIn(regClass, value);
-      }
-      return [
-        {
-          opcode: opcode.name,
-          defs: values.slice(0, opcode.defCount),
-          uses: values.slice(opcode.defCount),
-          source: instr,
-        },
-      ];
-    });
+  ) {
+    this.slots = new Map(fn.stack.map((slot) => [slot.id, slot]));
   }
 
-  private valueOf({ parent }: Block, operand: Operand): unknown {
-    if (operand.kind === "physical") return operand.name;
-    if (operand.kind === "immediate") return operand.value;
-    if (operand.kind === "block") return operand.block;
-    this.slots ??= new Map(parent.stack.map((slot) => [slot.id, slot]));
-    return operand.kind === "stack" ? this.slots.get(operand.id) : undefined;
+  /** All the code, with a prologue and epilogues if the machine can adjust its stack. */
+  decodeAll(): Map<Block, Decoded[]> {
+    const { fn, registers, instructions } = this;
+    const frame = instructions.withRole("adjust-stack").length > 0 ? new Frame(fn, registers, instructions) : undefined;
+    for (const { slot } of frame?.saved ?? []) this.slots.set(slot.id, slot);
+    const codeOf = (block: Block): Instruction[] => [
+      ...((block.index === 0 && frame?.code("frame-setup")) || []),
+      ...block
+        .instructions()
+        .flatMap((instr) =>
+          frame && instructions.infos.get(instr.opcode)?.isReturn ? [...frame.code("frame-destroy"), instr] : instr,
+        ),
+    ];
+    return new Map(fn.blocks.map((block) => [block, codeOf(block).flatMap((instr) => this.decode(instr))]));
+  }
+
+  decode(instr: Instruction): Decoded[] {
+    const { machineName, registers, instructions } = this;
+    const fail = (reason: string): never => {
+      throw new FunctionError(this.fn, reason, instr);
+    };
+    if (instructions.infos.get(instr.opcode)?.isMeta) return [];
+    if (instr.operands.some(({ kind }) => kind === "virtual"))
+      fail("registers must be allocated before the code is read");
+    const [to, from] = instr.operands;
+    if (instr.opcode === "COPY" && to.kind === "physical" && from.kind === "physical") {
+      const moves =
+        lowerCopy(registers, instructions.moves, to.name, from.name) ??
+        fail(`${machineName} has no instruction that copies $${from.name} to $${to.name}`);
+      return moves.map((move) => ({ opcode: move.opcode, defs: [move.to], uses: [move.from], source: instr }));
+    }
+    const opcode =
+      instructions.opcodes.get(instr.opcode) ?? fail(`${instr.opcode} is not an instruction of ${machineName}`);
+    const count = opcode.description.rest ? instructions.countExplicit(opcode, instr) : opcode.kinds.length;
+    const values = instr.operands.slice(0, count).map((operand, at) => this.valueOf(operand, kindAt(opcode, at) ?? ""));
+    return [
+      {
+        opcode: opcode.name,
+        defs: values.slice(0, opcode.defCount),
+        uses: values.slice(opcode.defCount),
+        source: instr,
+      },
+    ];
+  }
+
+  private valueOf(operand: Operand, kind: string): unknown {
+    const regClass = this.registers.classes.get(kind);
+    // The value may be wider or narrower than the operand, which must name the register at its own width.
+    if (operand.kind === "physical") return regClass ? this.registers.nameIn(regClass, operand.name) : operand.name;
+    if (operand.kind === "stack") return this.slots.get(operand.id);
+    if (isConstantKind(kind)) return constantValue(kind, operand);
+    return operand.kind === "immediate" ? operand.value : operand.kind === "block" ? operand.block : undefined;
   }
 }

@@ -1,17 +1,25 @@
 import type { Bank, LaneRange, RegClass } from "../target/registers.js";
-import type { TargetDescription } from "./description.js";
+import type { BankDescription, TargetDescription } from "./description.js";
 
 /** Throws a {@link MirError} about the description. */
 export type Fail = (reason: string) => never;
 
-/** The kinds of operand that are not registers. */
-export const OTHER_KINDS = ["imm", "block", "slot"];
+/** The kinds of operand that no class may be named after. */
+const FIRST_KINDS = ["imm", "block", "slot"];
+const BITS_PER_BYTE = 8;
 /** A {@link LaneMask} has this many bits. */
-const MOST_LANES = 64;
+export const MOST_LANES = 64;
 
 /** A class, with the name of its register at each first unit. */
 export interface NamedClass extends RegClass {
   readonly names: ReadonlyMap<number, string>;
+  /** The width of its values, if the description states any widths for its bank. */
+  readonly bits: number | undefined;
+}
+
+/** The bytes that a value of the class takes in memory. */
+export function bytesOf({ bits, bank, lanes }: RegClass & Partial<NamedClass>): number {
+  return lanes * Math.ceil((lanes === 1 ? (bits ?? bank.unitBits) : bank.unitBits) / BITS_PER_BYTE);
 }
 
 /** Names must survive being printed as MIR and read again. */
@@ -38,6 +46,10 @@ export class RegisterTable {
   readonly classes = new Map<string, NamedClass>();
   readonly reserved: ReadonlySet<number>;
   readonly constant: ReadonlySet<number>;
+  /** The widths of the names that a bank's `narrow` lists. */
+  readonly narrowBits = new Map<string, number>();
+  /** The banks for which the description states widths. */
+  private readonly sized = new Set<Bank | undefined>();
   private readonly open = new WeakMap<RegClass, readonly number[]>();
 
   constructor(
@@ -46,20 +58,26 @@ export class RegisterTable {
   ) {
     for (const [name, bank] of Object.entries(description.banks)) {
       checkName("a bank", name, fail);
-      checkKeys(`the bank ${name}`, bank, ["registers", "bits"], fail);
+      checkKeys(`the bank ${name}`, bank, ["registers", "bits", "narrow"], fail);
       const { registers, bits } = bank;
       if (!Array.isArray(registers) || registers.length === 0) fail(`the bank ${name} has no registers`);
       if (!Number.isInteger(bits) || bits <= 0) fail(`the bank ${name} needs a positive whole number of bits`);
       const place = { index: this.banks.length, firstUnit: this.unitNames.length, unitCount: registers.length };
       this.banks.push({ name, ...place, unitBits: bits, unitsPerRegister: 1, masked: false });
       for (const register of registers) this.addRegister(register, [this.unitNames.push(register) - 1]);
+      this.addNarrowNames(this.banks[place.index], bank.narrow ?? {});
     }
     if (this.banks.length === 0) fail("it has no bank");
     for (const register of description.special ?? []) this.addRegister(register, [this.unitNames.push(register) - 1]);
     for (const [name, parts] of Object.entries(description.aliases ?? {})) this.addAlias(name, parts);
     this.constant = new Set(this.unitsOfAll("'constant'", description.constant));
     this.reserved = new Set([...this.unitsOfAll("'reserved'", description.reserved), ...this.constant]);
-    for (const [name, registers] of Object.entries(description.classes)) this.addClass(name, registers);
+    const { classes, widths = {} } = description;
+    checkKeys("'widths'", widths, Object.keys(classes), fail);
+    for (const name of Object.keys(widths))
+      this.sized.add(this.bankOf(this.unitsOfAll(`the class ${name}`, classes[name])[0]));
+    for (const [name, registers] of Object.entries(classes))
+      this.addClass(name, registers, Object.hasOwn(widths, name) ? widths[name] : undefined);
   }
 
   unitsOfAll(where: string, names: readonly string[] = []): number[] {
@@ -107,6 +125,60 @@ export class RegisterTable {
     return this.banks.find(({ firstUnit, unitCount }) => unit >= firstUnit && unit < firstUnit + unitCount);
   }
 
+  /** The bank of a physical register. */
+  bankOfName(name: string): Bank | undefined {
+    return this.bankOf(this.units.get(name)?.[0] ?? -1);
+  }
+
+  /** Whether two physical registers share a unit. */
+  overlap(first: string, second: string): boolean {
+    return this.units.get(first)?.some((unit) => this.units.get(second)?.includes(unit)) ?? false;
+  }
+
+  /** The most bits that one unit of the bank can hold for any class. */
+  widestIn(bank: Bank): number {
+    const own = [...this.classes.values()].filter((each) => each.bank === bank);
+    return Math.max(...own.map(({ bits = bank.unitBits }) => Math.min(bits, bank.unitBits)));
+  }
+
+  private addNarrowNames(bank: Bank, narrow: NonNullable<BankDescription["narrow"]>): void {
+    for (const [key, names] of Object.entries(narrow)) {
+      const bits = Number(key);
+      if (!Number.isInteger(bits) || bits <= 0 || bits >= bank.unitBits)
+        this.fail(
+          `the bank ${bank.name} has narrow names for '${key}', which is not a number of bits below ${bank.unitBits}`,
+        );
+      if (!Array.isArray(names) || names.length > bank.unitCount)
+        this.fail(`the ${key}-bit names of the bank ${bank.name} must be a list with at most one for each register`);
+      for (const [at, name] of names.entries()) {
+        this.addRegister(name, [bank.firstUnit + at]);
+        this.narrowBits.set(name, bits);
+      }
+      this.sized.add(bank);
+    }
+  }
+
+  private bitsOfClass(
+    { name, bank, lanes, names }: Omit<NamedClass, "bits">,
+    stated: number | undefined,
+  ): number | undefined {
+    if (!this.sized.has(bank)) return undefined;
+    const own = new Set([...names.values()].map((each) => this.narrowBits.get(each) ?? lanes * bank.unitBits));
+    if (own.size > 1) this.fail(`the class ${name} has registers of ${[...own].join(" and ")} bits`);
+    const [named] = own;
+    if (stated !== undefined && (lanes > 1 || !Number.isInteger(stated) || stated <= 0 || stated > named))
+      this.fail(
+        lanes > 1
+          ? `the class ${name} spans registers, so it can have no width`
+          : `the width of ${name} must be from 1 to ${named} bits`,
+      );
+    const isUnknown = ([unit, each]: [number, string]): boolean =>
+      each !== this.unitNames[unit] && !this.narrowBits.has(each);
+    const [, alias] = (lanes === 1 && stated === undefined && [...names].find(isUnknown)) || [];
+    if (alias) this.fail(`the class ${name} has the alias ${alias}, which may be narrow: state the class's width`);
+    return stated ?? named;
+  }
+
   private addRegister(name: string, units: readonly number[]): void {
     checkName("a register", name, this.fail);
     if (this.units.has(name)) this.fail(`the register ${name} is defined twice`);
@@ -123,10 +195,10 @@ export class RegisterTable {
     this.addRegister(name, units);
   }
 
-  private addClass(name: string, registers: readonly string[]): void {
+  private addClass(name: string, registers: readonly string[], width: number | undefined): void {
     const fail: Fail = this.fail;
     checkName("a class", name, fail);
-    if (OTHER_KINDS.includes(name)) fail(`'${name}' is a kind of operand, so it cannot name a class`);
+    if (FIRST_KINDS.includes(name)) fail(`'${name}' is a kind of operand, so it cannot name a class`);
     if (this.unitsOfAll(`the class ${name}`, registers).length === 0) fail(`the class ${name} has no registers`);
     const [first] = registers;
     const [firstUnit, ...others] = this.unitsOfAll(name, [first]);
@@ -143,7 +215,8 @@ export class RegisterTable {
       names.set(units[0], register);
     }
     const firstUnits = [...names.keys()].sort((a, b) => a - b);
-    const regClass = { name, bank, lanes: others.length + 1, firstUnits, names };
+    const shape = { name, bank, lanes: others.length + 1, firstUnits, names };
+    const regClass = { ...shape, bits: this.bitsOfClass(shape, width) };
     if (this.openUnits(regClass).length === 0) fail(`every register of the class ${name} is reserved`);
     this.classes.set(name, regClass);
   }

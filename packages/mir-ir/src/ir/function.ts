@@ -170,9 +170,13 @@ export class MachineFunction {
 
   /** Adds a spill slot to the frame. Sizes are in bytes. */
   createSpillSlot(size: number, alignment: number, stackId = "default"): StackObject {
-    const id = (this.stack.at(-1)?.id ?? -1) + 1;
-    const slot: StackObject = { id, type: "spill-slot", size, alignment, stackId };
-    this.stack.push(slot);
-    return slot;
+    return this.addStackObject({ type: "spill-slot", size, alignment, stackId });
+  }
+
+  /** @internal */
+  addStackObject(properties: Omit<StackObject, "id">): StackObject {
+    const object = { id: (this.stack.at(-1)?.id ?? -1) + 1, ...properties };
+    this.stack.push(object);
+    return object;
   }
 }

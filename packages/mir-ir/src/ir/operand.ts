@@ -150,6 +150,11 @@ export function cloneOperand(operand: Operand): Operand {
   return clone;
 }
 
+/** An immediate if a number can hold it, and otherwise its digits. */
+export function integerOperand(value: bigint): Operand {
+  return Number.isSafeInteger(Number(value)) ? Operands.immediate(Number(value)) : Operands.text(`${value}`);
+}
+
 /** All four kinds get one shape: with more than four in all, V8 stops inlining the many tests of `kind`. */
 function plain(kind: string, block?: Block, value?: number, id?: number, text?: string): unknown {
   return { kind, block, value, id, text };

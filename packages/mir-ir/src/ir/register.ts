@@ -36,4 +36,6 @@ export interface StackObject {
   readonly alignment: number;
   /** The stack that holds it, such as `default` or `sgpr-spill`. */
   readonly stackId: string;
+  /** For an argument on the stack `incoming` or `outgoing`, its distance from the stack pointer at the call. */
+  readonly offset?: number;
 }

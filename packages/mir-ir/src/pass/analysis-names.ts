@@ -1,3 +1,4 @@
+import { MirError } from "../ir/errors.js";
 import type { Analysis } from "./context.js";
 
 /** The names of the analyses in all of ssara's packages. */
@@ -17,9 +18,9 @@ export function refuseMisspelled(analyses: readonly Analysis<unknown>[]): void {
   for (const analysis of analyses) {
     const name = analysis?.name;
     if (typeof name !== "string" || typeof analysis.compute !== "function")
-      throw new RangeError("each of 'analyses' must be an object with a name and a compute function");
+      throw new MirError("each of 'analyses' must be an object with a name and a compute function");
     const meant = ANALYSIS_NAMES.find((known) => lettersOf(known) === lettersOf(name)) ?? name;
-    if (meant !== name) throw new RangeError(`there is no analysis "${name}" to replace; its name is "${meant}"`);
+    if (meant !== name) throw new MirError(`there is no analysis "${name}" to replace; its name is "${meant}"`);
   }
 }
 
@@ -27,13 +28,11 @@ export function refuseMisspelled(analyses: readonly Analysis<unknown>[]): void {
  * Makes sure that each of {@link ContextOptions.analyses} replaces something. Call it after the passes have run, as
  * the pipeline does, since a pass of your own may ask for analyses of your own.
  *
- * @throws RangeError for one that has the name of none of ssara's analyses, and that nothing has asked for.
+ * @throws {@link MirError} for one that has the name of none of ssara's analyses, and that nothing has asked for.
  */
 export function refuseUnknownAnalyses(analyses: readonly Analysis<unknown>[] = []): void {
   refuseMisspelled(analyses);
   const unknown = analyses.find((analysis) => !ANALYSIS_NAMES.includes(analysis.name) && !computed.has(analysis));
   if (unknown)
-    throw new RangeError(
-      `there is no analysis "${unknown.name}" to replace; the names are ${ANALYSIS_NAMES.join(", ")}`,
-    );
+    throw new MirError(`there is no analysis "${unknown.name}" to replace; the names are ${ANALYSIS_NAMES.join(", ")}`);
 }

@@ -7,7 +7,7 @@ let poolUsed = POOL_ENTRIES;
 /** A new array of zeros. Short ones share buffers, as Node's `Buffer`s do. */
 export function zeros(length: number): Int32Array {
   if (length > MOST_POOLED) return new Int32Array(length);
-  if (poolUsed + length > POOL_ENTRIES) {
+  if (poolUsed + length >= POOL_ENTRIES) {
     pool = new ArrayBuffer(POOL_ENTRIES * Int32Array.BYTES_PER_ELEMENT);
     poolUsed = 0;
   }

@@ -27,7 +27,10 @@ export function readStack(fn: MachineFunction): void {
       TYPES.find((each) => each === (entry.type ?? "default")) ?? fail(`'type' must be one of ${TYPES.join(", ")}`);
     const stackId = entry["stack-id"] ?? "default";
     if (typeof stackId !== "string") fail("'stack-id' must be a name");
-    else fn.stack.push({ id, type, size: count("size", "0"), alignment: count("alignment", "1"), stackId });
+    else {
+      const place = stackId === "incoming" || stackId === "outgoing" ? { offset: count("offset", "0") } : {};
+      fn.stack.push({ id, type, size: count("size", "0"), alignment: count("alignment", "1"), stackId, ...place });
+    }
   }
   fn.stack.sort((a, b) => a.id - b.id);
 }
@@ -57,6 +60,13 @@ function keepFirstVariables({ fields }: MachineFunction): void {
   );
 }
 
-function entryOf({ id, type, size, alignment, stackId }: StackObject): FieldMap {
-  return { id: `${id}`, type, size: `${size}`, alignment: `${alignment}`, "stack-id": stackId };
+function entryOf({ id, type, size, alignment, stackId, offset }: StackObject): FieldMap {
+  return {
+    id: `${id}`,
+    type,
+    size: `${size}`,
+    alignment: `${alignment}`,
+    "stack-id": stackId,
+    ...(offset !== undefined && { offset: `${offset}` }),
+  };
 }

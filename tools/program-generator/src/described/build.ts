@@ -8,12 +8,12 @@ import {
   type TargetDescription,
 } from "@ssara/mir-ir";
 import { FLAGS, JUMP } from "./describe.js";
-import { nameOf, span } from "./hardware.js";
+import { CONSTANTS, nameOf, span } from "./hardware.js";
 import type { Place, Run, Source } from "./source.js";
 
 export type AnyMachine = Machine<TargetDescription["instructions"]>;
 
-/** Puts a source through the public builder, as a compiler would. */
+/** Puts a source through the public builder, as a compiler would. The first virtual registers are its variables. */
 export function build(machine: AnyMachine, { hardware, variables, parameters, blocks }: Source): FunctionContext {
   const b = machine.build("generated", {
     limits: Object.fromEntries(hardware.banks.map(({ name, limit }) => [name, limit])),
@@ -21,6 +21,7 @@ export function build(machine: AnyMachine, { hardware, variables, parameters, bl
   const registers = variables.map(({ name }, at) =>
     at < parameters.length ? b.argument(nameOf(parameters[at]), name) : b.register(name),
   );
+  for (const register of registers) b.track(register);
   const labels = blocks.map((_, at) => (at === 0 ? b.current : b.createBlock()));
   const operand = ({ variable, first, lanes }: Place): Output => {
     if (lanes === variables[variable].lanes) return registers[variable];
@@ -32,11 +33,24 @@ export function build(machine: AnyMachine, { hardware, variables, parameters, bl
     );
   };
   // `ops` would make new registers for the results, and these must go to variables.
-  const run = ({ operation, defs, uses, immediate, reads, writes, destination }: Run): void => {
+  const run = ({ operation, defs, uses, immediate, rest, reads, writes, destination }: Run): void => {
+    const constant = CONSTANTS[operation.constant](immediate);
+    if (operation.stacked) {
+      const classes = operation.writes.map(({ regClass }) => regClass.name);
+      const results = b.call(`${constant}`, reads.map(operand), classes, {
+        opcode: operation.name,
+        inputs: rest.map(operand),
+      });
+      for (const [at, place] of writes.entries()) b.copy(operand(place), results[at]);
+      return;
+    }
     const [read, written] = [operation.reads.map(nameOf), operation.writes.map(nameOf)];
     for (const [at, place] of reads.entries()) b.copy(b.physical(read[at]), operand(place));
-    const inputs: Input[] = [...uses.map(operand), immediate];
-    if (operation.kind === "branch") inputs.push(labels[destination]);
+    const inputs: (Input | string)[] = [...uses.map(operand), constant, ...rest.map(operand)];
+    if (operation.kind === "branch") {
+      inputs.push(labels[destination]);
+      b.weigh(labels[destination], immediate);
+    }
     if (operation.clobbers.length > 0 || operation.flags === "clobbered")
       inputs.push(Operands.text(`csr_${operation.name}`));
     for (const name of operation.readsFlags ? [...read, FLAGS] : read)

@@ -37,6 +37,9 @@ describe("programs for random machines", () => {
           defs[0]?.bank.open.every((each) => clobbers.includes(each)),
         ),
     ],
+    ["a fixed operand", (source) => runsOf(source).some(({ operation }) => operation.fixedUses.size > 0)],
+    ["arguments on the stack", (source) => runsOf(source).some(({ operation }) => operation.stacked?.length > 0)],
+    ["a safepoint", (source) => runsOf(source).some(({ rest }) => rest.length > 4)],
     ["a narrow copy", ({ hardware }) => hardware.moves.some(({ role, to }) => role === "copy" && to.chunks < CHUNKS)],
   ])("include %s", (_, has) => {
     expect(sources(1, 120).filter(has).length).toBeGreaterThan(10);
@@ -56,7 +59,7 @@ describe("the interpreters", () => {
     const machine = machineFor(source.hardware);
     const { fn, target } = build(machine, source);
     allocateFunction(fn, { target: () => target });
-    return { source, code: machine.read(fn) };
+    return { source, fn, code: machine.read(fn) };
   });
   const moveOf = ({ moves }, { opcode }) => moves.find(({ name }) => name === opcode);
   const narrowed = (hardware, line) => {
@@ -74,12 +77,12 @@ describe("the interpreters", () => {
     ["lost copies", (hardware, line) => (moveOf(hardware, line)?.role === "copy" ? [] : line)],
     ["moves that are too narrow", narrowed],
   ])("see %s", (_, damage) => {
-    const seen = allocated.filter(({ source, code }) => {
+    const seen = allocated.filter(({ source, fn, code }) => {
       const damaged = [...code].map(([block, lines]) => [
         block,
         lines.flatMap((line) => damage(source.hardware, line)),
       ]);
-      return faultInRunning(source, new Map(damaged))?.startsWith("ran wrongly");
+      return faultInRunning(source, fn, new Map(damaged))?.startsWith("ran wrongly");
     });
     expect(seen.length).toBeGreaterThan(5);
   });

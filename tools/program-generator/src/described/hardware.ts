@@ -1,5 +1,5 @@
 /*
- * A machine as it really behaves. The allocator gets a description that is derived from this and says less: no widths,
+ * A machine as it really behaves. The allocator gets a description that is derived from this and says less: often no widths,
  * and nothing of what instructions compute. The interpreters read only this, so they share no mistake with it.
  */
 
@@ -16,6 +16,8 @@ export interface RegisterBank {
   readonly limit: number;
   /** The registers within the limit that are not reserved. */
   readonly open: readonly number[];
+  /** Whether its description states the widths of its classes. */
+  readonly statesWidths: boolean;
 }
 
 /** A place for a value: the lowest `chunks` of each of `lanes` registers. */
@@ -55,6 +57,18 @@ export interface Operation {
   readonly uses: readonly RegisterClass[];
   readonly ties: readonly (readonly [def: number, use: number])[];
   readonly earlyClobbers: readonly number[];
+  /** By position, the register that the operand must be. */
+  readonly fixedDefs: ReadonlyMap<number, number>;
+  readonly fixedUses: ReadonlyMap<number, number>;
+  readonly orStack: readonly number[];
+  readonly mostOnStack: number | undefined;
+  readonly commutes: readonly [number, number] | undefined;
+  /** The class of any number of inputs after the immediate. Of `any`, it reads the lowest chunk. */
+  readonly rest: RegisterClass | "any" | undefined;
+  /** How its immediate is written. */
+  readonly constant: ConstantKind;
+  /** For a call by the convention, the classes of the arguments after `reads`, which are on the stack. */
+  readonly stacked: readonly RegisterClass[] | undefined;
   readonly reads: readonly FixedRegister[];
   readonly writes: readonly FixedRegister[];
   readonly clobbers: readonly number[];
@@ -72,7 +86,27 @@ export interface Registers {
   readonly classes: readonly RegisterClass[];
 }
 
+/** Registers are by number. Each argument on the stack takes {@link WORD} bytes, and so does the return address. */
+export interface Convention {
+  readonly arguments: readonly number[];
+  readonly results: readonly number[];
+  readonly calleeSaved: readonly number[];
+}
+
+export const WORD = 8;
+export const STACK_ALIGNMENT = 16;
+
+/** How each kind of constant stands for a small number, with values that text could get wrong. */
+export const CONSTANTS = {
+  imm: (number: number) => number,
+  imm64: (number: number) => BigInt(number) - 2n ** 63n,
+  fimm: (number: number) => -number / 3,
+  symbol: (number: number) => `é "${number}\\%`,
+} as const;
+export type ConstantKind = keyof typeof CONSTANTS;
+
 export interface Hardware extends Registers {
+  readonly convention: Convention | undefined;
   readonly moves: readonly Move[];
   readonly operations: readonly Operation[];
 }
@@ -81,6 +115,11 @@ export function span(first: number, count: number): number[] {
   const numbers: number[] = [];
   for (let at = 0; at < count; at++) numbers.push(first + at);
   return numbers;
+}
+
+/** The bits that a value of the shape has. Each chunk doubles them. */
+export function bitsOf({ bank, lanes, chunks }: Shape): number {
+  return (lanes * bank.bits) >> (CHUNKS - chunks);
 }
 
 export function nameOf({ regClass, start }: FixedRegister): string {

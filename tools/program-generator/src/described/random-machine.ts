@@ -1,13 +1,15 @@
 import type { Random } from "../random.js";
 import {
+  type Convention,
   type FixedRegister,
   type Hardware,
   isComplete,
   type Operation,
-  type RegisterClass,
   type Registers,
   span,
 } from "./hardware.js";
+import { randomConstraints } from "./random-constraints.js";
+import { randomCall, randomConvention } from "./random-convention.js";
 import { randomRegisters } from "./random-registers.js";
 
 const KINDS: readonly Operation["kind"][] = [
@@ -15,7 +17,11 @@ const KINDS: readonly Operation["kind"][] = [
   ...["call", "call", "branch", "branch", "branch", "return"],
 ] as const;
 
-const PLAIN = { defs: [], uses: [], ties: [], earlyClobbers: [], reads: [], writes: [], clobbers: [] } as const;
+const PLAIN = {
+  ...{ defs: [], uses: [], ties: [], earlyClobbers: [], reads: [], writes: [], clobbers: [] },
+  ...{ fixedDefs: new Map(), fixedUses: new Map(), orStack: [], mostOnStack: undefined, commutes: undefined },
+  ...{ rest: undefined, stacked: undefined, constant: "imm" as const },
+};
 
 /**
  * A random machine. Each class has an operation that makes a value from nothing, and one that shows it. The others get
@@ -36,9 +42,13 @@ export function randomMachine(random: Random): Hardware {
   add("branch", {});
   // Whatever a branch reads unnamed holds no value between any two blocks, so all share one such register.
   const counter = random.pick(random.pick(registers.banks).open);
-  for (const kind of KINDS) add(kind, new Placer(random, registers, kind, counter).place());
+  const convention = random.chance(0.4) ? randomConvention(random, registers, registers.ambiguous) : undefined;
+  for (const kind of KINDS) {
+    const placer = new Placer(random, registers, kind, counter, convention);
+    add(kind, convention && kind === "call" ? randomCall(random, registers, convention) : placer.place());
+  }
   const { banks, names, reserved, zero, classes, moves } = registers;
-  return { banks, names, reserved, zero, classes, moves, operations };
+  return { banks, names, reserved, zero, classes, moves, operations, convention };
 }
 
 /** Chooses the operands of one operation. */
@@ -51,20 +61,26 @@ class Placer {
     private readonly registers: Registers,
     private readonly kind: Operation["kind"],
     private readonly counter: number,
+    private readonly convention: Convention | undefined,
   ) {}
 
   place(): Partial<Operation> {
     const { random, kind, read, written } = this;
+    // An epilogue restores these before the return reads anything.
+    if (kind === "return") for (const register of this.convention?.calleeSaved ?? []) read.add(register);
     const fixedShare = { pure: 0.1, effect: 0.2, call: 0.8, branch: 0, return: 0.6 }[kind];
     const reads = this.placeAll(random.chance(fixedShare) ? 1 + random.below(3) : 0, [read], true);
     if (kind === "branch" && random.chance(0.1)) reads.push(this.claimCounter());
     const uses = this.placeAll(random.below(kind === "pure" || kind === "effect" ? 5 : 3), [read], false);
-    if (kind === "return") return { reads, uses: uses.map(({ regClass }) => regClass) };
+    if (kind === "return") {
+      const fixedUses = new Map(this.convention ? uses.map(({ start }, at) => [at, start]) : []);
+      return { reads, uses: uses.map(({ regClass }) => regClass), fixedUses };
+    }
     const writes = this.placeAll(random.chance(fixedShare) ? 1 + random.below(2) : 0, [written], true);
     // A branch's result must get to the next block in other registers than that one.
     if (kind === "branch") written.add(this.counter);
 
-    const defs: RegisterClass[] = [];
+    const defs: FixedRegister[] = [];
     const ties: [number, number][] = [];
     const earlyClobbers: number[] = [];
     for (let count = random.pick([0, 1, 1, 1, 2, 3]); count > 0; count--) {
@@ -75,7 +91,7 @@ class Placer {
       if (!def) continue;
       if (isTied) ties.push([defs.length, at]);
       if (isEarly) earlyClobbers.push(defs.length);
-      defs.push(def.regClass);
+      defs.push(def);
     }
     const lostShare = random.chance(kind === "call" ? 1 : 0.1) ? random.pick([0.3, 0.6, 1]) : 0;
     const clobbers = span(0, this.registers.names.length).filter(
@@ -84,7 +100,8 @@ class Placer {
     const flags = random.pick<Operation["flags"]>(["kept", "kept", "written", kind === "call" ? "clobbered" : "kept"]);
     const readsFlags = kind !== "call" && random.chance(0.25);
     return {
-      defs,
+      ...randomConstraints(random, this.registers, kind, defs, uses, { ties, earlyClobbers }),
+      defs: defs.map(({ regClass }) => regClass),
       uses: uses.map(({ regClass }) => regClass),
       ties,
       earlyClobbers,
@@ -99,7 +116,7 @@ class Placer {
   private claimCounter(): FixedRegister {
     const regClass = this.registers.classes.find((each) => isComplete(each) && each.members.has(this.counter));
     this.read.add(this.counter);
-    return { regClass: regClass as RegisterClass, start: this.counter };
+    return { regClass: regClass as FixedRegister["regClass"], start: this.counter };
   }
 
   /** Up to `count` operands, in registers that none of the `taken` sets has yet. */

@@ -13,7 +13,7 @@ import {
 type Widths = "one" | "aliased" | "same-names";
 
 /** Banks with reserved registers, narrow names, tuples at any alignment and small classes, and the moves for them. */
-export function randomRegisters(random: Random): Registers & { readonly moves: readonly Move[] } {
+export function randomRegisters(random: Random): Registers & Pick<Drafter, "moves" | "ambiguous"> {
   const drafter = new Drafter(random);
   for (const prefix of ["r", "f", "v"].slice(0, random.pick([1, 1, 2, 2, 3]))) drafter.addBank(prefix);
   drafter.connectBanks();
@@ -28,7 +28,7 @@ class Drafter {
   readonly moves: Move[] = [];
   zero: number | undefined = undefined;
   /** A further class there would not say which of the two widths it has. */
-  private readonly ambiguous = new Set<RegisterBank>();
+  readonly ambiguous = new Set<RegisterBank>();
 
   constructor(private readonly random: Random) {}
 
@@ -42,19 +42,21 @@ class Drafter {
     this.reserved.push(...reserved);
     if (random.chance(0.5)) this.zero ??= reserved[0];
     const open = span(first, limit).filter((register) => !reserved.includes(register));
-    const bank = { name: `${prefix}bank`, bits: random.pick([32, 64, 64]), first, size, limit, open };
+    const statesWidths = random.chance(0.5);
+    const bank = { name: `${prefix}bank`, bits: random.pick([32, 64, 64]), first, size, limit, open, statesWidths };
     this.banks.push(bank);
 
     const widths = random.pick<Widths>(["one", "one", "aliased", "aliased", "same-names"]);
-    if (widths === "same-names") this.ambiguous.add(bank);
+    const isAmbiguous = widths === "same-names" && !statesWidths;
+    if (isAmbiguous) this.ambiguous.add(bank);
     const all = span(first, size);
     const singles = [this.addClass(bank, 1, CHUNKS, all, "")];
     for (let chunks = 1; chunks < CHUNKS && widths !== "one"; chunks++) {
       if (random.chance(0.7))
         singles.push(this.addClass(bank, 1, chunks, all, widths === "aliased" ? `n${chunks}` : ""));
     }
-    for (const regClass of singles) this.addMoves(regClass, regClass.chunks === CHUNKS || widths === "same-names");
-    if (widths === "same-names") return;
+    for (const regClass of singles) this.addMoves(regClass, regClass.chunks === CHUNKS || isAmbiguous);
+    if (isAmbiguous) return;
     for (let count = random.below(5); count > 0; count--) this.addSubclass(random.pick(singles));
     for (const lanes of [2, 2, 3, 4]) if (random.chance(0.3)) this.addTuples(bank, lanes);
   }

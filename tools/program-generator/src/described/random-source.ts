@@ -13,6 +13,7 @@ import { randomMachine } from "./random-machine.js";
 import type { Phi, Place, Run, Source, SourceBlock, SourceStatement } from "./source.js";
 
 const STATEMENTS_PER_BLOCK = 4;
+const MOST_FURTHER_INPUTS = 12;
 
 /** A random machine, and a function for it of up to `size` statements. The same seed gives the same ones. */
 export function randomSource(seed: number, size: number): Source {
@@ -163,7 +164,16 @@ class Author {
 
   private run(operation: Operation, destination: number): Run {
     const uses = operation.uses.map((regClass) => this.input(regClass, true));
-    const reads = operation.reads.map(({ regClass }) => this.input(regClass, true));
+    const passed = [...operation.reads.map(({ regClass }) => regClass), ...(operation.stacked ?? [])];
+    const reads = passed.map((regClass) => this.input(regClass, true));
+    const rest = span(0, operation.rest ? this.random.below(MOST_FURTHER_INPUTS) : 0).map(() =>
+      this.input(
+        typeof operation.rest === "object"
+          ? operation.rest
+          : this.random.pick(this.hardware.classes.filter(isComplete)),
+        true,
+      ),
+    );
     const taken: Place[] = [];
     const defs = operation.defs.map((regClass, at) => {
       const tied = uses[operation.ties.find(([def]) => def === at)?.[1] ?? -1];
@@ -173,7 +183,7 @@ class Author {
       return taken[taken.length - 1];
     });
     const writes = operation.writes.map(({ regClass }) => this.output(regClass, true, []));
-    return { kind: "run", operation, defs, uses, immediate: this.random.below(4), reads, writes, destination };
+    return { kind: "run", operation, defs, uses, immediate: this.random.below(4), rest, reads, writes, destination };
   }
 
   private add(statement: SourceStatement): void {
@@ -203,6 +213,7 @@ class Author {
       defs,
       uses,
       immediate: this.random.below(1000),
+      rest: [],
       reads: [],
       writes: [],
       destination: 0,

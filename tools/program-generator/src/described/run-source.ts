@@ -1,9 +1,13 @@
-import { CHUNKS } from "./hardware.js";
+import { CHUNKS, CONSTANTS } from "./hardware.js";
 import type { Place, Run, Source, SourceStatement } from "./source.js";
 import { converted, World } from "./world.js";
 
-/** The effects of a function before allocation. Every variable has a place of its own. */
-export function runSource(source: Source, seed: number): string[] {
+/**
+ * The effects of a function before allocation. Every variable has a place of its own.
+ *
+ * @param observe - Sees the variables before each effect and call.
+ */
+export function runSource(source: Source, seed: number, observe?: (state: readonly Uint32Array[]) => void): string[] {
   const { variables, parameters, blocks } = source;
   const world = new World(seed);
   const state = variables.map(({ lanes }) => new Uint32Array(lanes * CHUNKS));
@@ -15,12 +19,15 @@ export function runSource(source: Source, seed: number): string[] {
   const read = ({ variable, first, lanes }: Place): Uint32Array =>
     state[variable].slice(first * CHUNKS, (first + lanes) * CHUNKS);
 
-  const run = ({ operation, defs, uses, reads, writes, immediate }: Run): void => {
-    const classes = [...operation.uses, ...operation.reads.map(({ regClass }) => regClass)];
-    const inputs = [...uses, ...reads].flatMap((place, at) =>
-      [...read(place)].filter((_, index) => index % CHUNKS < classes[at].chunks),
+  const run = ({ operation, defs, uses, rest, reads, writes, immediate }: Run): void => {
+    const { kind, stacked = [] } = operation;
+    const classes = [...operation.uses, ...operation.reads.map(({ regClass }) => regClass), ...stacked];
+    const further = typeof operation.rest === "object" ? operation.rest.chunks : 1;
+    const inputs = [...uses, ...reads, ...rest].map((place, at) =>
+      [...read(place)].filter((_, index) => index % CHUNKS < (classes[at]?.chunks ?? further)),
     );
-    world.execute(operation, inputs, immediate);
+    if (kind === "effect" || kind === "call") observe?.(state);
+    world.execute(operation, inputs, CONSTANTS[operation.constant](immediate));
     for (const [at, place] of [...defs, ...writes].entries())
       write(place, (lane, chunk) => world.result(at, lane, chunk));
   };

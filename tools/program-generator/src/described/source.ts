@@ -13,7 +13,9 @@ export interface Run {
   readonly defs: readonly Place[];
   readonly uses: readonly Place[];
   readonly immediate: number;
-  /** What goes to the operation's fixed inputs first, and where its fixed results go afterwards. */
+  /** The inputs after the immediate. */
+  readonly rest: readonly Place[];
+  /** What goes to the operation's fixed inputs and stack arguments first, and where its fixed results go afterwards. */
   readonly reads: readonly Place[];
   readonly writes: readonly Place[];
   /** Where a branch goes. */

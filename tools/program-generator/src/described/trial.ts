@@ -1,11 +1,11 @@
 import { checkAllocation } from "@ssara/checker";
-import { defineTarget, MirError, printFunction } from "@ssara/mir-ir";
+import { defineTarget, type Instruction, type MachineFunction, MirError, printFunction } from "@ssara/mir-ir";
 import { allocateFunction } from "@ssara/pipeline";
 import { assigns, describeError, passesOf, STANDARD } from "../fuzz/trial.js";
 import { type AnyMachine, build } from "./build.js";
 import { describe } from "./describe.js";
-import type { Hardware } from "./hardware.js";
-import { type Code, IllegalCode, Processor } from "./run-code.js";
+import { CHUNKS, type Hardware } from "./hardware.js";
+import { type Code, type CodeLine, IllegalCode, Processor } from "./run-code.js";
 import { runSource } from "./run-source.js";
 import type { Source } from "./source.js";
 
@@ -21,14 +21,32 @@ export function machineFor(hardware: Hardware): AnyMachine {
   return machine;
 }
 
-/** How allocated code differs from its source when both are run, if it does. */
-export function faultInRunning(source: Source, code: Code): string | undefined {
-  const processor = new Processor(source.hardware);
+/** How allocated code differs from its source when both are run, if it does. `code` may stand in for the function's own. */
+export function faultInRunning(source: Source, fn: MachineFunction, code?: Code): string | undefined {
+  const machine = machineFor(source.hardware);
+  const processor = new Processor(source.hardware, machine.frame(fn));
+  const locations = machine.locate(fn);
   try {
     for (let seed = 1; seed <= RUNS; seed++) {
-      const [expected, found] = [runSource(source, seed), processor.run(code, seed)];
+      const states: Uint32Array[][] = [];
+      const expected = runSource(source, seed, (state) => states.push(state.map((chunks) => chunks.slice())));
+      let misplaced: string | undefined;
+      const checkLocations = (line: CodeLine): void => {
+        const { source: instr } = line as CodeLine & { source: Instruction };
+        for (const [variable, chunks] of states.shift()?.entries() ?? []) {
+          const regClass = source.variables[variable];
+          const value = `${chunks.filter((_, at) => at % CHUNKS < regClass.chunks)}`;
+          const wrong = locations
+            .before(instr, fn.registers[variable])
+            .find((each) => `${processor.readAt(each, regClass)}` !== value);
+          if (wrong)
+            misplaced ??= `misplaced\n${fn.registers[variable]} is not in ${JSON.stringify(wrong)} at ${instr}`;
+        }
+      };
+      const found = processor.run(code ?? machine.read(fn), seed, code ? undefined : checkLocations);
       const at = [...expected, undefined].findIndex((effect, index) => effect !== found[index]);
       if (at >= 0) return `ran wrongly\neffect ${at} of run ${seed}: expected ${expected[at]}, found ${found[at]}`;
+      if (misplaced) return misplaced;
     }
     return undefined;
   } catch (error) {
@@ -47,11 +65,11 @@ export function faultInDescribed(source: Source, passes: string = STANDARD): str
   let stage = "not built";
   try {
     const machine = machineFor(source.hardware);
-    const { fn, target } = build(machine, source);
+    const context = build(machine, source);
     stage = "";
-    allocateFunction(fn, { target: () => target, verify: true, passes: passesOf(passes) });
+    const { fn } = allocateFunction(context, { verify: true, passes: passesOf(passes) });
     const requirePhysical = assigns(passes);
-    const fault = requirePhysical ? faultInRunning(source, machine.read(fn)) : undefined;
+    const fault = requirePhysical ? faultInRunning(source, fn) : undefined;
     const before = build(machine, source);
     const [error] = checkAllocation(before.fn, fn, before.target, { requirePhysical, maxErrors: 1 });
     if (fault) return `${error ? "" : "passed the checker, but "}${fault}`;

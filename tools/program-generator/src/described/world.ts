@@ -35,10 +35,16 @@ export class World {
     return hash(~this.seed, ++this.noise);
   }
 
-  /** Runs an operation on the chunks of all its inputs. */
-  execute(operation: Operation, inputs: readonly number[], immediate: number): void {
-    let digest = hash(hash(operation.number, immediate), operation.readsFlags ? this.flags : 0);
-    for (const input of inputs) digest = hash(digest, input);
+  /** Runs an operation on the chunks of each of its inputs. */
+  execute(operation: Operation, inputs: readonly (readonly number[])[], constant: unknown): void {
+    const hashOf = (numbers: readonly number[]): number => numbers.reduce((digest, each) => hash(digest, each), 0);
+    const written = Array.from(`${typeof constant} ${Object.is(constant, -0) ? "-0" : constant}`, (each) =>
+      each.charCodeAt(0),
+    );
+    const digests = inputs.map(hashOf);
+    const [first, second] = operation.commutes ?? [0, 0];
+    if (digests[first] > digests[second]) [digests[first], digests[second]] = [digests[second], digests[first]];
+    let digest = hashOf([operation.number, hashOf(written), operation.readsFlags ? this.flags : 0, ...digests]);
     if (operation.kind !== "pure") {
       this.trace.push(`${operation.name} read ${digest}`);
       digest = hash(hash(digest, this.seed), this.trace.length);
