@@ -25,7 +25,11 @@ export function parseArguments<const Chosen extends Options>(
   inputs: readonly string[],
 ): Parsed<Chosen> {
   // llc's own spelling has one dash, and people paste it.
-  const spelled = args.map((arg) => arg.replace(/^-(?=m(triple|cpu|attr)\b)/, "--"));
+  const spelled = args.map((arg, at) => {
+    const dashed = arg.replace(/^-(?=(m(triple|cpu|attr)|print-(before|after))\b)/, "--");
+    const [, option, all] = /^(--print-(?:before|after))(-all)?$/.exec(dashed) ?? [];
+    return option && (all || (args[at + 1] ?? "-").startsWith("-")) ? `${option}=all` : dashed;
+  });
   let parsed: Parsed<Chosen>;
   try {
     parsed = parseArgs({ args: spelled, options, allowPositionals: true });

@@ -11,6 +11,8 @@ Usage:
   ssara compile IN -o OUT [-- ARGS]   .cl, .hip, .c, .cpp, .ll or .bc to .s, .o or .hsaco;
                                       ARGS go to clang, or for LLVM IR to llc
   ssara plugin                        Print the path of the LLVM plugin, building it on first use
+  ssara graph IN [-o OUT.dot]         The flow graph with its live values, for Graphviz
+  ssara reduce IN -o OUT -- COMMAND   Shrink IN while COMMAND still fails on it; {} is the file
 
 IN is what 'llc -stop-before=greedy' prints, except for compile; report takes either,
 or a folder that the plugin's --report has filled. '-' is standard input or output.
@@ -22,6 +24,22 @@ Options of alloc and run:
 Options of alloc, compile, report and plugin:
   --effort 1|2|3                      Above 1, allocate each function in several ways, and keep
                                       the one with the fewest estimated cycles
+
+Options of alloc, run, compile, report, graph and plugin, for passes of your own:
+  --load FILE.js                      Add the passes, policy or analyses that the module exports
+  --print-before a,b                  Print each function before these passes, or before all
+  --print-after a,b                   The same after them. Both also print a function that fails
+  --print-function NAME               Print only this function
+  --check-each                        Verify and check after each pass, to name the one at fault
+
+Options of graph:
+  --passes a,b                        Run these first
+  --function NAME                     Draw only this function
+  --no-code                           Leave the instructions out
+
+Options of reduce:
+  --match REGEX                       Keep a failure that prints this, not one with the same message
+  --timeout SECONDS                   End each run after this long. That may be the failure to keep
 
 Options of report:
   --json                              Print the figures as JSON, in place of the summary

@@ -15,6 +15,8 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["check", () => import("./commands/check.js")],
   ["report", () => import("./commands/report.js")],
   ["compile", () => import("./commands/compile.js")],
+  ["graph", () => import("./commands/graph.js")],
+  ["reduce", () => import("./commands/reduce.js")],
   ["plugin", () => import("./commands/plugin.js")],
 ]);
 

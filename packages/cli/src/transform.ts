@@ -8,6 +8,7 @@ import {
   TARGET_OPTIONS,
   targetOptionsOf,
 } from "./arguments.js";
+import { DEBUG_OPTIONS, debugSettings } from "./debug/options.js";
 import { inFile, printWarning, usageError } from "./failure.js";
 import { readInput, writeOutput, writeSummary } from "./files.js";
 import { statisticsAsJson, statisticsAsText } from "./statistics.js";
@@ -16,15 +17,16 @@ const OPTIONS = {
   ...TARGET_OPTIONS,
   ...OUTPUT_OPTION,
   ...EFFORT_OPTION,
+  ...DEBUG_OPTIONS,
   stats: { type: "string" },
   verify: { type: "boolean" },
   passes: { type: "string" },
 } as const;
 
-/** What `alloc` and `run` share. `choosePasses` is given `--passes`, and returns nothing for the standard ones. */
+/** What `alloc` and `run` share. `choosePasses` is given `--passes`, and returns it, or nothing for the standard ones. */
 export async function transform(
   args: readonly string[],
-  choosePasses: (list: string | undefined) => PipelineOptions["passes"],
+  choosePasses: (list: string | undefined) => string | undefined,
 ): Promise<void> {
   const { values, positionals } = parseArguments(
     args.map((arg) => (arg === "--stats" ? "--stats=text" : arg)),
@@ -38,14 +40,16 @@ export async function transform(
     throw usageError(`--stats takes 'json' or nothing, not '${stats}'`);
   const passes = choosePasses(values.passes);
   const effort = effortOf(values);
-  if (passes && effort) throw usageError("--effort chooses the passes itself, so it belongs to 'ssara alloc'");
+  if (passes !== undefined && effort)
+    throw usageError("--effort chooses the passes itself, so it belongs to 'ssara alloc'");
   const target = targetOptionsOf(values);
+  const settings = await debugSettings(values, passes);
   const text = await readInput(input);
   const options: PipelineOptions = {
-    passes,
     effort,
     target,
     verify,
+    ...settings,
     onWarning: (warning) => printWarning(input, warning),
   };
   const { mir, functions } = inFile(input, () => allocate(text, options));

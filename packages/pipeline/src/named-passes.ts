@@ -28,13 +28,15 @@ const PREPARATIONS = ["choose-banks", "whole-wave"];
  * The passes with these names, in this order. A list with `spill` or `assign` starts with `choose-banks` and
  * `whole-wave`, which those need.
  *
- * @throws RangeError if a name is not in {@link PASS_NAMES}.
+ * @param own - More passes to choose from. One with a standard name takes that pass's place.
+ * @throws RangeError if a name is neither in {@link PASS_NAMES} nor that of one of those.
  */
-export function passesNamed(names: readonly string[], parts: PassParts = {}): Pass[] {
-  const unknown = names.find((name) => !PASS_NAMES.includes(name));
-  if (unknown !== undefined)
-    throw new RangeError(`there is no pass "${unknown}"; the passes are ${PASS_NAMES.join(", ")}`);
+export function passesNamed(names: readonly string[], parts: PassParts = {}, own: readonly Pass[] = []): Pass[] {
+  const known = [...new Set([...PASS_NAMES, ...own.map(({ name }) => name)])];
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown !== undefined) throw new RangeError(`there is no pass "${unknown}"; the passes are ${known.join(", ")}`);
   const all = [
+    ...own,
     ...standardPasses(parts).filter(({ name }) => name !== "copy-prop"),
     // Named by itself, it may be given code whose liveness no pass has worked out.
     copyPropPass(),
@@ -43,5 +45,5 @@ export function passesNamed(names: readonly string[], parts: PassParts = {}): Pa
     schedulePass(),
   ];
   const preparations = names.includes("spill") || names.includes("assign") ? PREPARATIONS : [];
-  return [...preparations, ...names].flatMap((name) => all.filter((pass) => pass.name === name));
+  return [...preparations, ...names].flatMap((name) => all.find((pass) => pass.name === name) ?? []);
 }

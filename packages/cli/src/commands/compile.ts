@@ -14,6 +14,7 @@ import { unitOf } from "../compile/front-end.js";
 import { isLimited, routeFor, routeNamed } from "../compile/routes.js";
 import { LANGUAGE_OPTION, languageOf, splitArguments } from "../compile/source.js";
 import { TOOL_OPTIONS, Toolchain } from "../compile/toolchain.js";
+import { DEBUG_OPTIONS, debugSettings, debugWordsOf } from "../debug/options.js";
 import { displayName, usageError } from "../failure.js";
 import { refuseToOverwrite, writeOutput, writeSummary } from "../files.js";
 import { interruptible } from "../interrupts.js";
@@ -24,6 +25,7 @@ const OPTIONS = {
   ...TOOL_OPTIONS,
   ...LANGUAGE_OPTION,
   ...EFFORT_OPTION,
+  ...DEBUG_OPTIONS,
   emit: { type: "string" },
   via: { type: "string" },
   compare: { type: "boolean" },
@@ -51,6 +53,8 @@ export async function run(args: readonly string[]): Promise<void> {
   if (values.jobs !== undefined && !/^[1-9]\d*$/.test(values.jobs))
     throw usageError(`--jobs takes a number of threads, not '${values.jobs}'`);
   const jobs = values.jobs === undefined ? undefined : Number(values.jobs);
+  const words = debugWordsOf(values);
+  const debug = words.length > 0 ? { words, settings: await debugSettings(values) } : undefined;
 
   const { code, table } = await interruptible(async (signal) => {
     const tools = new Toolchain(values, signal);
@@ -61,6 +65,7 @@ export async function run(args: readonly string[]): Promise<void> {
       path,
       target,
       effort,
+      debug,
       via,
       verifies: values.verify === true,
       jobs,

@@ -1,4 +1,5 @@
 import { parseArguments } from "../arguments.js";
+import { debugSettings } from "../debug/options.js";
 import { standardOutput } from "../files.js";
 import { PLUGIN_OPTIONS, readPluginOptions, wordsOf } from "../plugin/options.js";
 
@@ -11,7 +12,7 @@ export async function run(args: readonly string[]): Promise<void> {
   const { values } = parseArguments(args, OPTIONS, []);
   const words = wordsOf(values);
   // A wrong value is better refused now than in the middle of a build.
-  readPluginOptions(words);
+  await debugSettings(readPluginOptions(words).debug);
   const [{ pluginPath }, { interruptible }] = await Promise.all([
     import("../plugin/build.js"),
     import("../interrupts.js"),

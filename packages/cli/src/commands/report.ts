@@ -17,6 +17,7 @@ import {
 import { toMir, unitOf } from "../compile/front-end.js";
 import { isIr, LANGUAGE_OPTION, languageOf, splitArguments } from "../compile/source.js";
 import { TOOL_OPTIONS, Toolchain } from "../compile/toolchain.js";
+import { DEBUG_OPTIONS, debugSettings } from "../debug/options.js";
 import { displayName, Failure, inFile, printWarning, usageError } from "../failure.js";
 import { readInput, refuseToOverwrite, writeOutput, writeSummary } from "../files.js";
 import { interruptible } from "../interrupts.js";
@@ -29,6 +30,7 @@ const ALLOCATION_OPTIONS = {
   ...TARGET_OPTIONS,
   ...LANGUAGE_OPTION,
   ...EFFORT_OPTION,
+  ...DEBUG_OPTIONS,
   "no-budgets": { type: "boolean" },
 } as const;
 const OPTIONS = {
@@ -88,6 +90,7 @@ function collect(folder: string, values: Values, passed: readonly string[]): Pro
 async function explain(path: string, values: Values, passed: readonly string[]): Promise<FunctionReport[]> {
   const target = targetOptionsOf(values);
   const effort = effortOf(values);
+  const debug = await debugSettings(values);
   const language = languageOf(path, values.language);
   if (!language && passed.length > 0)
     throw usageError("arguments after -- are for clang or llc, which MIR does not go through");
@@ -100,7 +103,7 @@ async function explain(path: string, values: Values, passed: readonly string[]):
         return toMir(tools, await unit.lower(), path);
       });
   const name = language ? `${displayName(path)} (as MIR)` : path;
-  const options = { target, effort, readSource, triesBudgets: !values["no-budgets"] };
+  const options = { ...debug, target, effort, readSource, triesBudgets: !values["no-budgets"] };
   return inFile(name, () =>
     explainAllocation(mir, { ...options, onWarning: (warning) => printWarning(name, warning) }),
   );

@@ -1,4 +1,4 @@
-import { MirError, type TargetOptions } from "@ssara/pipeline";
+import { MirError, type PipelineOptions, type TargetOptions } from "@ssara/pipeline";
 import { Failure, located, usageError } from "../failure.js";
 import { pluginPath } from "../plugin/build.js";
 import { prove } from "../prove.js";
@@ -16,6 +16,8 @@ export interface Request {
   readonly path: string;
   readonly target: TargetOptions;
   readonly effort: number | undefined;
+  /** The options for those who write passes, for the plugin and for the pipeline. */
+  readonly debug: { readonly words: readonly string[]; readonly settings: PipelineOptions } | undefined;
   readonly via: (typeof ROUTES)[number] | undefined;
   readonly verifies: boolean;
   readonly jobs: number | undefined;
@@ -69,6 +71,7 @@ function throughPlugin(path: string, unit: Unit, request: Request): Route {
     ...inherited.filter((word) => !request.verifies || !UNVERIFIED.includes(word)),
     isStrict(request) ? "--strict" : "",
     request.effort ? `--effort ${request.effort}` : "",
+    ...(request.debug?.words ?? []),
     ...Object.entries(request.target.limits ?? {}).map(([bank, count]) => `--limit ${bank}=${count}`),
   ];
   const env = { ...process.env, SSARA_OPTIONS: words.filter(Boolean).join(" ") };
@@ -76,14 +79,21 @@ function throughPlugin(path: string, unit: Unit, request: Request): Route {
 }
 
 async function throughText(tools: Toolchain, unit: Unit, request: Request): Promise<Route> {
-  const { path, target, effort, verifies, jobs, signal } = request;
+  const { path, target, effort, debug, verifies, jobs, signal } = request;
   if (unit.needsOneRun.length > 0)
     throw new Failure(`${unit.needsOneRun.join(" and ")} cannot be honoured through MIR text; use --via plugin`);
   const lowering = await unit.lower();
   const mir = await toMir(tools, lowering, path);
   // llc has written the machine that it was given into the module.
   const limited = { limits: target.limits };
-  const allocated = await allocateAll(mir, { path, target: limited, effort, jobs, signal }).catch((error) => {
+  const allocated = await allocateAll(mir, {
+    path,
+    target: limited,
+    effort,
+    debug: debug?.settings,
+    jobs,
+    signal,
+  }).catch((error) => {
     throw error instanceof MirError ? new Failure(located(path, 0, error.message)) : error;
   });
   if (verifies)

@@ -1,7 +1,14 @@
 import { availableParallelism } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import { setEnvironmentData } from "node:worker_threads";
-import { allocateDocuments, MirError, moduleDocument, parseMir, type TargetOptions } from "@ssara/pipeline";
+import {
+  allocateDocuments,
+  MirError,
+  moduleDocument,
+  type PipelineOptions,
+  parseMir,
+  type TargetOptions,
+} from "@ssara/pipeline";
 import progress from "cli-progress";
 import { printWarning } from "../failure.js";
 import type { Reply, Shared } from "./worker.js";
@@ -10,6 +17,7 @@ import type { Reply, Shared } from "./worker.js";
 const CHARACTERS_PER_THREAD = 500_000;
 
 interface Job extends Shared {
+  readonly debug: PipelineOptions | undefined;
   readonly documents: readonly string[];
   readonly signal: AbortSignal;
   readonly onDone: () => void;
@@ -21,25 +29,30 @@ interface Request {
   readonly path: string;
   readonly target: TargetOptions;
   readonly effort: number | undefined;
+  /** A user's passes and printing, which stay on this thread. */
+  readonly debug?: PipelineOptions;
   /** The most threads to use. By default, as many as the cores and the size of the file warrant. */
   readonly jobs: number | undefined;
   readonly signal: AbortSignal;
 }
 
 /** Allocates the functions of a file that llc printed. The result does not depend on the number of threads. */
-export async function allocateAll(mir: string, { path, target, effort, jobs, signal }: Request): Promise<string> {
+export async function allocateAll(
+  mir: string,
+  { path, target, effort, debug, jobs, signal }: Request,
+): Promise<string> {
   const [header, ...documents] = mir.split(/^(?=---\r?$)/m);
   const wanted = jobs ?? Math.min(availableParallelism(), Math.ceil(mir.length / CHARACTERS_PER_THREAD));
-  const threads = Math.min(wanted, documents.length);
+  const threads = debug ? 1 : Math.min(wanted, documents.length);
   // The library draws only on a terminal.
   const format = "allocating {bar} {value}/{total} functions";
   const bar = new progress.SingleBar(
     { format, clearOnComplete: true, linewrap: true },
     progress.Presets.shades_classic,
   );
-  if (documents.length > 1) bar.start(documents.length, 0);
+  if (documents.length > 1 && !debug) bar.start(documents.length, 0);
   const warn = (message: string): void => printWarning(path, { line: 0, message });
-  const job: Job = { header, target, effort, documents, signal, onDone: () => bar.increment(), warn };
+  const job: Job = { header, target, effort, debug, documents, signal, onDone: () => bar.increment(), warn };
   try {
     const allocated = await (threads > 1 ? onThreads(job, threads) : onThisThread(job));
     return moduleDocument(parseMir(header), documents.map(nameIn), { target }) + allocated.join("");
@@ -53,11 +66,22 @@ function nameIn(document: string): string {
   return parseMir(document.split("\n", 2)[1]).functions[0].name;
 }
 
-async function onThisThread({ header, target, effort, documents, signal, onDone, warn }: Job): Promise<string[]> {
+async function onThisThread({
+  header,
+  target,
+  effort,
+  debug,
+  documents,
+  signal,
+  onDone,
+  warn,
+}: Job): Promise<string[]> {
   const module = parseMir(header);
   const results: string[] = [];
   for (const document of documents) {
-    results.push(allocateDocuments(document, module, { target, effort, onWarning: ({ message }) => warn(message) }));
+    results.push(
+      allocateDocuments(document, module, { ...debug, target, effort, onWarning: ({ message }) => warn(message) }),
+    );
     onDone();
     // Lets the bar be drawn and an interrupt be heard.
     await setImmediate(undefined, { signal });

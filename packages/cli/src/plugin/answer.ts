@@ -18,8 +18,11 @@ import { remarkOn } from "./remark.js";
 /** One fault in an allocation often shows at many instructions. */
 const MOST_FINDINGS = 5;
 
-/** Allocates the function of a request or, in an audit, proves LLVM's allocation of it. Never throws. */
-export async function answer(request: Request, options: PluginOptions): Promise<Reply> {
+/** Allocates the function of a request or, in an audit, proves LLVM's allocation of it. Never throws. `debug` is what the user's own passes add. */
+export async function answer(request: Request, options: PluginOptions, debug: PipelineOptions = {}): Promise<Reply> {
+  const { target, effort } = options;
+  // For the function's code and for its report alike.
+  const settings = { ...debug, target, effort, preparations: [weighGapsPass(request.gaps)] };
   const keep = async (stage: "before" | "after", module: MirModule): Promise<void> => {
     if (options.tempsFolder)
       await (await import("./temps.js")).saveTemp(options.tempsFolder, request.before, stage, module);
@@ -35,11 +38,12 @@ export async function answer(request: Request, options: PluginOptions): Promise<
       return audit(request, module, options);
     }
     encoder = new Encoder(module.functions[0], request.masks);
-    const reply = allocate(request, module, encoder, options);
+    const reply = allocate(module, encoder, settings);
     await keep("after", module);
     const [finding] = options.proves ? check(request, module, options) : [];
-    if (finding) throw new MirError(`its allocation failed the proof, please report it: ${finding.message}`);
-    return { ...reply, messages: [...reply.messages, ...(await report(request, name, options))] };
+    const advice = options.debug.load ? "and --check-each will name the pass" : "please report it";
+    if (finding) throw new MirError(`its allocation failed the proof, ${advice}: ${finding.message}`);
+    return { ...reply, messages: [...reply.messages, ...(await report(request, name, options, settings))] };
   } catch (error) {
     const outcome = request.after === undefined ? "is left to LLVM's allocator" : "is not audited";
     const origin = error instanceof FunctionError ? encoder?.originAt(error.line) : undefined;
@@ -47,26 +51,30 @@ export async function answer(request: Request, options: PluginOptions): Promise<
   }
 }
 
-/** How a request's function is allocated, for its code and for its report alike. */
-function settingsFor({ gaps }: Request, { target, effort }: PluginOptions): PipelineOptions {
-  return { target, effort, preparations: [weighGapsPass(gaps)] };
-}
-
 /** A report that fails takes nothing from the allocation. */
-async function report(request: Request, name: string, options: PluginOptions): Promise<Message[]> {
+async function report(
+  request: Request,
+  name: string,
+  options: PluginOptions,
+  settings: PipelineOptions,
+): Promise<Message[]> {
   if (!options.reportFolder) return [];
   try {
-    await (await import("./report.js")).writeReport(options.reportFolder, request, settingsFor(request, options));
+    await (await import("./report.js")).writeReport(options.reportFolder, request, {
+      ...settings,
+      beforePass: undefined,
+      onPass: undefined,
+    });
     return [];
   } catch (error) {
     return [{ text: `${name} has no report: ${causeOf(error, name)}`, isError: options.isStrict }];
   }
 }
 
-function allocate(request: Request, module: MirModule, encoder: Encoder, options: PluginOptions): Reply {
+function allocate(module: MirModule, encoder: Encoder, settings: PipelineOptions): Reply {
   const messages: Message[] = [];
   const context = allocateFunction(module.functions[0], {
-    ...settingsFor(request, options),
+    ...settings,
     onWarning: ({ message, line }) => messages.push({ text: message, isError: false, origin: encoder.originAt(line) }),
   });
   return { messages, remark: remarkOn(statisticsOf(context)), function: encoder.encode() };

@@ -1,10 +1,12 @@
 import { resolve } from "node:path";
 import type { TargetOptions } from "@ssara/pipeline";
 import { EFFORT_OPTION, effortOf, parseArguments, TARGET_OPTIONS, targetOptionsOf } from "../arguments.js";
+import { DEBUG_OPTIONS, type DebugValues, debugWordsOf } from "../debug/options.js";
 import { usageError } from "../failure.js";
 
 /** The options that `ssara plugin` builds into a plugin, and that SSARA_OPTIONS adds to them. */
 export const PLUGIN_OPTIONS = {
+  ...DEBUG_OPTIONS,
   strict: { type: "boolean" },
   "no-proof": { type: "boolean" },
   audit: { type: "boolean" },
@@ -28,12 +30,14 @@ export interface PluginOptions {
   readonly reportFolder: string | undefined;
   readonly effort: number | undefined;
   readonly target: TargetOptions;
+  readonly debug: DebugValues;
 }
 
 export function readPluginOptions(words: readonly string[]): PluginOptions {
   const { values } = parseArguments(words, PLUGIN_OPTIONS, []);
   if (values.report === "") throw usageError("--report takes a folder");
   if (values.report && values.audit) throw usageError("--report explains ssara's allocation, and --audit makes none");
+  if (values.load && values.audit) throw usageError("--load adds to ssara's allocation, and --audit makes none");
   return {
     isStrict: values.strict === true,
     proves: !values["no-proof"],
@@ -41,6 +45,7 @@ export function readPluginOptions(words: readonly string[]): PluginOptions {
     reportFolder: values.report,
     effort: effortOf(values),
     target: targetOptionsOf(values),
+    debug: values,
   };
 }
 
@@ -48,8 +53,9 @@ export function readPluginOptions(words: readonly string[]): PluginOptions {
 export function wordsOf(values: Values): string[] {
   const { "save-temps": temps, report } = values;
   const settled: Values = { ...values, "save-temps": temps && resolve(temps), report: report && resolve(report) };
-  const names = Object.keys(PLUGIN_OPTIONS) as (keyof Values)[];
-  return names.flatMap((name) =>
+  const names = Object.keys(PLUGIN_OPTIONS).filter((name) => !(name in DEBUG_OPTIONS)) as (keyof Values)[];
+  const own = names.flatMap((name) =>
     [settled[name] ?? []].flat().map((value) => (value === true ? `--${name}` : `--${name}=${value}`)),
   );
+  return [...own, ...debugWordsOf(values)];
 }

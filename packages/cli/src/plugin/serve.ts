@@ -1,5 +1,6 @@
 import { readSync, writeFileSync } from "node:fs";
-import { Failure } from "../failure.js";
+import { debugSettings } from "../debug/options.js";
+import { Exit, Failure } from "../failure.js";
 import { answer } from "./answer.js";
 import { readPluginOptions } from "./options.js";
 import type { Reply, Request } from "./protocol.js";
@@ -11,19 +12,22 @@ const NEWLINE = 10;
 
 /** Answers the plugin until the compiler ends. */
 export async function serve(words: readonly string[]): Promise<void> {
-  const reply = replier(words);
+  const reply = await replier(words);
   for (let line = readLine(); line !== undefined; line = readLine())
     writeFileSync(SOCKET, `${JSON.stringify(await reply(JSON.parse(line) as Request))}\n`);
 }
 
 /** A wrong option must fail the build, which only the compiler can do. */
-function replier(words: readonly string[]): (request: Request) => Promise<Reply> {
+async function replier(words: readonly string[]): Promise<(request: Request) => Promise<Reply>> {
   try {
     const options = readPluginOptions(words);
-    return (request) => answer(request, options);
+    const settings = await debugSettings(options.debug);
+    return (request) => answer(request, options, settings);
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    const unsaid = [{ text: `in SSARA_OPTIONS: ${error.message}`, isError: true }];
+    const unsaid = [
+      { text: `${error.status === Exit.Usage ? "in SSARA_OPTIONS: " : ""}${error.message}`, isError: true },
+    ];
     return async () => ({ messages: unsaid.splice(0) });
   }
 }
