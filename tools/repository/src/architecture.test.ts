@@ -1,6 +1,7 @@
 import { parseMir, targetFor } from "@ssara/pipeline";
 import ts from "typescript";
 import { describe, expect, it } from "vitest";
+import { ANALYSIS_NAMES } from "../../../packages/mir-ir/src/pass/analysis-names.js";
 import { filesIn, LIBRARIES, PACKAGES, read, sourcesOf } from "./workspace.js";
 
 function allowedFor(name: string): string[] {
@@ -57,6 +58,12 @@ it("the root's manifest suits an install from git", () => {
   expect({ ...root.dependencies, ...bundled }).toEqual(manifestOf("cli").dependencies);
   expect(root.packageManager).toBe(`pnpm@${root.devDependencies.pnpm}`);
   expect(root.scripts.setup).toContain(root.packageManager);
+});
+
+it("the option 'analyses' knows the name of every analysis", () => {
+  const sources = LIBRARIES.flatMap(sourcesOf).map(read).join("");
+  const names = [...sources.matchAll(/: Analysis<.*> = \{\s*name: "([\w-]+)"/g)].map(([, name]) => name);
+  expect(ANALYSIS_NAMES.toSorted()).toEqual(names.toSorted());
 });
 
 describe("passes", () => {

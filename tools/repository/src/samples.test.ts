@@ -36,6 +36,8 @@ describe("the samples, against the built packages", () => {
       const file = program.getSourceFile(fileOf(index));
       const faults = [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)];
       expect(faults.map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText, "\n"))).toEqual([]);
+      // The test of installing runs these.
+      if (sample.place.startsWith("packages/")) return;
       program.emit(file);
       const script = fileOf(index).replace(/ts$/, "js");
       // Private tools are never built.

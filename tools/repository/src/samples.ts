@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT, read } from "./workspace.js";
 
-/** A `ts` block of a page. */
+/** A `ts` or `js` block of a page. */
 export interface Sample {
   /** `page:line`. */
   readonly place: string;
@@ -11,7 +11,7 @@ export interface Sample {
   readonly output: string | undefined;
 }
 
-const SAMPLE = /^```(?:ts|typescript)\n(.*?)^```\n(?:\n```text output\n(.*?)^```$)?/gms;
+const SAMPLE = /^```(?:ts|typescript|js)\n(.*?)^```\n(?:\n```text output\n(.*?)^```$)?/gms;
 
 /** Every README and docs page, as paths from the root. */
 export function pages(): string[] {
@@ -32,4 +32,23 @@ export function samplesIn(page: string): Sample[] {
     code: match[1],
     output: match[2],
   }));
+}
+
+/** The example in a package's README. */
+export interface Example {
+  /** What its `npm install` line names, without the scope. */
+  readonly packages: readonly string[];
+  readonly language: string;
+  readonly code: string;
+  readonly output: string;
+}
+
+const EXAMPLE = /^```sh\nnpm install ([^\n]+)\n```$.*?^```(js|sh)\n(.*?)^```\n\n```text output\n(.*?)^```$/ms;
+
+export function exampleIn(readme: string): Example {
+  const match = EXAMPLE.exec(readme);
+  if (!match)
+    throw new Error("a README needs an 'npm install' line, then a js or sh block, then a 'text output' block");
+  const [, line, language, code, output] = match;
+  return { packages: line.replaceAll("@ssara/", "").split(" "), language, code, output };
 }
