@@ -4,6 +4,8 @@ import type { Register } from "./registers.js";
 
 const DEAD = 0;
 const READ_UNDER_MANY_NAMES = -1;
+/** Nothing is known of what later blocks read. */
+const PERHAPS_READ = -2;
 
 /** Which units are read further down, during a backward walk over one block. */
 export class LiveUnits {
@@ -21,7 +23,7 @@ export class LiveUnits {
     const { context, registers, target } = this.machine;
     this.trustsLiveIns ??= context.fn.fields.get("tracksRegLiveness") === "true";
     this.ended = [];
-    this.readers.fill(this.trustsLiveIns || block.successors.length === 0 ? DEAD : READ_UNDER_MANY_NAMES);
+    this.readers.fill(this.trustsLiveIns || block.successors.length === 0 ? DEAD : PERHAPS_READ);
     for (const successor of block.successors) {
       for (const liveIn of successor.liveIns) {
         const register = registers.get(liveIn.name);
@@ -67,9 +69,9 @@ export class LiveUnits {
     }
   }
 
-  /** A call's clobbers are undefined after it, unless it also defines them. */
+  /** A call's clobbers are undefined after it. One that is read all the same may have a part that the call preserves. */
   clobber(units: readonly number[]): void {
-    for (let at = 0; at < units.length; at++) this.readers[units[at]] = DEAD;
+    for (let at = 0; at < units.length; at++) if (this.readers[units[at]] === PERHAPS_READ) this.readers[units[at]] = DEAD;
   }
 
   /** The code above may run on threads that the writes below did not reach. */

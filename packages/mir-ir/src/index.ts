@@ -9,6 +9,7 @@ export { Liveness, liveness } from "./analysis/liveness.js";
 export { type Loop, LoopForest, loopForest } from "./analysis/loops.js";
 export { PhysicalLiveness, physicalLiveness } from "./analysis/physical-liveness.js";
 export { Pressure, pressure } from "./analysis/pressure.js";
+export { prologueBlock } from "./analysis/prologue.js";
 export { type Mention, nonSsaRegisters, UseDef, useDef } from "./analysis/use-def.js";
 export { FunctionBuilder, type Input, type Output } from "./build/builder.js";
 export type { KnownName } from "./build/known-name.js";
@@ -68,7 +69,7 @@ export {
   VirtualOperand,
 } from "./ir/operand.js";
 export { type StackObject, type StackObjectType, VirtualRegister } from "./ir/register.js";
-export { type BankUse, cpuBudgets } from "./llvm/budgets.js";
+export { type BankConvention, cpuBudgets } from "./llvm/budgets.js";
 export { llvmCosts } from "./llvm/costs.js";
 export { llvmFeatures } from "./llvm/features.js";
 export { type FrameNeeds, frameNeedsOf, readsConstantMemory, slotMemory, spillSlotOf } from "./llvm/frame.js";

@@ -42,3 +42,12 @@ export const DISPLACING_UNPLANNED = 0.9;
 export const COVERING_INPUT = 0.5;
 /** Moving a value while its load is in flight: more than any number of other moves at one instruction. */
 export const MOVING_IN_FLIGHT = 500;
+
+/** A value whose unit a call or a fixed register takes moves to another, and then back. */
+export const ASIDE_AND_BACK = 2;
+/** The first use of a callee-saved unit, each time that the frame is set up. */
+export const SAVE_AND_RESTORE = 2;
+/** Sitting in a unit that another value is copied to or from will probably keep that copy. */
+export const WISHED_FOR = 0.5;
+/** How much of what a web would cost without a place counts for its turn to choose. */
+export const CHANCE_OF_NO_PLACE = 0.1;

@@ -131,7 +131,7 @@ function leastRegisters(context: FunctionContext, model: DemandModel, bank: Bank
   const counted = countedUnits(target, bank, units).sort((a, b) => a - b);
   const needed = counted.length - spare;
   let low = needed > 0 ? registersUpTo(bank, counted[needed - 1]) : 0;
-  if (!calls) return low;
+  if (!calls || !target.occupancy) return low;
   // Only some registers outlast a call, so the count alone does not tell how many are needed.
   low = 0;
   for (let high = limit; low < high; ) {

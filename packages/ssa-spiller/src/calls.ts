@@ -1,4 +1,5 @@
-import { type Block, blockFrequencies, type Loop, loopForest } from "@ssara/mir-ir";
+import { blockFrequencies, type Loop, loopForest } from "@ssara/mir-ir";
+import { crossingsIn } from "./crossings.js";
 import type { Job } from "./job.js";
 
 /** A value counts as crossing calls if it does so in this share of the loop's rounds. */
@@ -24,12 +25,10 @@ export function survivingCalls<Kept extends { readonly value: number; readonly r
   const crossings = new Map<number, number>();
   let room = Infinity;
   for (const block of loop.blocks) {
-    const steps = model.stepsOf(block);
-    const call =
-      context.get(loopForest).loopOf(block) === loop ? steps.findIndex(({ clobbered }) => clobbered.length > 0) : -1;
-    if (call < 0) continue;
-    let free = capacity.size - capacity.demand(steps[call], 0, () => false);
-    for (const value of liveAcross(job, block, call)) {
+    const [call] = context.get(loopForest).loopOf(block) === loop ? crossingsIn(model, capacity.bank, block) : [];
+    if (!call) continue;
+    let free = capacity.size - capacity.demand(call.step, 0, () => false);
+    for (const value of call.values) {
       if (atHeader.has(value)) crossings.set(value, (crossings.get(value) ?? 0) + frequencies[block.index]);
       else if (!entering.has(value)) free--;
     }
@@ -44,18 +43,4 @@ export function survivingCalls<Kept extends { readonly value: number; readonly r
   const exposed = wanted.filter(isExposed).sort((a, b) => isReadAtOnce(b) - isReadAtOnce(a));
   const dropped = new Set(exposed.slice(Math.max(0, room)));
   return wanted.filter((each) => !dropped.has(each));
-}
-
-/** The bank's values that are live both before and after one of a block's steps. */
-function liveAcross({ model, capacity }: Job, block: Block, position: number): number[] {
-  const { values, banks } = model.lanes;
-  const steps = model.stepsOf(block);
-  const live = new Set(model.liveness.liveOut(block));
-  for (let at = steps.length - 1; at >= position; at--) {
-    for (const { lane, regClass } of steps[at].defs)
-      for (let part = 0; part < regClass.lanes; part++) live.delete(lane + part);
-    for (const { operand, lane, regClass } of at > position ? steps[at].uses : [])
-      for (let part = 0; operand.isRead && part < regClass.lanes; part++) live.add(values[lane + part]);
-  }
-  return [...live].filter((value) => value >= 0 && banks[value] === capacity.bank.index);
 }

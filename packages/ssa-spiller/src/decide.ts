@@ -11,7 +11,7 @@ import {
 import { EntrySets } from "./entry-sets.js";
 import { Evictor } from "./evictor.js";
 import { type Foldable, foldableIn } from "./folds.js";
-import { Decisions, type Job, type Reload } from "./job.js";
+import { Decisions, isDefinedAtEnd, type Job, type Reload } from "./job.js";
 import { ReloadRuns } from "./reload-runs.js";
 import { ExitSet, ORIGINAL, Residents } from "./residents.js";
 
@@ -70,12 +70,27 @@ class Walk {
       liveIn[value] = block.index;
       if (this.isOurs(value)) own++;
     }
+    if (this.job.plan) this.decisions.residentAtTop.set(block, residents.list());
     const needsNothing = residents.size === own && this.fits(block);
     if (!needsNothing) this.walk(block);
     const leaving = needsNothing
       ? model.liveness.liveOut(block).filter((value) => this.isOurs(value))
       : residents.list();
-    this.entries.leave(block, new ExitSet(leaving, residents));
+    this.entries.leave(block, new ExitSet(this.asPlanned(block, leaving), residents));
+  }
+
+  /** Lets go of the values that the plan does not want at the end, if a join may need their room for its reloads. */
+  private asPlanned(block: Block, leaving: number[]): number[] {
+    const { plan, model } = this.job;
+    const { successors } = block;
+    if (!plan || successors.length < 2 || successors.every(({ predecessors }) => predecessors.length === 1))
+      return leaving;
+    const expected = this.entries.expectedAtEnd(block);
+    return leaving.filter((value) => {
+      if (plan.wantsAtEnd(block, value) || expected?.has(value) || isDefinedAtEnd(model, block, value)) return true;
+      this.evictor.record(value, block, model.stepsOf(block).at(-1));
+      return false;
+    });
   }
 
   /** Whether no step of the block would evict anything if all its values were in registers. */

@@ -68,9 +68,10 @@ export class EntrySets {
     const { model, capacity } = this.job;
     const isHeader = block.predecessors.some((from) => !this.exits[from.index]);
     residents.clear();
+    const followsPlan = this.job.plan !== undefined && block.predecessors.length > 1;
     let candidates = this.candidatesOf(
       block,
-      isHeader ? model.liveness.liveIn(block) : this.takeAgreed(block, residents),
+      isHeader || followsPlan ? model.liveness.liveIn(block) : this.takeAgreed(block, residents),
     );
     const certain = residents.size + candidates.filter(({ lacking }) => lacking.length === 0).length;
     // What the predecessors agree on must compete with the rest after all.
@@ -117,16 +118,17 @@ export class EntrySets {
   /** Adds the best candidates to `residents`, and makes each edge agree with the outcome. */
   private choose(block: Block, candidates: Candidate[], isHeader: boolean, residents: Residents): void {
     const { context, capacity, aim } = this.job;
-    const loop = isHeader ? context.get(loopForest).loopOf(block) : undefined;
+    const planned = this.chooseByPlan(block, candidates);
+    const loop = isHeader && !planned ? context.get(loopForest).loopOf(block) : undefined;
     const facts = loop && factsOf(this.job, loop);
     const fits = facts !== undefined && facts.peak <= aim;
     const forLoop = facts && this.chooseForLoop(block, candidates, facts);
     const wanted =
       loop && forLoop && !fits
         ? survivingCalls(this.job, loop, forLoop)
-        : (forLoop ?? this.chooseForJoin(block, candidates));
+        : (planned ?? forLoop ?? this.chooseForJoin(block, candidates));
     const spare = block.predecessors.map((from) => this.spareAtEnd(from, residents.size));
-    const isDispatched = this.isDispatchedTo(block);
+    const isDispatched = this.isDispatchedTo(block) && !(planned && this.job.model.sharesDispatch(block));
     for (const candidate of wanted) {
       const needsPhi = isHeader || candidate.inputs || candidate.lacking.length > 0 || candidate.version === undefined;
       if (isDispatched && needsPhi && !this.comesFromTerminator(block, candidate)) continue;
@@ -141,7 +143,8 @@ export class EntrySets {
 
   /**
    * Whether one branch, such as a computed goto, leads to this join and to others over edges that can hold no code.
-   * The PHIs of all of them would need registers at that branch together, so they are merged in memory.
+   * The PHIs of all of them would need registers at that branch together, so they are merged in memory,
+   * unless a plan gives them all the same values.
    */
   private isDispatchedTo(block: Block): boolean {
     const { model, capacity } = this.job;
@@ -192,6 +195,14 @@ export class EntrySets {
 
   private comesFromTerminator(block: Block, { value, inputs }: Candidate): boolean {
     return block.predecessors.some((from, edge) => isDefinedAtEnd(this.job.model, from, inputs ? inputs[edge] : value));
+  }
+
+  private chooseByPlan(block: Block, candidates: Candidate[]): Candidate[] | undefined {
+    const { plan } = this.job;
+    if (!plan || block.predecessors.length < 2) return undefined;
+    const urgent = candidates.filter((each) => this.comesFromTerminator(block, each));
+    for (const candidate of urgent) candidate.rank = -1;
+    return [...urgent, ...candidates.filter(({ value, rank }) => rank === 0 && plan.wantsAtTop(block, value))];
   }
 
   private chooseForJoin(block: Block, candidates: Candidate[]): Candidate[] {

@@ -9,7 +9,7 @@ import {
   UNDEFINED_VALUE,
 } from "@ssara/mir-ir";
 import { type EvictionCandidate, furthestForCost } from "./eviction.js";
-import type { Decisions, Job } from "./job.js";
+import { constantOf, type Decisions, type Job } from "./job.js";
 
 /** What running a cheap instruction again costs, in memory accesses. */
 const RECOMPUTE_COST = 0.125;
@@ -17,6 +17,9 @@ const RECOMPUTE_COST = 0.125;
 const IN_FLIGHT_RANK = -0.5;
 /** Stands for a policy's 0. Its negative ranks keep their order below this, since those below 0 are the spiller's own. */
 const ZERO_RANK = 2 ** -500;
+
+/** Further than any use that a plan keeps a value for. */
+const UNWANTED_DISTANCE = 1e9;
 
 /** Ranks values for eviction, and records where they leave their registers. */
 export class Evictor {
@@ -28,6 +31,7 @@ export class Evictor {
   private readonly storeCosts: Float64Array;
   /** By value, what {@link EvictionCandidate.definition} is, once asked. */
   private readonly definitions = new Map<number, Instruction>();
+  private measured: { readonly block: Block; readonly length: number } | undefined = undefined;
   private candidate: { -readonly [Key in keyof EvictionCandidate]: EvictionCandidate[Key] } | undefined = undefined;
 
   constructor(
@@ -59,6 +63,18 @@ export class Evictor {
     return Math.max(0, this.nextUse[value] - offset);
   }
 
+  /** Where there is a plan, a block's end reads the values that it should have in registers, and the others are not missed. */
+  private plannedDistance(value: number, block: Block, position: Instruction | undefined, offset: number): number {
+    const { plan } = this.job;
+    const distance = this.distance(value, block, position, offset);
+    if (!plan) return distance;
+    if (this.measured?.block !== block)
+      this.measured = { block, length: block.instructions().filter(({ isDebug, isPhi }) => !isDebug && !isPhi).length };
+    const rest = this.measured.length - offset;
+    if (distance < rest) return distance;
+    return plan.wantsAtEnd(block, value) ? rest : distance + UNWANTED_DISTANCE;
+  }
+
   /** The higher, the better to evict. `instruction` is the one before `position` that wants a register. */
   rank(
     value: number,
@@ -76,7 +92,7 @@ export class Evictor {
     const { candidate } = this;
     candidate.register = lanes.registerOf(value);
     candidate.lane = value - lanes.baseOf(candidate.register);
-    candidate.distance = this.distance(value, block, position, offset);
+    candidate.distance = this.plannedDistance(value, block, position, offset);
     candidate.storeCost = Math.max(0, Math.min(storeCost, frequency));
     candidate.reloadCost = storeCost < 0 ? RECOMPUTE_COST * frequency : frequency;
     if (policy === furthestForCost) return policy(candidate);
@@ -119,10 +135,7 @@ export class Evictor {
 
   /** The instruction that gives the value from nothing, wherever it may stand. */
   constantOf(value: number): Instruction | undefined {
-    const definition = this.job.recomputation?.definitionOf(this.job.model.lanes.registerOf(value));
-    return definition?.operands.some((operand) => operand.kind === "virtual" && !operand.isDef)
-      ? undefined
-      : definition;
+    return constantOf(this.job.recomputation, this.job.model.lanes.registerOf(value));
   }
 
   private storeCostOf(value: number): number {
@@ -137,9 +150,10 @@ export class Evictor {
   /** The value leaves its register at a step, or with no step on an edge out of the block. */
   record(value: number, block: Block, step: Step | undefined): void {
     const { context, capacity, model } = this.job;
-    const { keptUntil, evictedAt, evictedAsleep } = this.decisions;
+    const { keptUntil, evictedAt, evictedAsleep, evictedIn } = this.decisions;
     const tree = context.get(dominators);
     if (this.storeCostOf(value) > 0) this.storeCosts[value] = 0;
+    if (step && this.job.plan) evictedIn.set(block, (evictedIn.get(block) ?? new Set<number>()).add(value));
     let place: Block | undefined = block;
     if (capacity.bank.masked && step?.first && context.get(divergence).isEnteredAsleep(block)) {
       const awake = context.get(divergence).firstAwake(block);

@@ -9,7 +9,9 @@ import type {
   Recomputation,
   Step,
   StepOperand,
+  VirtualRegister,
 } from "@ssara/mir-ir";
+import type { BorderPlan } from "./cuts/border-plan.js";
 import type { EvictionPolicy } from "./eviction.js";
 
 /** All that is known when one bank of one function is spilled. */
@@ -28,6 +30,8 @@ export interface Job {
   readonly distances: NextUseDistances;
   readonly recomputation: Recomputation | undefined;
   readonly policy: EvictionPolicy;
+  /** Which values should be in registers between blocks. Without it, next uses decide. */
+  readonly plan: BorderPlan | undefined;
 }
 
 /** A value that comes back into a register just before a step. */
@@ -56,8 +60,20 @@ export class Decisions {
   readonly evictedOnEdges = new Map<number, Set<Block>>();
   /** PHI lanes that lose their register before their block's threads are all awake. */
   readonly evictedAsleep = new Set<number>();
+  /** For a job with a plan, by block: the values in registers at its top, and those that leave theirs within it. */
+  readonly residentAtTop = new Map<Block, readonly number[]>();
+  readonly evictedIn = new Map<Block, Set<number>>();
   /** The loose steps and debug instructions that name a value while it is in memory. */
   readonly absences: { readonly instr: Instruction; readonly value: number }[] = [];
+}
+
+/** The instruction that gives a register its value from nothing, wherever it may stand. */
+export function constantOf(
+  recomputation: Recomputation | undefined,
+  register: VirtualRegister,
+): Instruction | undefined {
+  const definition = recomputation?.definitionOf(register);
+  return definition?.operands.some((operand) => operand.kind === "virtual" && !operand.isDef) ? undefined : definition;
 }
 
 /** Whether the block's terminators define the value, so that no code for it can stand in that block. */

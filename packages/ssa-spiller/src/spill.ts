@@ -38,7 +38,9 @@ import {
 } from "@ssara/mir-ir";
 import { absorbAccesses } from "./absorb.js";
 import { localizeAliases } from "./aliases.js";
+import { worthwhileUnits } from "./callee-saved.js";
 import { spillCrowded } from "./crowded.js";
+import { planBorders } from "./cuts/border-plan.js";
 import { removeDeadCode } from "./dead-code.js";
 import { decide } from "./decide.js";
 import { type EvictionPolicy, furthestForCost } from "./eviction.js";
@@ -46,6 +48,7 @@ import { foldSurplusTies } from "./folds.js";
 import type { Job } from "./job.js";
 import { rewrite } from "./rewrite.js";
 import { roomWorthMaking } from "./room.js";
+import { splitAtPrologue } from "./shrink-wrap.js";
 import { placeStores } from "./stores.js";
 import { isolateTangledWebs, isolateTerminatorResults } from "./webs.js";
 
@@ -82,6 +85,7 @@ export function spillPass(options: SpillOptions): Pass {
       const room = options.placement ? roomWorthMaking(context, bank, options.placement) : 0;
       if (room > 0) spillBank(context, bank, options, room);
     }
+    splitAtPrologue(context, options.repairSsa);
     // Assignment starts from this model, which is cheaper to make while the table is at hand.
     context.get(demandModel);
   };
@@ -90,7 +94,7 @@ export function spillPass(options: SpillOptions): Pass {
 
 /** @param room - How many units to leave free, where the operands alone do not need them. */
 function spillBank(context: FunctionContext, bank: Bank, options: SpillOptions, room: number): void {
-  const { units } = context.target.budget(bank);
+  const units = worthwhileUnits(context, bank);
   let model = context.get(demandModel);
   let peaks = model.peaks(model.capacity(bank, units));
   if (peaks.every((peak) => peak <= units.length - room)) return;
@@ -108,6 +112,16 @@ function spillBank(context: FunctionContext, bank: Bank, options: SpillOptions, 
     peaks = model.peaks(model.capacity(bank, units));
   }
   context.invalidate();
+  const plan = planBorders(
+    context,
+    model,
+    model.capacity(bank, units),
+    options.recomputation && context.get(options.recomputation),
+  );
+  if (plan?.splitEdges(context, model)) {
+    model = context.get(demandModel);
+    peaks = model.peaks(model.capacity(bank, units));
+  }
   const job: Job = {
     context,
     model,
@@ -119,6 +133,7 @@ function spillBank(context: FunctionContext, bank: Bank, options: SpillOptions, 
     distances: context.get(options.nextUse),
     recomputation: options.recomputation && context.get(options.recomputation),
     policy: options.evictionPolicy ?? furthestForCost,
+    plan,
   };
   const decisions = decide(job);
   const redefined = rewrite(job, decisions, placeStores(job, decisions));

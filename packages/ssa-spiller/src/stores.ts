@@ -1,4 +1,5 @@
 import { type Block, blockFrequencies, divergence, dominators, type Instruction, type Merge } from "@ssara/mir-ir";
+import { cutStores } from "./cuts/store-cuts.js";
 import { type Decisions, isDefinedAtEnd, type Job } from "./job.js";
 
 /** A value that goes to its web's slot. */
@@ -16,7 +17,8 @@ const LONGEST_CLIMB = 256;
 
 /**
  * Gives each value that is reloaded one store, at the rarest place between its definition and the point where it
- * leaves its register. A PHI that cannot be stored has its inputs stored instead, since they share its slot.
+ * leaves its register. A PHI that cannot be stored has its inputs stored instead, since they share its slot. A job with
+ * a plan gets its stores from {@link cutStores}.
  */
 export function placeStores(job: Job, decisions: Decisions): Store[] {
   return new StorePlacer(job, decisions).place();
@@ -45,6 +47,12 @@ class StorePlacer {
   place(): Store[] {
     const needed = new Set(this.decisions.reloads.filter(({ definition }) => !definition).map(({ value }) => value));
     for (const { value } of this.decisions.folds) needed.add(value);
+    if (!this.job.plan) return this.placeOnce(needed);
+    const { stores, rest } = cutStores(this.job, this.decisions, needed);
+    return [...stores, ...this.placeOnce(new Set(rest))];
+  }
+
+  private placeOnce(needed: Set<number>): Store[] {
     const throughInputs = new Set<number>();
     // The set grows as it is walked, since an input may be such a PHI too.
     for (const value of needed) {

@@ -1,4 +1,4 @@
-import { FunctionError, llvmFeatures, type MachineFunction, type TargetOptions } from "@ssara/mir-ir";
+import { FunctionError, llvmFeatures, type MachineFunction, memoized, type TargetOptions } from "@ssara/mir-ir";
 import * as PROCESSORS from "./generated/processors.js";
 
 /** The processor with its features, and what the IR says of the function that runs on it. */
@@ -9,6 +9,9 @@ export interface Subtarget {
   readonly callingConvention: string;
   readonly attributes: ReadonlyMap<string, string>;
 }
+
+/** The functions of a module mostly have one list of features, which may be long. */
+const featuresOf = memoized((cpu: string) => memoized((changes: string) => llvmFeatures(PROCESSORS, cpu, [changes])));
 
 export function subtargetOf(fn: MachineFunction, options: TargetOptions): Subtarget {
   const triple = options.triple ?? fn.module?.triple ?? "x86_64";
@@ -23,7 +26,7 @@ export function subtargetOf(fn: MachineFunction, options: TargetOptions): Subtar
   const irFunction = fn.module?.irFunction(fn.name);
   const attributes = irFunction?.attributes ?? new Map<string, string>();
   const cpu = options.cpu || attributes.get("target-cpu") || "x86-64";
-  const features = llvmFeatures(PROCESSORS, cpu, [attributes.get("target-features"), options.features]);
+  const features = featuresOf(cpu)([attributes.get("target-features"), options.features].filter(Boolean).join());
   if (!features) throw new FunctionError(fn, `"${cpu}" is not an x86 processor that LLVM 22 knows`);
   return { cpu, features, callingConvention: irFunction?.callingConvention ?? "ccc", attributes };
 }

@@ -28,6 +28,7 @@ export class Decoder {
   private readonly frame: Frame;
   private readonly parts: PartDecoder | undefined;
   private readonly clobbers = new Map<readonly number[], { kept: number[]; lost: number[] }>();
+  private namedUnits: ReadonlySet<number> | undefined = undefined;
   /** What {@link bind} gathers. A list that grows by pushes would keep room for many more than it holds. */
   private readonly operands: RegisterOperand[] = [];
   private readonly reads: number[] = [];
@@ -275,13 +276,30 @@ export class Decoder {
     return operand.text.startsWith("!") ? "!" : `"${this.frame.rename(operand.text)}`;
   }
 
+  /** What no operand names is never read, so a call need not say that it is lost. */
+  private isNamed(unit: number): boolean {
+    if (!this.namedUnits) {
+      const names = new Set<string>();
+      for (const block of this.fn.blocks)
+        for (let instr = block.first; instr; instr = instr.next)
+          for (const operand of instr.operands) if (operand.kind === "physical") names.add(operand.name);
+      this.namedUnits = new Set([...names].flatMap((name) => this.target.registerUnits(name) ?? []));
+    }
+    return this.target.mask !== undefined || this.namedUnits.has(unit);
+  }
+
   private clobbersOf(units: readonly number[]): { kept: number[]; lost: number[] } {
     let clobbers = this.clobbers.get(units);
     if (!clobbers) {
       const all = this.locations.ofUnits(units);
       const isKept = (location: number): boolean =>
         this.locations.isGuarded(location) && !this.locations.isMasked(location);
-      clobbers = { kept: all.filter(isKept), lost: all.filter((location) => !isKept(location)) };
+      clobbers = {
+        kept: all.filter(isKept),
+        lost: this.locations
+          .ofUnits(units.filter((unit) => this.isNamed(unit)))
+          .filter((location) => !isKept(location)),
+      };
       this.clobbers.set(units, clobbers);
     }
     return clobbers;

@@ -121,7 +121,9 @@ export class Locations {
 
   /** The physical locations that the function's operands name. */
   get named(): number[] {
-    return [...this.byName.values()].flat();
+    const named = [...this.byName.values()].flat();
+    // A move of a part may take the rest along.
+    return this.target.registerParts ? this.ofUnits(named.map((location) => this.unitOfLocation[location])) : named;
   }
 
   ofUnits(units: readonly number[]): number[] {

@@ -2,6 +2,7 @@ import type { Block } from "../ir/block.js";
 import type { Analysis } from "../pass/context.js";
 import { blockOrder } from "./block-order.js";
 import { loopForest } from "./loops.js";
+import { hasBranchWeights, probableFrequencies } from "./probable-frequency.js";
 
 /** How many times a loop is taken to run. */
 const LOOP_TRIPS = 8;
@@ -13,6 +14,9 @@ const LEAST_SHARE = 1 / 4;
 /**
  * By {@link Block.index}, an estimate of how often each block runs for one run of the function. Each loop multiplies
  * it by 8, and branches divide it by their weights. A wave runs both sides of a divergent branch, so those do not.
+ *
+ * On a machine without a mask, if all branches have weights, those alone decide: a loop runs as often as they say, and
+ * a block may be as rare as they say. That is how a profile counts.
  */
 export const blockFrequencies: Analysis<Float64Array> = {
   name: "block-frequencies",
@@ -20,6 +24,7 @@ export const blockFrequencies: Analysis<Float64Array> = {
   compute(context) {
     const { blocks } = context.get(blockOrder);
     const forest = context.get(loopForest);
+    if (!context.target.mask && hasBranchWeights(blocks)) return probableFrequencies(blocks, forest);
     // The share of the passes through its innermost loop that reach each block; for a header, of the loop around.
     const share = new Float64Array(blocks.length);
     const scaleOf = new Map<Block, number>();

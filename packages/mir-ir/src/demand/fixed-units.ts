@@ -2,6 +2,7 @@ import { physicalLiveness } from "../analysis/physical-liveness.js";
 import type { Block } from "../ir/block.js";
 import { isRegister, OperandFlag } from "../ir/operand.js";
 import { type FunctionContext, functionTable } from "../pass/context.js";
+import { memoized } from "../support/memoized.js";
 import { Trait } from "../table/traits.js";
 import { isLandingPad } from "../target/queries.js";
 import { NO_NUMBERS, type Step } from "./step.js";
@@ -26,12 +27,19 @@ export function markFixedUnits(
 ): readonly number[] {
   const { fn, target } = context;
   const physical = context.get(physicalLiveness);
-  const { traits } = context.get(functionTable);
+  const { traits, lanes } = context.get(functionTable);
   const bankOf = new Int8Array(target.unitCount).fill(-1);
   for (const bank of target.banks) bankOf.fill(bank.index, bank.firstUnit, bank.firstUnit + bank.unitCount);
   const inBanks = new Map<string, readonly number[]>();
   const isInBank = (unit: number): boolean => bankOf[unit] >= 0;
   const isMasked = (unit: number): boolean => target.banks[bankOf[unit]].masked;
+  // A call destroys the registers of every bank, and most functions have values in few.
+  const isUsed = target.banks.map(
+    (bank) => target.mask !== undefined || lanes.classes.some((each) => each?.bank === bank),
+  );
+  const inUsedBanks = memoized((units: readonly number[]) =>
+    units.filter((unit) => isInBank(unit) && isUsed[bankOf[unit]]),
+  );
   const borders: Step[] = [];
   const atBorders = new Set<number>();
 
@@ -70,7 +78,7 @@ export function markFixedUnits(
         }
         if (written.length + clobbered.length > 0) {
           step.fixedAfter = union(step.fixedAfter, written);
-          step.clobbered = union(step.clobbered, clobbered.filter(isInBank));
+          step.clobbered = union(step.clobbered, inUsedBanks(clobbered));
           live = live.filter((unit) => !written.includes(unit) && !clobbered.includes(unit));
         }
         live = union(live, read);

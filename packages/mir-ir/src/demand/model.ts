@@ -12,6 +12,7 @@ import { canSplitEdge, isLandingPad } from "../target/queries.js";
 import type { Bank } from "../target/registers.js";
 import { StepBuilder } from "./build-steps.js";
 import { Capacity } from "./capacity.js";
+import { Dispatch } from "./dispatch.js";
 import { markFixedUnits } from "./fixed-units.js";
 import type { Step } from "./step.js";
 
@@ -43,6 +44,7 @@ export class DemandModel {
   private readonly sleep: Divergence;
   /** By bank, then by block: how many values are live after the PHIs. */
   private readonly liveAtTop: Int32Array[];
+  private readonly dispatch: Dispatch;
   private readonly merges: Merge[][];
   private readonly capacities: { readonly units: readonly number[]; readonly capacity: Capacity }[] = [];
   private readonly knownPeaks = new Map<Capacity, Int32Array>();
@@ -80,6 +82,11 @@ export class DemandModel {
         );
       }
     }
+    this.dispatch = new Dispatch(
+      context.target.mask ? [] : fn.blocks,
+      (from, to) => !canSplitEdge(context.target, from, to),
+      (block) => this.mergesOf(block),
+    );
     this.fixedAtBorders = markFixedUnits(context, (block) => this.stepsOf(block));
   }
 
@@ -102,6 +109,16 @@ export class DemandModel {
   isRigid(from: Block, to: Block, bank: Bank): boolean {
     if (bank.masked && !this.sleep.isAwakeOn(from, to)) return true;
     return to.predecessors.length > 1 && !canSplitEdge(this.context.target, from, to);
+  }
+
+  /** Whether the block is one of several that the same computed gotos lead to, and nothing else does. */
+  sharesDispatch(block: Block): boolean {
+    return this.dispatch.isHandler(block);
+  }
+
+  /** For a PHI lane of such a block, the one that stands for all with its inputs, which must share a register. Else itself. */
+  twinOf(value: number): number {
+    return this.dispatch.twinOf(value);
   }
 
   /** Measures steps against some units of a bank. */
@@ -177,7 +194,7 @@ export class DemandModel {
       const edge = next.predecessors.indexOf(block);
       for (const { value, inputs } of this.mergesOf(next)) {
         const input = inputs[edge];
-        if (input < 0 || this.lanes.banks[value] !== bank.index) continue;
+        if (input < 0 || this.lanes.banks[value] !== bank.index || this.twinOf(value) !== value) continue;
         if (placed.has(input) || rigid.some((other) => this.liveness.isLiveIn(other, input))) copies++;
         placed.add(input);
       }

@@ -3,7 +3,7 @@ import { FunctionError } from "../ir/function-error.js";
 import type { Bank, Budget } from "../target/registers.js";
 
 /** How a calling convention divides a bank. Each list has the numbers of registers in the bank. */
-export interface BankUse {
+export interface BankConvention {
   /** The bank. */
   readonly bank: Bank;
   /** Those that cost nothing to use, the best first. */
@@ -21,7 +21,7 @@ export interface BankUse {
  */
 export function cpuBudgets(
   fn: MachineFunction,
-  uses: readonly BankUse[],
+  uses: readonly BankConvention[],
   isReserved: (unit: number) => boolean,
   limits: Readonly<Record<string, number>> = {},
 ): Budget[] {

@@ -11,6 +11,7 @@ import {
 } from "@ssara/mir-ir";
 import * as Cost from "../costs.js";
 import { readTime } from "./lifetimes.js";
+import type { Prices } from "./prices.js";
 import type { Hint, WebSet } from "./webs.js";
 
 /** Joins one bank's values into webs wherever a tuple, a tie or a PHI would otherwise need a move, the most frequent first. */
@@ -23,12 +24,16 @@ export class Coalescer {
   private readonly copies: { value: number; distance: number; start: number; end: number }[] = [];
   private forgoneMoves = 0;
 
-  /** @param longestJoined A value that lives for more ticks than this joins no tuple that is built from parts. */
+  /**
+   * @param longestJoined A value that lives for more ticks than this joins no tuple that is built from parts.
+   * @param prices For a bank of single lanes. With them, copies join values too, and no join is made that does not pay.
+   */
   constructor(
     private readonly context: FunctionContext,
     private readonly model: DemandModel,
     private readonly set: WebSet,
     private readonly longestJoined: number,
+    private readonly prices?: Prices,
   ) {
     this.bank = set.pool.bank;
     this.values = model.lanes.values;
@@ -48,11 +53,7 @@ export class Coalescer {
       this.joinEdges(block);
     }
     for (const { value, distance, start, end } of this.copies) set.reserve(value, distance, [start, end]);
-    for (const hint of this.hints.sort((a, b) => b.weight - a.weight)) {
-      const web = set.webOf[hint.value];
-      if (web?.hints) web.hints.push(hint);
-      else if (web) web.hints = [hint];
-    }
+    for (const hint of this.hints.sort((a, b) => b.weight - a.weight)) set.addHint(hint);
     return this.forgoneMoves;
   }
 
@@ -158,7 +159,7 @@ export class Coalescer {
     set.constrain(def.lane, 0, use.regClass);
     for (let at = 0; at < def.regClass.lanes; at++) {
       const value = use.operand.isRead ? values[use.lane + at] : -1;
-      if (value >= 0 && set.join(def.lane, value, at, def.regClass.lanes)) continue;
+      if (value >= 0 && this.join(def.lane, value, at, def.regClass.lanes, weight)) continue;
       this.copies.push({ value: def.lane, distance: at, start: readTime(step), end: readTime(step) });
       if (value >= 0) this.hintPair(def.lane + at, value, weight);
     }
@@ -174,11 +175,25 @@ export class Coalescer {
       const edge = next.predecessors.indexOf(block);
       for (const { value, inputs } of merges) {
         if (model.lanes.banks[value] !== this.bank.index) continue;
-        if (inputs[edge] < 0 || this.set.join(value, inputs[edge], 0, 1)) continue;
+        const weight = Math.min(frequencies[block.index], frequencies[next.index]);
+        if (inputs[edge] < 0 || this.join(value, inputs[edge], 0, 1, weight)) continue;
         this.copies.push({ value, distance: 0, start: time, end: time + 1 });
-        this.hintPair(value, inputs[edge], Math.min(frequencies[block.index], frequencies[next.index]));
+        this.hintPair(value, inputs[edge], weight);
       }
     }
+  }
+
+  private join(first: number, second: number, distance: number, size: number, weight: number): boolean {
+    const { set, prices } = this;
+    const [a, b] = [set.webOf[first], set.webOf[second]];
+    if (!prices || !a || !b) return set.join(first, second, distance, size);
+    if (a !== b) {
+      if (!prices.favourJoining(a, b, weight) || !set.join(first, second, distance, size)) return false;
+      prices.noteJoin(a, b);
+    }
+    // In case the web is taken apart again.
+    this.hintPair(first, second, weight);
+    return true;
   }
 
   private hintPair(first: number, second: number, weight: number): void {
@@ -221,6 +236,7 @@ export class Coalescer {
           isFixed: true,
         });
     } else if (def && use?.regClass.bank === bank && values[use.lane] >= 0) {
+      if (this.prices && this.join(def.lane, values[use.lane], 0, 1, weight)) return;
       this.hintPair(def.lane, values[use.lane], weight * def.regClass.lanes);
     }
   }

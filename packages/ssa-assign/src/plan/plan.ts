@@ -5,6 +5,7 @@ import {
   type FunctionContext,
   flights,
   type PlacementForecast,
+  type Step,
 } from "@ssara/mir-ir";
 import * as Cost from "../costs.js";
 import type { Allowance } from "../tier.js";
@@ -13,6 +14,9 @@ import { Coalescer } from "./coalesce.js";
 import { colour } from "./colour.js";
 import { Layout } from "./layout.js";
 import { computeLifetimes, readTime, type Segments } from "./lifetimes.js";
+import { findLoans, type Loan } from "./loans.js";
+import { placeByPrice } from "./priced-layout.js";
+import { Prices } from "./prices.js";
 import { Timeline } from "./timeline.js";
 import { NOWHERE, type Web, WebSet } from "./webs.js";
 
@@ -29,6 +33,7 @@ export interface Plan {
   /** By value, its unit, or -1. */
   readonly units: Int32Array;
   readonly lifetimes: readonly (Segments | undefined)[];
+  readonly loans?: ReadonlyMap<Step, Loan>;
   /** By bank index, when the plan or a physical register takes each unit. */
   readonly timelines: readonly Timeline[];
   /** By bank index, how many registers the function will use in any case. */
@@ -46,26 +51,33 @@ interface Clock {
 
 export function makePlan(context: FunctionContext, model: DemandModel, allowances: readonly Allowance[]): Plan {
   const lifetimes = computeLifetimes(context, model);
+  const loans = findLoans(context, model, lifetimes);
   const clock = clockOf(context, model);
   const runTime = clock.elapsed[model.stepCount];
   const units = new Int32Array(model.lanes.count).fill(-1);
   const results = allowances.map(({ pool, least }) => {
     const limit = countedLimit(context.target, pool.bank);
-    const fixed = fixedTimeline(context, model, pool);
+    const isUsed = model.lanes.banks.includes(pool.bank.index);
+    const fixed = isUsed ? fixedTimeline(context, model, pool) : new Timeline(pool.bank, 0);
     // Where registers are scalar, only the tier counts.
     const goal = pool.bank.masked ? least : limit;
+    const prices = isUsed && isPriced(context, model, pool) ? new Prices(context, model, pool) : undefined;
     const attempt = (longestJoined: number): { layout: Layout; moves: number; widest: number } => {
       const set = new WebSet(pool, lifetimes);
-      let moves = model.lanes.banks.includes(pool.bank.index)
-        ? new Coalescer(context, model, set, longestJoined).run()
-        : 0;
+      let moves = isUsed ? new Coalescer(context, model, set, longestJoined, prices).run() : 0;
       const webs = set.all.filter((web) => web.size > 0);
       for (const value of context.get(flights).values) {
         const web = set.webOf[value];
         if (web) web.hasFlight = true;
       }
-      for (const web of webs) measure(web, clock);
+      for (const web of webs) (prices ? measureClosely : measure)(web, clock);
       webs.sort((a, b) => a.start - b.start);
+      if (prices)
+        return {
+          layout: placeByPrice(set, webs, fixed, prices, model.lanes, (web) => measureClosely(web, clock)),
+          moves: 0,
+          widest: 0,
+        };
       const layout = colour(webs, () => new Layout(set, pool, fixed, limit, goal), Cost.REGISTER_SHARE * runTime);
       let widest = 0;
       for (const web of webs) {
@@ -88,6 +100,7 @@ export function makePlan(context: FunctionContext, model: DemandModel, allowance
   return {
     units,
     lifetimes,
+    loans,
     timelines: results.map(({ timeline }) => timeline),
     registers: results.map(({ registers }) => registers),
     forecast: {
@@ -95,6 +108,12 @@ export function makePlan(context: FunctionContext, model: DemandModel, allowance
       widest: results.map(({ widest }) => widest),
     },
   };
+}
+
+/** Whether the bank is one of single registers in a machine that has callee-saved ones. */
+function isPriced({ fn, target }: FunctionContext, { lanes }: DemandModel, { bank }: UnitPool): boolean {
+  if (!target.budget(bank).calleeSaved) return false;
+  return fn.registers.every((register) => lanes.sizeOf(register) <= 1 || lanes.classOf(register).bank !== bank);
 }
 
 function clockOf(context: FunctionContext, model: DemandModel): Clock {
@@ -129,6 +148,16 @@ function measure(web: Web, { blockAt, elapsed }: Clock): void {
   const stepsPerMove = web.isGlobal ? Cost.STEPS_PER_GLOBAL_MOVE : Cost.STEPS_PER_MOVE;
   web.cost =
     Math.ceil(web.lanes.length * (steps / (last + 1 - first) + steps / stepsPerMove)) * (web.hasFlight ? Cost.WAIT : 1);
+}
+
+/** The same, but by the steps at which the web is live, and with fractions of moves, for frequencies far below 1. */
+function measureClosely(web: Web, clock: Clock): void {
+  measure(web, clock);
+  const [segments] = web.lanes;
+  let steps = 0;
+  for (let at = 0; at < segments.length; at += 2)
+    steps += clock.elapsed[(segments[at + 1] >> 1) + 1] - clock.elapsed[segments[at] >> 1];
+  web.cost = steps / Cost.STEPS_PER_GLOBAL_MOVE;
 }
 
 /** When physical registers and calls take the pool's units. */

@@ -19,6 +19,15 @@ export class Timeline {
     return new Timeline(this.bank, this.duration, this.words.slice());
   }
 
+  clear(): void {
+    this.words.fill(0);
+  }
+
+  /** Takes all that another has taken. */
+  include({ words }: Timeline): void {
+    for (let at = 0; at < words.length; at++) this.words[at] |= words[at];
+  }
+
   markAt(unit: number, time: number): void {
     this.words[(time >> 5) * this.stride + unit - this.first] |= 1 << time;
   }

@@ -1,4 +1,4 @@
-import type { RegClass } from "@ssara/mir-ir";
+import type { LaneTable, RegClass } from "@ssara/mir-ir";
 import type { UnitPool } from "../units.js";
 import { addSegments, overlap, type Segments } from "./lifetimes.js";
 import { type Origins, OriginTable } from "./origins.js";
@@ -120,6 +120,22 @@ export class WebSet {
     const web = this.webOf[value];
     const offset = this.offsets[value] + distance;
     if (web && !overlap(web.lanes[offset - web.low] ?? NEVER, segments)) this.occupy(web, offset, segments);
+  }
+
+  /** Gives each value of a web of single lanes a web of its own again, with its hints. */
+  dissolve(web: Web, lanes: LaneTable): Web[] {
+    const values = [web.value];
+    while (values.length < web.size) values.push(this.nextValues[values[values.length - 1]]);
+    web.size = 0;
+    for (const value of values) this.add(value, lanes.classOf(lanes.registerOf(value)));
+    for (const hint of web.hints ?? []) this.addHint(hint);
+    return this.all.slice(-values.length);
+  }
+
+  addHint(hint: Hint): void {
+    const web = this.webOf[hint.value];
+    if (web?.hints) web.hints.push(hint);
+    else if (web) web.hints = [hint];
   }
 
   private absorb(web: Web, other: Web, shift: number): boolean {

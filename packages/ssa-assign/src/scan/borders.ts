@@ -70,6 +70,7 @@ export class Borders {
   leave(block: Block, step: Step): Placement[] {
     const { file, model } = this;
     if (step.defs.length > 0) this.homeSharedResults(block, step);
+    this.homeTwins(block, step);
     const needsPins = this.pool.bank.masked && this.hasOperands(step);
     if (!needsPins && this.areAllHome(step) && block.successors.every((next) => this.areMergesInPlace(block, next)))
       return [];
@@ -108,6 +109,24 @@ export class Borders {
     const passing = file.valuesIn(this.pool).filter((value) => entered(value).length > 0);
     const phiHomes = block.successors.flatMap((next) => model.mergesOf(next).map(({ value }) => file.homes[value]));
     this.giveHomes([...passing, ...results], new Set(phiHomes), readTime(step));
+  }
+
+  /** The handlers of a dispatch get the homes of their PHIs together, so that each variable has one in them all. */
+  private homeTwins(block: Block, step: Step): void {
+    const { model } = this;
+    const { homes } = this.file;
+    const handlers = block.successors.filter((next) => model.sharesDispatch(next));
+    const merges = handlers.flatMap((next) => model.mergesOf(next)).filter(({ value }) => this.isOurs(value));
+    if (merges.every(({ value }) => homes[value] !== NONE)) return;
+    const passing = block.successors.flatMap((next) =>
+      model.liveness.liveIn(next).filter((value) => this.isOurs(value)),
+    );
+    const firsts = merges.filter(({ value }) => model.twinOf(value) === value);
+    const inputOf = new Map(
+      firsts.map(({ value, inputs, phi }) => [value, inputs[phi.block?.predecessors.indexOf(block) ?? 0]]),
+    );
+    this.giveHomes([...new Set(passing), ...inputOf.keys()], new Set(), readTime(step), inputOf);
+    for (const { value } of merges) homes[value] = homes[model.twinOf(value)];
   }
 
   /** Whether the edge needs no move. */

@@ -39,6 +39,9 @@ export class OperandWriter {
       // An undefined lane may be another value's place, which a kill flag would end.
       ends &&= step.ends.includes(value);
     }
+    // LLVM may split an instruction that names a register twice, and then expects only one of them to be killed.
+    if (ends && !isDef && this.context.target.registerParts)
+      ends = !step.uses.some((other) => other.index < index && values[other.lane] === values[lane]);
     if (isDef) flags |= ends || operand.has(OperandFlag.Dead) ? OperandFlag.Dead : 0;
     else flags |= !isDefined || !operand.isRead ? OperandFlag.Undef : ends ? OperandFlag.Kill : 0;
     // Classes may have different names for one register, and tied operands must agree.
@@ -57,6 +60,14 @@ export class OperandWriter {
       if (!operand.subreg || target.registerParts?.restAfter(instr, result) !== "kept") continue;
       const name = target.registerName(this.lanes.classOf(operand.register), this.file.locations[lane]);
       instr.operands.push(new PhysicalOperand(name, OperandFlag.Implicit | (result.flags & ~OperandFlag.Renamable)));
+    }
+  }
+
+  /** Takes the kill flag off a fixed register whose unit still holds a value. */
+  keepAlive({ operands }: Instruction, unit: number): void {
+    for (const operand of operands) {
+      if (operand.kind === "physical" && this.context.target.registerUnits(operand.name)?.includes(unit))
+        operand.set(OperandFlag.Kill, false);
     }
   }
 

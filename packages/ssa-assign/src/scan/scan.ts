@@ -14,6 +14,7 @@ import {
   type StepOperand,
 } from "@ssara/mir-ir";
 import type { LiveUnits } from "../live-ins.js";
+import type { Loan } from "../plan/loans.js";
 import type { Plan } from "../plan/plan.js";
 import type { UnitPool } from "../units.js";
 import { Borders } from "./borders.js";
@@ -131,7 +132,8 @@ export class Scan {
     const { file, starts, writer } = this;
     const { uses, defs, ends } = step;
     if (step.leavesBlock || step.changesMask) this.crossBorder(block, step);
-    const unsettled = this.tryInPlace(step);
+    const loan = file.plan.loans?.get(step);
+    const unsettled = this.tryInPlace(step, loan);
     for (let bank = 0; unsettled >> bank !== 0; bank++)
       if (unsettled & (1 << bank)) this.solve(block, step, this.banks[bank]);
     if (step.leavesBlock) this.defineUndefinedInputs(block, step);
@@ -140,8 +142,10 @@ export class Scan {
     if (step.isLoose && step.first) writer.writeLoose(step.first);
     else for (let at = 0; at < uses.length; at++) writer.write(step, uses[at], this.startOfUse(step, at));
 
+    const lent = loan && file.holders[loan.unit] === loan.value ? loan.unit : NONE;
+    if (lent !== NONE && step.first) writer.keepAlive(step.first, lent);
     for (let at = 0; at < step.fixedAfter.length; at++)
-      file.contents[step.fixedAfter[at]] = file.holders[step.fixedAfter[at]] = NONE;
+      if (step.fixedAfter[at] !== lent) file.contents[step.fixedAfter[at]] = file.holders[step.fixedAfter[at]] = NONE;
     for (let at = 0; at < step.clobbered.length; at++) file.contents[step.clobbered[at]] = NONE;
     for (let at = 0; at < defs.length; at++) {
       for (let lane = 0; lane < defs[at].regClass.lanes; lane++)
@@ -174,7 +178,7 @@ export class Scan {
   }
 
   /** Fills in `starts` if every operand can stay where it is or go where it was planned. Returns a bit for each bank in which not. */
-  private tryInPlace(step: Step): number {
+  private tryInPlace(step: Step, loan: Loan | undefined): number {
     const { starts } = this;
     const { holders } = this.file;
     const { uses, defs, ends } = step;
@@ -193,9 +197,11 @@ export class Scan {
     }
     if (step.fixedBefore.length + step.fixedAfter.length + step.clobbered.length === 0) return unsettled;
     const { banks } = this.model.lanes;
-    for (const unit of step.fixedBefore) if (holders[unit] !== NONE) unsettled |= 1 << banks[holders[unit]];
+    const isTaken = (unit: number): boolean =>
+      holders[unit] !== NONE && !(unit === loan?.unit && holders[unit] === loan.value);
+    for (const unit of step.fixedBefore) if (isTaken(unit)) unsettled |= 1 << banks[holders[unit]];
     for (const unit of [...step.fixedAfter, ...step.clobbered]) {
-      if (holders[unit] !== NONE && !ends.includes(holders[unit])) unsettled |= 1 << banks[holders[unit]];
+      if (isTaken(unit) && !ends.includes(holders[unit])) unsettled |= 1 << banks[holders[unit]];
     }
     return unsettled;
   }

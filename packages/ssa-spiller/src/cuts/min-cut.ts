@@ -1,0 +1,114 @@
+export const SOURCE = 0;
+export const SINK = 1;
+const NONE = -1;
+
+/** A minimum cut between {@link SOURCE} and {@link SINK}, by Dinic's algorithm. One object serves many graphs in turn. */
+export class MinCut {
+  /** By edge. An edge's reverse is its neighbour. */
+  private readonly targets: number[] = [];
+  private readonly rooms: number[] = [];
+  private readonly nextEdges: number[] = [];
+  private edgeCount = 0;
+  /** By node. */
+  private firstEdges = new Int32Array(0);
+  private cursors = new Int32Array(0);
+  private levels = new Int32Array(0);
+  private queue = new Int32Array(0);
+  private nodeCount = 0;
+
+  /** Starts a graph of so many nodes, which count the source and the sink. */
+  reset(nodeCount: number): void {
+    if (nodeCount > this.levels.length)
+      [this.firstEdges, this.cursors, this.levels, this.queue] = [0, 0, 0, 0].map(() => new Int32Array(2 * nodeCount));
+    this.firstEdges.fill(NONE, 0, nodeCount);
+    this.nodeCount = nodeCount;
+    this.edgeCount = 0;
+  }
+
+  /** It costs `cost` if `from` is on the source's side and `to` is not, and `reverseCost` the other way round. */
+  connect(from: number, to: number, cost: number, reverseCost = 0): void {
+    if (cost === 0 && reverseCost === 0) return;
+    this.addEdge(from, to, cost);
+    this.addEdge(to, from, reverseCost);
+  }
+
+  /** The cost of the cheapest cut. Every path from the source to the sink must have an edge of finite cost. */
+  solve(): number {
+    let flow = 0;
+    while (this.findLevels()) flow += this.saturate();
+    return flow;
+  }
+
+  /** After {@link MinCut.solve}. Of equal cuts, it is the one nearest to the source. */
+  isWithSource(node: number): boolean {
+    return this.levels[node] !== NONE;
+  }
+
+  /** By node, 1 if it is with the source. */
+  sourceSide(): Uint8Array {
+    const side = new Uint8Array(this.nodeCount);
+    for (let node = 0; node < side.length; node++) side[node] = this.levels[node] === NONE ? 0 : 1;
+    return side;
+  }
+
+  private addEdge(from: number, to: number, room: number): void {
+    const edge = this.edgeCount++;
+    this.targets[edge] = to;
+    this.rooms[edge] = room;
+    this.nextEdges[edge] = this.firstEdges[from];
+    this.firstEdges[from] = edge;
+  }
+
+  /** Numbers the nodes by their distance from the source, and tells whether the sink is reached. */
+  private findLevels(): boolean {
+    const { levels, queue, targets, rooms, nextEdges, firstEdges } = this;
+    levels.fill(NONE, 0, this.nodeCount);
+    levels[SOURCE] = 0;
+    queue[0] = SOURCE;
+    for (let at = 0, end = 1; at < end; at++) {
+      const node = queue[at];
+      for (let edge = firstEdges[node]; edge !== NONE; edge = nextEdges[edge]) {
+        const next = targets[edge];
+        if (rooms[edge] === 0 || levels[next] !== NONE) continue;
+        levels[next] = levels[node] + 1;
+        if (next !== SINK) queue[end++] = next;
+      }
+    }
+    return levels[SINK] !== NONE;
+  }
+
+  /** Fills paths that rise one level at each step, until none is left. The last step, to the sink, may be from any level. */
+  private saturate(): number {
+    const { levels, cursors, targets, rooms, nextEdges, queue: path } = this;
+    cursors.set(this.firstEdges.subarray(0, this.nodeCount));
+    let flow = 0;
+    for (let node = SOURCE, depth = 0; ; ) {
+      if (node === SINK) {
+        let least = Infinity;
+        for (let at = 0; at < depth; at++) least = Math.min(least, rooms[path[at]]);
+        for (let at = depth - 1; at >= 0; at--) {
+          rooms[path[at]] -= least;
+          rooms[path[at] ^ 1] += least;
+          if (rooms[path[at]] === 0) depth = at;
+        }
+        flow += least;
+        node = targets[path[depth] ^ 1];
+      }
+      let edge = cursors[node];
+      while (
+        edge !== NONE &&
+        (rooms[edge] === 0 || (targets[edge] !== SINK && levels[targets[edge]] !== levels[node] + 1))
+      )
+        edge = nextEdges[edge];
+      cursors[node] = edge;
+      if (edge !== NONE) {
+        path[depth++] = edge;
+        node = targets[edge];
+      } else if (depth === 0) return flow;
+      else {
+        node = targets[path[--depth] ^ 1];
+        cursors[node] = nextEdges[cursors[node]];
+      }
+    }
+  }
+}
