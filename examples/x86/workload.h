@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static inline int rounds_in(int count, char **arguments) { return count > 1 ? atoi(arguments[count - 1]) : 1; }
 
@@ -15,4 +16,11 @@ static inline uint64_t digest(uint64_t hash, const void *bytes, size_t size) {
     hash = (hash ^ word ^ hash >> 29) * 0x100000001b3;
   }
   return hash;
+}
+
+// For the benchmark, which needs a finer clock than the shell's.
+__attribute__((destructor)) static void report_time(void) {
+  struct timespec used;
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+  fprintf(stderr, "%.6f s\n", used.tv_sec + used.tv_nsec / 1e9);
 }

@@ -1,14 +1,19 @@
 import { provenance } from "./docs/markdown.js";
 import { growthTable, optimumTable, qualityTable, riscvTable, speedTable } from "./docs/tables.js";
 import { writeDocs } from "./docs/write.js";
+import { buildsTable, csmithTable, programsTable } from "./docs/x86-tables.js";
 import { SKELETON_CPU } from "./optimum/contest.js";
 import { type Outcome, type Results, saveResults } from "./results.js";
+import { measureBuilds } from "./sections/builds.js";
+import { measureCsmith } from "./sections/csmith.js";
 import { GROWTH_CPU, measureGrowth } from "./sections/growth.js";
 import { measureOptimum } from "./sections/optimum.js";
+import { measurePrograms } from "./sections/programs.js";
 import { measureQuality, measureTriton } from "./sections/quality.js";
 import { measureRiscv, RISCV_CPU } from "./sections/riscv.js";
 import { measureSpeed } from "./sections/speed.js";
 import { readSettings, type SectionName, type Settings, USAGE } from "./settings.js";
+import { X86_CPU } from "./x86/builder.js";
 
 /** Measures, saves and prints one section. Whatever goes wrong in it, the others still run. */
 async function runSection<Row>(
@@ -41,6 +46,9 @@ async function runAll(settings: Settings): Promise<void> {
     if (section === "growth") await runSection(settings, section, GROWTH_CPU, measureGrowth, growthTable);
     if (section === "optimum") await runSection(settings, section, SKELETON_CPU, measureOptimum, optimumTable);
     if (section === "riscv") await runSection(settings, section, RISCV_CPU, measureRiscv, riscvTable);
+    if (section === "programs") await runSection(settings, section, X86_CPU, measurePrograms, programsTable);
+    if (section === "builds") await runSection(settings, section, X86_CPU, measureBuilds, buildsTable);
+    if (section === "csmith") await runSection(settings, section, X86_CPU, measureCsmith, csmithTable);
   }
   if (settings.writesDocs) writeDocs(settings);
 }

@@ -11,3 +11,8 @@ export function geometricMean(values: readonly number[]): number {
 export function weightAt(depth: number): number {
   return 8 ** depth;
 }
+
+/** The value that this share of the others lies below. */
+export function quantile(values: readonly number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.round(share * (values.length - 1))];
+}

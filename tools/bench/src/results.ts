@@ -74,6 +74,7 @@ export async function saveResults<Row>(
   const words = [
     `--sections ${section}`,
     (isQuality || section === "speed") && `--cpu ${cpu}`,
+    section === "csmith" && `--seeds ${settings.seeds.join("-")}`,
     settings.only && `--only '${settings.only.source}'`,
     isQuality && settings.jobs > 1 && `--jobs ${settings.jobs}`,
     isQuality && !settings.checks && "--no-check",

@@ -2,9 +2,20 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 
-export const SECTIONS = ["triton", "quality", "speed", "growth", "optimum", "riscv"] as const;
+export const SECTIONS = [
+  "triton",
+  "quality",
+  "speed",
+  "growth",
+  "optimum",
+  "riscv",
+  "programs",
+  "builds",
+  "csmith",
+] as const;
 export type SectionName = (typeof SECTIONS)[number];
 
+const DEFAULT_SEEDS = "1-2400";
 const DEFAULT_CPUS = "gfx900,gfx942,gfx1100";
 const DEFAULT_TRITON_CPUS = "gfx942,gfx950,gfx1100";
 
@@ -16,6 +27,7 @@ Compares ssara with LLVM's Greedy allocator. Each section saves its results in t
   --cpu a,b       The processors for quality (default ${DEFAULT_CPUS}) and triton (default
                   ${DEFAULT_TRITON_CPUS}); speed takes the first
   --only REGEX    Only the cases whose names match; such results are saved apart from whole ones
+  --seeds A-B     The seeds for csmith (default ${DEFAULT_SEEDS})
   --jobs N        Cases at a time (default 1); more than one disturbs the times of quality
   --no-check      Turn off the plugin's proof in quality
   --cache DIR     Where packages, kernels and results go (default: ssara-bench in the temporary directory)
@@ -26,6 +38,7 @@ export interface Settings {
   readonly cpus: readonly string[];
   readonly tritonCpus: readonly string[];
   readonly only: RegExp | undefined;
+  readonly seeds: readonly [first: number, last: number];
   readonly jobs: number;
   readonly checks: boolean;
   readonly cache: string;
@@ -41,6 +54,7 @@ export function readSettings(args: readonly string[]): Settings {
       sections: { type: "string" },
       cpu: { type: "string" },
       only: { type: "string" },
+      seeds: { type: "string", default: DEFAULT_SEEDS },
       jobs: { type: "string", default: "1" },
       "no-check": { type: "boolean", default: false },
       cache: { type: "string", default: join(tmpdir(), "ssara-bench") },
@@ -52,7 +66,10 @@ export function readSettings(args: readonly string[]): Settings {
   const stranger = cpus.find((cpu) => !/^gfx[\da-f]+$/.test(cpu));
   if (stranger !== undefined) throw new Error(`--cpu takes names such as gfx900, not '${stranger}'`);
   if (!/^[1-9]\d*$/.test(values.jobs)) throw new Error(`--jobs takes a number from 1 up, not '${values.jobs}'`);
+  const [first, last] = (/^(\d+)-(\d+)$/.exec(values.seeds) ?? []).slice(1).map(Number);
+  if (!(first <= last)) throw new Error(`--seeds takes a range such as ${DEFAULT_SEEDS}, not '${values.seeds}'`);
   return {
+    seeds: [first, last],
     sections: values.sections?.split(",").map(sectionNamed) ?? (values["write-docs"] ? [] : SECTIONS),
     cpus,
     tritonCpus: (values.cpu ?? DEFAULT_TRITON_CPUS).split(","),

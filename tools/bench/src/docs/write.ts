@@ -1,8 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadResults, type Results } from "../results.js";
+import type { BuildRow } from "../sections/builds.js";
+import type { CsmithRow } from "../sections/csmith.js";
 import type { GrowthRow } from "../sections/growth.js";
 import type { OptimumRow } from "../sections/optimum.js";
+import type { ProgramRow } from "../sections/programs.js";
 import { type QualityRow, ratiosOf } from "../sections/quality.js";
 import type { RiscvRow } from "../sections/riscv.js";
 import type { SpeedRow } from "../sections/speed.js";
@@ -11,6 +14,7 @@ import { ROOT, writeWhole } from "../tools.js";
 import { fillIn, provenance } from "./markdown.js";
 import { type Plot, plotRatios } from "./plot.js";
 import { growthTable, lossesTable, optimumTable, qualityTable, riscvTable, solvedOf, speedTable } from "./tables.js";
+import { buildsTable, csmithTable, programsTable } from "./x86-tables.js";
 
 const PAGE = "docs/benchmarks.md";
 
@@ -37,6 +41,9 @@ export function writeDocs(settings: Settings): void {
   render<SpeedRow>("speed", (runs) => [speedTable(runs)]);
   render<GrowthRow>("growth", (runs) => [growthTable(runs)]);
   render<RiscvRow>("riscv", (runs) => [riscvTable(runs)]);
+  render<ProgramRow>("programs", (runs) => [programsTable(runs)]);
+  render<BuildRow>("builds", (runs) => [buildsTable(runs)]);
+  render<CsmithRow>("csmith", (runs) => [csmithTable(runs)]);
   if (parts.size === 0) throw new Error(`${settings.cache} holds no results to render`);
 
   let page = readFileSync(join(ROOT, PAGE), "utf8");
