@@ -64,6 +64,7 @@ Options of plugin, which it builds into the file that it prints:
   --strict                            Make it an error to leave a function to Greedy
   --no-proof                          Apply results without proving them
   --audit                             Keep Greedy's allocation, and prove that
+  --host                              Also take the host's code of a HIP, CUDA or OpenMP build
   --save-temps DIR                    Keep each function as MIR, before and after
   --report DIR                        Keep each function's report, for 'ssara report DIR'
   --llvm-config P                     The LLVM to build against

@@ -15,7 +15,6 @@ import {
   type Analysis,
   Block,
   type FunctionContext,
-  functionTable,
   type Instruction,
   type LaneMask,
   type LaneTable,
@@ -64,7 +63,7 @@ export class NextUse implements NextUseDistances {
   /** @internal */
   constructor(context: FunctionContext) {
     this.lanes = context.get(laneTable);
-    this.timeline = new Timeline(context.fn, context.get(functionTable));
+    this.timeline = new Timeline(context);
     this.fromEnds = new BlockDistances(context.fn.blocks, context.get(loopForest), this.timeline);
   }
 

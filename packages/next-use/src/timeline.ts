@@ -1,4 +1,4 @@
-import { type FunctionTable, type Instruction, type MachineFunction, OperandFlag } from "@ssara/mir-ir";
+import { type FunctionContext, functionTable, type Instruction, OperandFlag, type VirtualOperand } from "@ssara/mir-ir";
 
 /** What an event does to its lane. At one slot, the kinds happen in this order. */
 export enum EventKind {
@@ -24,8 +24,15 @@ export class Timeline {
   private readonly slots: Int32Array;
   private readonly instrs: readonly (Instruction | undefined)[];
 
-  constructor(fn: MachineFunction, table: FunctionTable) {
+  constructor(context: FunctionContext) {
+    const { fn, target } = context;
+    const table = context.get(functionTable);
     const { firstRows, endRows, rows } = table;
+    // A write of a part of a lane that keeps the rest needs the old value, as a read does.
+    const reads = (instr: Instruction, row: number): boolean =>
+      rows.flags[row] === 0 ||
+      (rows.flags[row] === OperandFlag.Def &&
+        target.registerParts?.restAfter(instr, instr.operands[rows.indices[row]] as VirtualOperand) === "kept");
     this.instrs = [...table.instrs];
     this.slots = new Int32Array(this.instrs.length);
     this.blockStarts = new Int32Array(fn.blocks.length + 1);
@@ -50,7 +57,7 @@ export class Timeline {
         if (instr.isDebug) continue;
         if (!isPhi) time++;
         for (let row = firstRows[id]; row < endRows[id] && !isPhi; row++)
-          if (rows.flags[row] === 0) runs.push(row, 2 * slot + EventKind.Read);
+          if (reads(instr, row)) runs.push(row, 2 * slot + EventKind.Read);
         for (let row = firstRows[id]; row < endRows[id]; row++)
           if (rows.flags[row] & OperandFlag.Def) runs.push(row, 2 * slot + EventKind.Write);
       }

@@ -71,6 +71,7 @@ describe("passes", () => {
   const targets = [
     ...["gfx942", "gfx1100"].map((cpu) => targetFor(fn, { triple: "amdgcn-amd-amdhsa", cpu })),
     targetFor(fn, { triple: "riscv64-linux-gnu", features: "+m,+a,+f,+d,+c" }),
+    targetFor(fn, { triple: "x86_64-linux-gnu" }),
   ];
   /** Every target has LLVM's own opcodes, and only those. */
   const isOfOneTarget = (word: string) => new Set(targets.map((target) => target.opcode(word) === undefined)).size > 1;

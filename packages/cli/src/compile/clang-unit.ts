@@ -3,7 +3,7 @@ import { Failure, usageError } from "../failure.js";
 import { readBytes, textOf } from "../files.js";
 import { backEndFlags } from "./back-end-flags.js";
 import { llcFlags, STOP_WHEN_ALLOCATED } from "./llc-flags.js";
-import { GPU_TRIPLE, impliedTriple, type Source, type Unit } from "./source.js";
+import { GPU_TRIPLE, impliedTriple, isX86, type Source, type Unit } from "./source.js";
 import { LLVM_VERSION, type RunOptions, type Toolchain } from "./toolchain.js";
 
 /** Where Debian and Ubuntu put libclc, which defines `get_global_id` and OpenCL's other built-in functions. */
@@ -26,7 +26,7 @@ export async function clangUnit(tools: Toolchain, source: Source): Promise<Unit>
   const hasLibclc = wantsLibclc && existsSync(LIBCLC);
   const machine = isHip
     ? ["--cuda-device-only", "--no-gpu-bundle-output", `--offload-arch=${processor}`]
-    : [`--target=${triple}`, ...(processor ? [`-mcpu=${processor}`] : [])];
+    : [`--target=${triple}`, ...(processor ? [`${isX86(triple) ? "-march" : "-mcpu"}=${processor}`] : [])];
   const command = (action: readonly string[]): string[] => [
     ...["-x", language, ...machine, "-O3"],
     ...(target.features?.split(",") ?? []).flatMap((feature) => ["-Xclang", "-target-feature", "-Xclang", feature]),

@@ -4,7 +4,7 @@ import { pluginPath } from "../plugin/build.js";
 import { prove } from "../prove.js";
 import { toMir } from "./front-end.js";
 import { filetypeFlag } from "./llc-flags.js";
-import type { Product, Unit } from "./source.js";
+import { isX86, type Product, type Unit } from "./source.js";
 import { allocateAll } from "./threads.js";
 import type { Toolchain } from "./toolchain.js";
 
@@ -69,6 +69,7 @@ function throughPlugin(path: string, unit: Unit, request: Request): Route {
   const inherited = process.env.SSARA_OPTIONS?.split(" ") ?? [];
   const words = [
     ...inherited.filter((word) => !request.verifies || !UNVERIFIED.includes(word)),
+    "--host",
     isStrict(request) ? "--strict" : "",
     request.effort ? `--effort ${request.effort}` : "",
     ...(request.debug?.words ?? []),
@@ -83,7 +84,9 @@ async function throughText(tools: Toolchain, unit: Unit, request: Request): Prom
   if (unit.needsOneRun.length > 0)
     throw new Failure(`${unit.needsOneRun.join(" and ")} cannot be honoured through MIR text; use --via plugin`);
   const lowering = await unit.lower();
-  const mir = await toMir(tools, lowering, path);
+  // The text would not say that a function pushes arguments.
+  const flags = [...lowering.flags, ...(isX86(unit.triple) ? ["-no-x86-call-frame-opt"] : [])];
+  const mir = await toMir(tools, { ...lowering, flags }, path);
   // llc has written the machine that it was given into the module.
   const limited = { limits: target.limits };
   const allocated = await allocateAll(mir, {
@@ -99,6 +102,6 @@ async function throughText(tools: Toolchain, unit: Unit, request: Request): Prom
   if (verifies)
     prove({ path: `${path} (as MIR)`, text: mir }, { path: `${path} (allocated)`, text: allocated }, limited, true);
   // The callers were allocated without knowing what their callees clobber, so no callee may skip its saves.
-  const finish = [...lowering.flags, "-x=mir", "-start-before=greedy", "-enable-ipra=false"];
+  const finish = [...flags, "-x=mir", "-start-before=greedy", "-enable-ipra=false"];
   return (format) => tools.run("llc", [...finish, filetypeFlag(format), "-o", "-"], { input: allocated });
 }

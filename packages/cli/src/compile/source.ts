@@ -81,3 +81,7 @@ export function isIr(language: Language): boolean {
 export function impliedTriple({ cpu }: TargetOptions): string | undefined {
   return cpu?.startsWith("gfx") ? GPU_TRIPLE : undefined;
 }
+
+export function isX86(triple = ""): boolean {
+  return /^(x86_64|amd64)\b/.test(triple);
+}

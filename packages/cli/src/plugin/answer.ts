@@ -17,9 +17,11 @@ import { remarkOn } from "./remark.js";
 
 /** One fault in an allocation often shows at many instructions. */
 const MOST_FINDINGS = 5;
+const GPU_BANKS = ["vgpr", "sgpr", "agpr"];
 
 /** Allocates the function of a request or, in an audit, proves LLVM's allocation of it. Never throws. `debug` is what the user's own passes add. */
-export async function answer(request: Request, options: PluginOptions, debug: PipelineOptions = {}): Promise<Reply> {
+export async function answer(request: Request, given: PluginOptions, debug: PipelineOptions = {}): Promise<Reply> {
+  const options = /^ *target triple = "x86_64/m.test(request.before) ? withoutGpuLimits(given) : given;
   const { target, effort } = options;
   // For the function's code and for its report alike.
   const settings = { ...debug, target, effort, preparations: [weighGapsPass(request.gaps)] };
@@ -49,6 +51,12 @@ export async function answer(request: Request, options: PluginOptions, debug: Pi
     const origin = error instanceof FunctionError ? encoder?.originAt(error.line) : undefined;
     return { messages: [{ text: `${name} ${outcome}: ${causeOf(error, name)}`, isError: options.isStrict, origin }] };
   }
+}
+
+/** A GPU project may give one plugin to all its files, those of plain C and C++ too. */
+function withoutGpuLimits(options: PluginOptions): PluginOptions {
+  const limits = Object.entries(options.target.limits ?? {}).filter(([bank]) => !GPU_BANKS.includes(bank));
+  return { ...options, target: { ...options.target, limits: Object.fromEntries(limits) } };
 }
 
 /** A report that fails takes nothing from the allocation. */
