@@ -28,7 +28,8 @@ export function parseArguments<const Chosen extends Options>(
   const spelled = args.map((arg, at) => {
     const dashed = arg.replace(/^-(?=(m(triple|cpu|attr)|print-(before|after))\b)/, "--");
     const [, option, all] = /^(--print-(?:before|after))(-all)?$/.exec(dashed) ?? [];
-    return option && (all || (args[at + 1] ?? "-").startsWith("-")) ? `${option}=all` : dashed;
+    // The list of passes is optional, and no pass is named like an option or a file.
+    return option && (all || /^-|[./]/.test(args[at + 1] ?? "-")) ? `${option}=all` : dashed;
   });
   let parsed: Parsed<Chosen>;
   try {
