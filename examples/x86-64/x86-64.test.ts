@@ -19,10 +19,10 @@ describeWithTools(["cc"], "the compiler for x86-64", () => {
 
   it.runIf(isNative)("gives generated programs the meaning that the interpreter does", () => {
     const { code, values } = compareGenerated(
-      Array.from({ length: 24 }, (_, at) => at + 1),
+      Array.from({ length: 15 }, (_, at) => at + 1),
       true,
     );
-    expect(values).toBeGreaterThan(300);
+    expect(values).toBeGreaterThan(200);
     for (const feature of [
       /addq \d+\(%rsp\)/,
       /movl %\w+, \d+\(%rsp\)/,

@@ -1,13 +1,8 @@
-import { allocate, standardPasses } from "@ssara/pipeline";
+import { allocate } from "@ssara/pipeline";
 import { amdgpuKernel } from "@ssara/test-support";
-import { expect, it, vi } from "vitest";
+import { expect, it } from "vitest";
 import { answer } from "./answer.js";
 import { readPluginOptions } from "./options.js";
-
-vi.mock("@ssara/pipeline", async (original) => {
-  const real = await original();
-  return { ...real, standardPasses: vi.fn(real.standardPasses) };
-});
 
 const before = amdgpuKernel(`bb.0:
   %0:vgpr_32 = V_MOV_B32_e32 1, implicit $exec
@@ -15,15 +10,15 @@ const before = amdgpuKernel(`bb.0:
   S_ENDPGM 0, implicit %0, implicit %1`);
 const ask = (request, ...words) => answer({ before, masks: {}, gaps: [], ...request }, readPluginOptions(words));
 
-function withFaultyPass() {
-  const exchange = ({ fn }) =>
-    void fn.blocks[0].last.operands.splice(1, 2, ...fn.blocks[0].last.operands.slice(1).reverse());
-  vi.mocked(standardPasses).mockReturnValueOnce([...standardPasses(), { name: "exchange", run: exchange }]);
-}
+const exchange = ({ fn }) =>
+  void fn.blocks[0].last.operands.splice(1, 2, ...fn.blocks[0].last.operands.slice(1).reverse());
+const askWithFaultyPass = (...words) =>
+  answer({ before, masks: {}, gaps: [] }, readPluginOptions(words), {
+    editPasses: (passes) => [...passes, { name: "exchange", run: exchange }],
+  });
 
 it("a result that fails the proof is not applied", async () => {
-  withFaultyPass();
-  expect(await ask({})).toEqual({
+  expect(await askWithFaultyPass()).toEqual({
     messages: [
       { text: expect.stringMatching(/^kernel is left to LLVM's allocator: .*failed the proof/), isError: false },
     ],
@@ -31,8 +26,7 @@ it("a result that fails the proof is not applied", async () => {
 });
 
 it("--no-proof applies it all the same", async () => {
-  withFaultyPass();
-  expect(await ask({}, "--no-proof")).toMatchObject({ messages: [], function: { blocks: [{ number: 0 }] } });
+  expect(await askWithFaultyPass("--no-proof")).toMatchObject({ messages: [], function: { blocks: [{ number: 0 }] } });
 });
 
 it("an audit reports a wrong allocation at the instruction that shows it", async () => {

@@ -49,8 +49,8 @@ export type RegisterNames<Description extends TargetDescription> = string &
     | {
         [Bank in keyof Description["banks"]]: NamesListedIn<Description["banks"][Bank]["narrow"]>;
       }[keyof Description["banks"]]
-    | (Description extends { readonly aliases?: infer Aliases extends object } ? keyof Aliases : never)
-    | (Description extends { readonly special?: readonly (infer Name)[] } ? Name : never)
+    | (Description extends Partial<Record<"aliases", infer Aliases extends object>> ? keyof Aliases : never)
+    | (Description extends Partial<Record<"special", readonly (infer Name)[]>> ? Name : never)
   );
 
 /** The type of one input or result: `Register` for a class, and otherwise as `Kinds` says. */
@@ -86,7 +86,7 @@ export type ResultOf<Defs> = Defs extends readonly [string]
 
 /** An instruction's inputs, with any number of `Rest` after them if its description has `rest`. */
 export type WithRest<Description, Inputs, Rest> = Inputs extends unknown[]
-  ? Description extends { readonly rest: string }
+  ? Description extends Record<"rest", string>
     ? [...Inputs, ...Rest[]]
     : Inputs
   : never;

@@ -44,7 +44,11 @@ export interface FrameNeeds {
   readonly hasFramePointer: boolean;
 }
 
-/** @param stackAlignment What the stack pointer is aligned to at a call, in bytes. */
+/**
+ * What a function needs of its frame.
+ *
+ * @param stackAlignment What the stack pointer is aligned to at a call, in bytes.
+ */
 export function frameNeedsOf(fn: MachineFunction, stackAlignment: number): FrameNeeds {
   const attributes = fn.module?.irFunction(fn.name)?.attributes ?? new Map<string, string>();
   const frame = fn.fields.map("frameInfo");
