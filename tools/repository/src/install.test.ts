@@ -96,6 +96,22 @@ describe("the packed packages, installed by npm", () => {
 
   describeWithTools(["clang-22", "llvm-config-22"], "with LLVM", () => {
     it("llvm-plugin runs its README's example, and has no dead link", () => runsItsExample("llvm-plugin"));
+
+    it("give a plugin that compiles HIP", () => {
+      const folder = projectWith(["cli"]);
+      const plugin = run(folder, "node_modules/.bin/ssara", "plugin", "--strict").trim();
+      writeFileSync(join(folder, "k.hip"), "__attribute__((global)) void twice(float *x) { *x *= 2; }");
+      const flags = "-O3 --offload-arch=gfx942 -nogpuinc -nogpulib --cuda-device-only -S -fsave-optimization-record";
+      run(
+        folder,
+        "clang-22",
+        ...flags.split(" "),
+        "-foptimization-record-file=k.yaml",
+        `-fpass-plugin=${plugin}`,
+        "k.hip",
+      );
+      expect(readFileSync(join(folder, "k.yaml"), "utf8")).toMatch(/Pass: +ssara/);
+    });
   });
 
   it("give next-use distances from two packages", () => {
