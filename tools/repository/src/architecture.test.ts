@@ -90,7 +90,8 @@ describe("passes", () => {
       ts.forEachChild(node, visit);
     };
     visit(ts.createSourceFile("pass.ts", source, ts.ScriptTarget.Latest));
-    return words.filter(namesMachine);
+    // x86-64 has a bank of that name, which is also that of several members.
+    return words.filter((word) => word !== "mask" && namesMachine(word));
   }
 
   it("are searched by something that finds names", () => {

@@ -5,7 +5,8 @@ import type { Analysis } from "./context.js";
 export const ANALYSIS_NAMES: readonly string[] = [
   ...["block-frequencies", "block-order", "cost-model", "crowded-registers", "cycle-estimate", "demand", "divergence"],
   ...["dominators", "flights", "lanes", "live-intervals", "liveness", "loop-peripheries", "loops", "next-use"],
-  ...["physical-liveness", "placement-forecast", "pressure", "recomputation", "register-plan", "table", "use-def"],
+  ...["physical-liveness", "placement-forecast", "pressure", "prologue-block", "recomputation", "register-plan"],
+  ...["table", "use-def"],
 ];
 
 /** The replacements that some context has computed. Their names are those of a user's own analyses, if not of ours. */
