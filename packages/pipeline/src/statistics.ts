@@ -4,7 +4,7 @@ import { type FunctionContext, registersInUse } from "@ssara/mir-ir";
 export interface BankUse {
   /** The bank's name. */
   readonly name: string;
-  /** The number of the highest physical register in use, plus one. llc may add some, as for scalar spills. */
+  /** The number of the highest register in use plus one, or on a CPU their count. llc may add some, as for scalar spills. */
   readonly used: number;
   /** The budget. */
   readonly limit: number;

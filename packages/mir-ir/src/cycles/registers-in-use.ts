@@ -1,6 +1,9 @@
 import type { FunctionContext } from "../pass/context.js";
 
-/** By {@link Bank.index}, the number of the highest physical register that the function names, plus one. */
+/**
+ * By {@link Bank.index}, the number of the highest physical register that the function names, plus one. A CPU's
+ * registers are not used in the order of their numbers, so there it is how many of the budget's are named.
+ */
 export function registersInUse({ fn, target }: FunctionContext): number[] {
   const names = new Set<string>();
   for (const block of fn.blocks) {
@@ -11,8 +14,10 @@ export function registersInUse({ fn, target }: FunctionContext): number[] {
   }
   const units = [...new Set([...names].flatMap((name) => target.registerUnits(name) ?? []))];
   return target.banks.map((bank) => {
+    const budget = target.budget(bank);
+    if (budget.calleeSaved) return budget.units.filter((unit) => units.includes(unit)).length;
     // Registers past the limit are special ones, such as a condition register, which are not counted by number.
-    const limit = target.occupancy ? target.budget(bank).limit : Infinity;
+    const limit = target.occupancy ? budget.limit : Infinity;
     const numbered = Math.min(bank.numberedRegisters ?? Infinity, limit);
     const end = bank.firstUnit + Math.min(bank.unitCount, numbered * bank.unitsPerRegister);
     const counted = units.filter((unit) => unit >= bank.firstUnit && unit < end);
