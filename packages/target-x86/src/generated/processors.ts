@@ -7,19 +7,51 @@
  */
 
 /** Processor: its features. */
-export const PROCESSORS: string = "0alderlake=avx 1mdfam10= 1rrowlake=avx 9-s=avx 9_s=avx 1thlon= 6-4= 7fx= 7mp= 7tbird= 7xp= 664= 8-sse3= 2om= 4_sse4_2= b_movbe= 0barcelona= 1dver1=avx 52=avx 53=avx 54=avx 1onnell= 1roadwell=avx 1tver1=\n\
-0btver2=avx 0c3= 2-2= 1annonlake=avx,avx512bw,avx512f,avx512vl 2scadelake=avx,avx512bw,avx512f,avx512vl 1learwaterforest=avx 1ooperlake=avx,avx512bw,avx512f,avx512vl 2re-avx-i=avx 82=avx 42= 4_2_duo_sse4_1=\n\
-0core_2_duo_ssse3= 6nd_gen_avx=avx 53rd_gen_avx=avx 54th_gen_avx=avx g_tsx=avx 55th_gen_avx=avx g_tsx=avx 5aes_pclmulqdq= 5i7_sse4_2= 4i7= 6-avx=avx 0diamondrapids=avx,avx512bw,avx512f,avx512vl\n\
-0emeraldrapids=avx,avx512bw,avx512f,avx512vl 0generic= 2ode= 1oldmont= 8-plus= 8_plus= 1racemont=avx 3ndridge=avx 4iterapids=avx,avx512bw,avx512f,avx512vl d-d=avx,avx512bw,avx512f,avx512vl\n\
-0graniterapids_d=avx,avx512bw,avx512f,avx512vl 0haswell=avx 0i386= 1486= 1586= 1686= 1celake-client=avx,avx512bw,avx512f,avx512vl 8server=avx,avx512bw,avx512f,avx512vl 7_client=avx,avx512bw,avx512f,avx512vl\n\
-0icelake_server=avx,avx512bw,avx512f,avx512vl 1vybridge=avx 0k6= 2-2= 33= 18= 2-sse3= 1nl=avx,avx512f 2m=avx,avx512f 0lakemont= 1unarlake=avx 0meteorlake=avx 1ic_avx512=avx,avx512f 0nehalem= 1ocona=\n\
-0novalake=avx,avx512bw,avx512f,avx512vl 0opteron= 7-sse3= 0pantherlake=avx 1enryn= 3tium= 7-m= 9mx= 72= 73= 8m= 74= 8m= 7_4= 9_sse3= 8ii= ai= b_no_xmm_regs= 8m= 9mx= 8pro= 7pro= 1rescott= 0raptorlake=avx\n\
-0rocketlake=avx,avx512bw,avx512f,avx512vl 0sandybridge=avx 2pphirerapids=avx,avx512bw,avx512f,avx512vl 1ierraforest=avx 2lvermont= 1kx=avx,avx512bw,avx512f,avx512vl 2ylake=avx\n\
-0skylake-avx512=avx,avx512bw,avx512f,avx512vl 7_avx512=avx,avx512bw,avx512f,avx512vl 1lm= 0tigerlake=avx,avx512bw,avx512f,avx512vl 1remont= 0westmere= 1ildcatlake=avx 2nchip-c6= 72= 0x86-64= 6-v2= 83=avx\n\
-0x86-64-v4=avx,avx512bw,avx512f,avx512vl 0yonah= 0znver1=avx 52=avx 53=avx 54=avx,avx512bw,avx512f,avx512vl 55=avx,avx512bw,avx512f,avx512vl";
+export const PROCESSORS: string = "0alderlake=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 1mdfam10=sse,sse2,sse3 1rrowlake=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 9-s=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0arrowlake_s=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 1thlon= 6-4=sse 7fx=sse,sse2 7mp=sse 7tbird= 7xp=sse 664=sse,sse2 8-sse3=sse,sse2,sse3 2om=sse,sse2,sse3,ssse3\n\
+0atom_sse4_2=sse,sse2,sse3,sse4.1,sse4.2,ssse3 b_movbe=sse,sse2,sse3,sse4.1,sse4.2,ssse3 0barcelona=sse,sse2,sse3 1dver1=avx,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0bdver2=avx,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 53=avx,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 54=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 1onnell=sse,sse2,sse3,ssse3\n\
+0broadwell=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 1tver1=sse,sse2,sse3,ssse3 52=avx,f16c,sse,sse2,sse3,sse4.1,sse4.2,ssse3 0c3= 2-2=sse\n\
+0cannonlake=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 2scadelake=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0clearwaterforest=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 1ooperlake=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0core-avx-i=avx,f16c,sse,sse2,sse3,sse4.1,sse4.2,ssse3 82=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 42=sse,sse2,sse3,ssse3 4_2_duo_sse4_1=sse,sse2,sse3,sse4.1,ssse3 dse3=sse,sse2,sse3,ssse3\n\
+0core_2nd_gen_avx=avx,sse,sse2,sse3,sse4.1,sse4.2,ssse3 53rd_gen_avx=avx,f16c,sse,sse2,sse3,sse4.1,sse4.2,ssse3 54th_gen_avx=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0core_4th_gen_avx_tsx=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 55th_gen_avx=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 g_tsx=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0core_aes_pclmulqdq=sse,sse2,sse3,sse4.1,sse4.2,ssse3 5i7_sse4_2=sse,sse2,sse3,sse4.1,sse4.2,ssse3 4i7=sse,sse2,sse3,sse4.1,sse4.2,ssse3 6-avx=avx,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0diamondrapids=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 0emeraldrapids=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 0generic= 2ode=\n\
+0goldmont=sse,sse2,sse3,sse4.1,sse4.2,ssse3 8-plus=sse,sse2,sse3,sse4.1,sse4.2,ssse3 8_plus=sse,sse2,sse3,sse4.1,sse4.2,ssse3 1racemont=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0grandridge=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 4iterapids=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0graniterapids-d=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 d_d=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0haswell=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 0i386= 1486= 1586= 1686= 1celake-client=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0icelake-server=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 7_client=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0icelake_server=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 1vybridge=avx,f16c,sse,sse2,sse3,sse4.1,sse4.2,ssse3 0k6= 2-2= 33= 18=sse,sse2 2-sse3=sse,sse2,sse3\n\
+0knl=avx,avx2,avx512f,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 2m=avx,avx2,avx512f,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 0lakemont= 1unarlake=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0meteorlake=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 1ic_avx512=avx,avx2,avx512f,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 0nehalem=sse,sse2,sse3,sse4.1,sse4.2,ssse3 1ocona=sse,sse2,sse3\n\
+0novalake=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 0opteron=sse,sse2 7-sse3=sse,sse2,sse3 0pantherlake=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0penryn=sse,sse2,sse3,sse4.1,ssse3 3tium= 7-m=sse,sse2 9mx= 72= 73=sse 8m=sse 74=sse,sse2 8m=sse,sse2 7_4=sse,sse2 9_sse3=sse,sse2,sse3 8ii= ai=sse b_no_xmm_regs=sse 8m=sse,sse2 9mx= 8pro= 7pro=\n\
+0prescott=sse,sse2,sse3 0raptorlake=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 1ocketlake=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0sandybridge=avx,sse,sse2,sse3,sse4.1,sse4.2,ssse3 2pphirerapids=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 1ierraforest=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0silvermont=sse,sse2,sse3,sse4.1,sse4.2,ssse3 1kx=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 2ylake=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0skylake-avx512=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 7_avx512=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0slm=sse,sse2,sse3,sse4.1,sse4.2,ssse3 0tigerlake=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 1remont=sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0westmere=sse,sse2,sse3,sse4.1,sse4.2,ssse3 1ildcatlake=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 2nchip-c6= 72= 0x86-64=sse,sse2 6-v2=sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0x86-64-v3=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 84=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 0yonah=sse,sse2,sse3\n\
+0znver1=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 52=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 53=avx,avx2,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0znver4=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 55=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3";
 
 /** Feature: all that it switches on. */
-export const FEATURES: string = "0avx=avx 310.1=avx,avx512bw,avx512f,avx512vl 7-512=avx,avx512bw,avx512f,avx512vl 62=avx,avx512bw,avx512f,avx512vl 7-512=avx,avx512bw,avx512f,avx512vl 32=avx 3512bf16=avx,avx512bw,avx512f\n\
-0avx512bitalg=avx,avx512bw,avx512f 7w=avx,avx512bw,avx512f 6cd=avx,avx512f 6dq=avx,avx512f 6f=avx,avx512f 7p16=avx,avx512bw,avx512f 6ifma=avx,avx512f 6vbmi=avx,avx512bw,avx512f a2=avx,avx512bw,avx512f\n\
-0avx512vl=avx,avx512f,avx512vl 7nni=avx,avx512f 7p2intersect=avx,avx512f 8opcntdq=avx,avx512f 3ifma=avx 3neconvert=avx 3vnni=avx 7int16=avx a8=avx 0f16c=avx 1ma=avx 34=avx 0sha512=avx 1m3=avx 24=avx\n\
-0vaes=avx 1pclmulqdq=avx 0xop=avx";
+export const FEATURES: string = "0aes=sse,sse2 1vx=avx,sse,sse2,sse3,sse4.1,sse4.2,ssse3 310.1=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0avx10.1-512=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 62=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0avx10.2-512=avx,avx2,avx512bw,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 32=avx,avx2,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0avx512bf16=avx,avx2,avx512bw,avx512f,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 7italg=avx,avx2,avx512bw,avx512f,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0avx512bw=avx,avx2,avx512bw,avx512f,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 6cd=avx,avx2,avx512f,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0avx512dq=avx,avx2,avx512f,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 6f=avx,avx2,avx512f,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0avx512fp16=avx,avx2,avx512bw,avx512f,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 6ifma=avx,avx2,avx512f,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0avx512vbmi=avx,avx2,avx512bw,avx512f,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 a2=avx,avx2,avx512bw,avx512f,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0avx512vl=avx,avx2,avx512f,avx512vl,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 7nni=avx,avx2,avx512f,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0avx512vp2intersect=avx,avx2,avx512f,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 8opcntdq=avx,avx2,avx512f,f16c,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 3ifma=avx,avx2,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0avxneconvert=avx,avx2,sse,sse2,sse3,sse4.1,sse4.2,ssse3 3vnni=avx,avx2,sse,sse2,sse3,sse4.1,sse4.2,ssse3 7int16=avx,avx2,sse,sse2,sse3,sse4.1,sse4.2,ssse3 a8=avx,avx2,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0f16c=avx,f16c,sse,sse2,sse3,sse4.1,sse4.2,ssse3 1ma=avx,fma,sse,sse2,sse3,sse4.1,sse4.2,ssse3 34=avx,sse,sse2,sse3,sse4.1,sse4.2,ssse3 0gfni=sse,sse2 0kl=sse,sse2 0pclmul=sse,sse2 0sha=sse,sse2\n\
+0sha512=avx,avx2,sse,sse2,sse3,sse4.1,sse4.2,ssse3 1m3=avx,sse,sse2,sse3,sse4.1,sse4.2,ssse3 24=avx,avx2,sse,sse2,sse3,sse4.1,sse4.2,ssse3 1se=sse 32=sse,sse2 33=sse,sse2,sse3\n\
+0sse4.1=sse,sse2,sse3,sse4.1,ssse3 52=sse,sse2,sse3,sse4.1,sse4.2,ssse3 4a=sse,sse2,sse3 2se3=sse,sse2,sse3,ssse3 0vaes=avx,avx2,sse,sse2,sse3,sse4.1,sse4.2,ssse3 1pclmulqdq=avx,sse,sse2,sse3,sse4.1,sse4.2,ssse3\n\
+0widekl=sse,sse2 0xop=avx,sse,sse2,sse3,sse4.1,sse4.2,ssse3";
