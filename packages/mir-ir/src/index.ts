@@ -111,7 +111,13 @@ export type { CostModel, Pipe, Timing } from "./target/costs.js";
 export type { EffectOrder } from "./target/effect-order.js";
 export type { LateLoads, LoadEvent } from "./target/late-loads.js";
 export { canSplitEdge, firstTerminator, isLandingPad, splitEdge, tiedDefOf, unwindingCall } from "./target/queries.js";
-export { type BitMove, completePartialWrites, definesWhole, type RegisterParts } from "./target/register-parts.js";
+export {
+  type BitMove,
+  completePartialWrites,
+  definesWhole,
+  keepsRest,
+  type RegisterParts,
+} from "./target/register-parts.js";
 export type { Bank, Budget, LaneRange, RegClass } from "./target/registers.js";
 export type {
   BitwiseResult,

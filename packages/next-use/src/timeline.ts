@@ -1,4 +1,4 @@
-import { type FunctionContext, functionTable, type Instruction, OperandFlag, type VirtualOperand } from "@ssara/mir-ir";
+import { type FunctionContext, functionTable, type Instruction, keepsRest, OperandFlag } from "@ssara/mir-ir";
 
 /** What an event does to its lane. At one slot, the kinds happen in this order. */
 export enum EventKind {
@@ -28,11 +28,8 @@ export class Timeline {
     const { fn, target } = context;
     const table = context.get(functionTable);
     const { firstRows, endRows, rows } = table;
-    // A write of a part of a lane that keeps the rest needs the old value, as a read does.
     const reads = (instr: Instruction, row: number): boolean =>
-      rows.flags[row] === 0 ||
-      (rows.flags[row] === OperandFlag.Def &&
-        target.registerParts?.restAfter(instr, instr.operands[rows.indices[row]] as VirtualOperand) === "kept");
+      rows.flags[row] === 0 || (!!target.registerParts && keepsRest(target, instr, instr.operands[rows.indices[row]]));
     this.instrs = [...table.instrs];
     this.slots = new Int32Array(this.instrs.length);
     this.blockStarts = new Int32Array(fn.blocks.length + 1);

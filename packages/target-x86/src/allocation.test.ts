@@ -1,4 +1,4 @@
-import { FunctionContext, parseMir } from "@ssara/mir-ir";
+import { FunctionContext, liveness, parseMir } from "@ssara/mir-ir";
 import { nextUse } from "@ssara/next-use";
 import { allocate } from "@ssara/pipeline";
 import { describe, expect, it } from "vitest";
@@ -37,9 +37,11 @@ it("makes a copy and an addition one lea, unless the flags are read", () => {
 });
 
 it("counts a write of a byte as a use of the rest", () => {
-  const [fn] = parseMir(mirWith(`${load(0)}\n%0.sub_8bit:gr64 = MOV8ri 1\n${store(0)}\nRET 0`)).functions;
-  const distances = new FunctionContext(fn, x86Target(fn)).get(nextUse);
-  expect(distances.before(fn.blocks[0].instructions()[1], fn.registers[0], 0)).toBe(0);
+  const body = `bb.0:\n%0:gr32 = MOV32ri 5\nbb.1:\n%0.sub_8bit:gr32 = MOV8ri 1\nMOV32mr ${at(0)}, %0\nRET 0`;
+  const [fn] = parseMir(mirWith(body)).functions;
+  const context = new FunctionContext(fn, x86Target(fn));
+  expect(context.get(nextUse).atEnd(fn.blocks[0], fn.registers[0], 0)).toBe(0);
+  expect(context.get(liveness).liveIn(fn.blocks[1])).toHaveLength(1);
 });
 
 describe("a loop that may call", () => {

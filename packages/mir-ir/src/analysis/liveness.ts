@@ -5,6 +5,8 @@ import { OperandFlag } from "../ir/operand.js";
 import { type Analysis, functionTable } from "../pass/context.js";
 import type { FunctionTable } from "../table/table.js";
 import { Trait } from "../table/traits.js";
+import { keepsRest } from "../target/register-parts.js";
+import type { Target } from "../target/target.js";
 import { type LaneTable, laneTable } from "./lanes.js";
 import { LiveSetSolver, type LiveSets } from "./live-sets.js";
 
@@ -19,9 +21,10 @@ export class Liveness {
     table: FunctionTable,
     /** The numbering that the values belong to. */
     readonly lanes: LaneTable,
+    private readonly target: Target,
   ) {
     const solver = new LiveSetSolver(fn.blocks, table.lanes.count);
-    for (const block of fn.blocks) reportAccesses(table, block, solver);
+    for (const block of fn.blocks) reportAccesses(target, table, block, solver);
     ({ liveIn: this.entering, liveOut: this.leaving } = solver.solve());
   }
 
@@ -52,7 +55,7 @@ export class Liveness {
     const { operands } = instr;
     for (let at = 0; at < operands.length; at++) {
       const operand = operands[at];
-      if (operand.kind !== "virtual" || !operand.isRead) continue;
+      if (operand.kind !== "virtual" || !(operand.isRead || keepsRest(this.target, instr, operand))) continue;
       for (let lane = lanes.firstOf(operand), end = lane + lanes.widthOf(operand); lane < end; lane++) {
         if (lanes.values[lane] >= 0) visit(lanes.values[lane]);
       }
@@ -76,15 +79,16 @@ export class Liveness {
   }
 }
 
-function reportAccesses(table: FunctionTable, block: Block, solver: LiveSetSolver): void {
+function reportAccesses(target: Target, table: FunctionTable, block: Block, solver: LiveSetSolver): void {
   const { traits, firstRows, endRows } = table;
-  const { lanes, widths, flags, places } = table.rows;
+  const { lanes, widths, flags, places, indices } = table.rows;
   const { values } = table.lanes;
   for (let instr = block.first; instr; instr = instr.next) {
     const { id, isPhi } = instr;
     if (traits[id] & (Trait.Debug | Trait.Alias)) continue;
     for (let row = firstRows[id]; row < endRows[id]; row++) {
-      if (flags[row] !== 0) continue;
+      if (flags[row] !== 0 && !(target.registerParts && keepsRest(target, instr, instr.operands[indices[row]])))
+        continue;
       for (let lane = lanes[row], end = lane + widths[row]; lane < end; lane++) {
         if (values[lane] < 0) continue;
         if (isPhi) solver.readAtEnd(values[lane], places[row]);
@@ -101,5 +105,5 @@ function reportAccesses(table: FunctionTable, block: Block, solver: LiveSetSolve
 /** Lane-exact liveness of virtual registers, in SSA form or not. */
 export const liveness: Analysis<Liveness> = {
   name: "liveness",
-  compute: (context) => new Liveness(context.fn, context.get(functionTable), context.get(laneTable)),
+  compute: (context) => new Liveness(context.fn, context.get(functionTable), context.get(laneTable), context.target),
 };

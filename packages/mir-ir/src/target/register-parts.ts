@@ -1,5 +1,5 @@
 import type { Instruction } from "../ir/instruction.js";
-import { OperandFlag, type RegisterOperand, VirtualOperand } from "../ir/operand.js";
+import { type Operand, OperandFlag, type RegisterOperand, VirtualOperand } from "../ir/operand.js";
 import { tiedDefOf } from "./queries.js";
 import type { RegClass } from "./registers.js";
 import type { Target } from "./target.js";
@@ -41,7 +41,7 @@ export function completePartialWrites(target: Target, instr: Instruction): void 
   for (let at = 0, count = registerParts ? operands.length : 0; at < count; at++) {
     const result = operands[at];
     if (result.kind !== "virtual" || !result.isDef || !result.subreg || result.has(OperandFlag.Undef)) continue;
-    if (registerParts?.restAfter(instr, result) === "kept") {
+    if (keepsRest(target, instr, result)) {
       const old = new VirtualOperand(result.register, OperandFlag.Implicit);
       const tied = operands.find((_, index) => tiedDefOf(target, instr, index) === at);
       if (tied?.kind === "virtual") tied.set(OperandFlag.Undef, false);
@@ -56,4 +56,9 @@ export function completePartialWrites(target: Target, instr: Instruction): void 
 /** Whether a definition leaves nothing of its register's old value. */
 export function definesWhole(target: Target, { subreg, flags }: VirtualOperand): boolean {
   return !subreg || (target.registerParts !== undefined && (flags & OperandFlag.Undef) !== 0);
+}
+
+/** Whether the operand writes a part of a lane and keeps the rest, and so needs the old value as a read does. */
+export function keepsRest(target: Target, instr: Instruction, operand: Operand): boolean {
+  return operand.kind === "virtual" && operand.isDef && target.registerParts?.restAfter(instr, operand) === "kept";
 }
