@@ -71,7 +71,8 @@ export class LiveUnits {
 
   /** A call's clobbers are undefined after it. One that is read all the same may have a part that the call preserves. */
   clobber(units: readonly number[]): void {
-    for (let at = 0; at < units.length; at++) if (this.readers[units[at]] === PERHAPS_READ) this.readers[units[at]] = DEAD;
+    for (let at = 0; at < units.length; at++)
+      if (this.readers[units[at]] === PERHAPS_READ) this.readers[units[at]] = DEAD;
   }
 
   /** The code above may run on threads that the writes below did not reach. */

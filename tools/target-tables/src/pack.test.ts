@@ -1,14 +1,15 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { lookUp, runsInclude, runsOf } from "../../../packages/target-amdgpu/src/table.js";
+import { packedValue } from "../../../packages/mir-ir/src/index.js";
+import { runsInclude, runsOf } from "../../../packages/target-amdgpu/src/table.js";
 import { Pool, packRuns, packTable } from "./pack.js";
 
 test("a packed table gives back its entries and no others", () => {
   const keys = fc.stringMatching(/^(a{40})?[ab_0]{1,6}$/);
   const property = fc.property(fc.uniqueArray(keys, { size: "large" }), keys, (stored, other) => {
     const table = packTable(stored.map((key, at) => [key, String(at)]));
-    expect(stored.map((key) => lookUp(table, key))).toEqual(stored.map((_, at) => String(at)));
-    expect(lookUp(table, other) !== undefined).toBe(stored.includes(other));
+    expect(stored.map((key) => packedValue(table, key))).toEqual(stored.map((_, at) => String(at)));
+    expect(packedValue(table, other) !== undefined).toBe(stored.includes(other));
   });
   fc.assert(property, { seed: 1, numRuns: 50 });
 });
