@@ -89,3 +89,17 @@ it("knows what a call destroys", () => {
   const keptIn = (register: string) => `${register} = MOV64rm ${at(0)}\n${CALL}\nMOV64mr ${at(8)}, ${register}`;
   expect(verdicts(keptIn("%0:gr64"), ["$rbx", "$rsi"].map(keptIn))).toEqual([true, false]);
 });
+
+it("takes a folded broadcast for the broadcast of that constant, and for no whole vector", () => {
+  const constant = (id: number, bits: number) =>
+    `$rip, 1, $noreg, %const.${id}, $noreg :: (load (s${bits}) from constant-pool)`;
+  const pool = "constants: [{ id: 0, value: i32 5, alignment: 32 }, { id: 1, value: i32 6, alignment: 32 }]";
+  const parse = (load: string, register: string, sum: string) => {
+    const body = `${load}\n${register} = VMOVUPSZ256rm ${at(0)}\n${register} = ${sum}\nVMOVUPSZ256mr ${at(32)}, ${register}`;
+    return parseMir(mirWith(`${body}\nRET 0`, pool, "skylake-avx512"));
+  };
+  const before = () => parse(`%0:vr256x = VPBROADCASTDZ256rm ${constant(0, 32)}`, "%1:vr256x", "VPADDDZ256rr %1, %0");
+  const sums = [`rmb $ymm0, ${constant(0, 32)}`, `rmb $ymm0, ${constant(1, 32)}`, `rm $ymm0, ${constant(0, 256)}`];
+  const isProved = (sum: string) => checkModule(before(), parse("", "$ymm0", `VPADDDZ256${sum}`)).length === 0;
+  expect(sums.map(isProved)).toEqual([true, false, false]);
+});

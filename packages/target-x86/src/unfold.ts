@@ -3,6 +3,7 @@ import {
   type MachineFunction,
   type Operand,
   OperandFlag,
+  Operands,
   PhysicalOperand,
   readsConstantMemory,
   type UnfoldedInstruction,
@@ -22,6 +23,17 @@ const COPIES: Readonly<Record<number, string>> = {
   512: "VMOVAPSZrr",
 };
 
+const BROADCAST_LOAD = /^(?:VP?BROADCAST(?:SS|SD|W|D|Q)(Y|Z128|Z256|Z)?|VMOVDDUP(Z128)?)rm$/;
+const BITS_BY_SUFFIX: Readonly<Record<string, number>> = { Y: 256, Z256: 256, Z: 512 };
+/** The letter by which an opcode of AVX-512 repeats one element of memory, in place of reading a whole vector. */
+const BROADCAST_MARK = /(?<=Z\w*mi?)b(?=i?(kz?)?$)/;
+
+/** The bits of the element that the instruction repeats, if it broadcasts one from memory. */
+function elementBitsOf({ opcode, memory }: Instruction): number | undefined {
+  if (!BROADCAST_LOAD.test(opcode) && !BROADCAST_MARK.test(opcode)) return undefined;
+  return Number(/load \(s(\d+)\)/.exec(memory)?.[1]) || undefined;
+}
+
 /** What all bits of an entry of the constant pool are, if they are alike. LLVM's allocator makes such entries itself. */
 function fillOf({ fields }: MachineFunction, [, , , displacement]: readonly Operand[]): 0 | 1 | undefined {
   const id = displacement.kind === "text" ? /%const\.(\d+)$/.exec(displacement.text)?.[1] : undefined;
@@ -35,11 +47,14 @@ export function unfold(fn: MachineFunction, instr: Instruction): UnfoldedInstruc
   const { opcode, operands, flags, line } = instr;
   const isConstant = readsConstantMemory(fn, instr);
   if (!isConstant && !operands.some(({ kind }) => kind === "stack")) return undefined;
+  const element = isConstant ? elementBitsOf(instr) : undefined;
   const withRegisters = (name: string, index: number, standIns: readonly PhysicalOperand[]): Instruction =>
     Object.assign(new Instruction(name, operands.toSpliced(index, ADDRESS_LENGTH, ...standIns)), { flags, line });
   const withConstant = (name: string, index: number, bits: number, registerBits: number): UnfoldedInstruction => {
     const operand = new PhysicalOperand("constant");
     const address = operands.slice(index, index + ADDRESS_LENGTH);
+    // A repeated element is another constant than the vector that starts with it.
+    if (element) address.push(Operands.immediate(element));
     const constant = { operand, address, fill: fillOf(instr.block?.parent ?? fn, address), bits, registerBits };
     return { instr: withRegisters(name, index, [operand]), slots: new Map(), constant };
   };
@@ -47,7 +62,12 @@ export function unfold(fn: MachineFunction, instr: Instruction): UnfoldedInstruc
   const move = plainMoveOf(opcode);
   if (move)
     return isConstant && COPIES[move.bits] ? withConstant(COPIES[move.bits], 1, move.bits, move.bits) : undefined;
-  const fold = originOf(opcode);
+  const broadcast = element && BROADCAST_LOAD.exec(opcode);
+  if (broadcast) {
+    const bits = BITS_BY_SUFFIX[broadcast[1]] ?? 128;
+    return withConstant(COPIES[bits], 1, bits, bits);
+  }
+  const fold = originOf(element ? opcode.replace(BROADCAST_MARK, "") : opcode);
   if (!fold) return undefined;
   const { withRegister, index, regClass, isResult, isUpdate } = fold;
   if (isConstant)
