@@ -40,7 +40,7 @@ export interface RebuildSsaOptions {
 /**
  * The pass `rebuild-ssa`: turns a function into pruned SSA form with no subregister definitions.
  *
- * @throws {@link MirError} that names the package to install, if `repairSsa` is missing.
+ * @throws `MirError` that names the package to install, if `repairSsa` is missing.
  */
 export function rebuildSsaPass(options: RebuildSsaOptions): Pass {
   const repairSsa = options?.repairSsa;

@@ -24,7 +24,7 @@ export interface EvictionCandidate {
 
 /**
  * Ranks the candidates for eviction: the highest goes first. It must not keep the candidate, which is reused. A rank
- * that is not a number is a {@link FunctionError}.
+ * that is not a number is a `FunctionError`.
  */
 export type EvictionPolicy = (candidate: EvictionCandidate) => number;
 

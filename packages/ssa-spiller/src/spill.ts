@@ -69,7 +69,7 @@ export interface SpillOptions {
 /**
  * The pass `spill`: makes a function in SSA form fit every bank's budget at every instruction.
  *
- * @throws {@link MirError} that names the package to install, if `nextUse` or `repairSsa` is missing.
+ * @throws `MirError` that names the package to install, if `nextUse` or `repairSsa` is missing.
  */
 export function spillPass(options: SpillOptions): Pass {
   const missing = [
