@@ -103,3 +103,15 @@ it("takes a folded broadcast for the broadcast of that constant, and for no whol
   const isProved = (sum: string) => checkModule(before(), parse("", "$ymm0", `VPADDDZ256${sum}`)).length === 0;
   expect(sums.map(isProved)).toEqual([true, false, false]);
 });
+
+it("takes a push of a stack argument for its load and a push, if the argument never changes", () => {
+  const [address, load] = ["%fixed-stack.0, 1, $noreg, 0, $noreg", "(load (s64) from %fixed-stack.0)"];
+  const pushed = "implicit-def $rsp, implicit $rsp :: (store (s64) into stack)";
+  const isProved = (isImmutable: boolean) => {
+    const fields = `fixedStack: [{ id: 0, size: 8, isImmutable: ${isImmutable} }]`;
+    const parse = (body: string) => parseMir(mirWith(`${body}\nRET 0`, fields));
+    const before = parse(`%0:gr64 = MOV64rm ${address} :: ${load}\nPUSH64r %0, ${pushed}`);
+    return checkModule(before, parse(`PUSH64rmm ${address}, ${pushed}, ${load}`)).length === 0;
+  };
+  expect([true, false].map(isProved)).toEqual([true, false]);
+});

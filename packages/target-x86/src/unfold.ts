@@ -23,6 +23,7 @@ const COPIES: Readonly<Record<number, string>> = {
   512: "VMOVAPSZrr",
 };
 
+const PUSHED = /^\(store \(s\d+\) into stack[^()]*\), /;
 const BROADCAST_LOAD = /^(?:VP?BROADCAST(?:SS|SD|W|D|Q)(Y|Z128|Z256|Z)?|VMOVDDUP(Z128)?)rm$/;
 const BITS_BY_SUFFIX: Readonly<Record<string, number>> = { Y: 256, Z256: 256, Z: 512 };
 /** The letter by which an opcode of AVX-512 repeats one element of memory, in place of reading a whole vector. */
@@ -45,7 +46,9 @@ function fillOf({ fields }: MachineFunction, [, , , displacement]: readonly Oper
 /** An instruction that names a spill slot or a constant, as it would be with a register in that place. */
 export function unfold(fn: MachineFunction, instr: Instruction): UnfoldedInstruction | undefined {
   const { opcode, operands, flags, line } = instr;
-  const isConstant = readsConstantMemory(fn, instr);
+  // A push also stores, but not to its memory operand.
+  const memory = opcode.startsWith("PUSH") ? instr.memory.replace(PUSHED, "") : instr.memory;
+  const isConstant = readsConstantMemory(fn, { memory, block: instr.block });
   if (!isConstant && !operands.some(({ kind }) => kind === "stack")) return undefined;
   const element = isConstant ? elementBitsOf(instr) : undefined;
   const withRegisters = (name: string, index: number, standIns: readonly PhysicalOperand[]): Instruction =>
