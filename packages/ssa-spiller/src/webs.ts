@@ -5,12 +5,15 @@ import {
   divergence,
   type FunctionContext,
   firstTerminator,
-  type Instruction,
+  Instruction,
   OperandFlag,
+  Operands,
+  type RegClass,
   splitEdge,
   VirtualOperand,
 } from "@ssara/mir-ir";
 import { isDefinedAtEnd } from "./job.js";
+import { tryPart } from "./parts.js";
 
 /** In place of a parent. */
 const ALONE = -1;
@@ -144,21 +147,36 @@ function findTangled(context: FunctionContext, model: DemandModel, webs: Webs): 
   return tangled;
 }
 
-/** Before the terminators. A tuple may not fit beside the fixed registers that they read, so it goes before those too. */
-function placeForCopy(
-  { target }: FunctionContext,
-  model: DemandModel,
+/**
+ * Copies a PHI's input before the terminators. Without a mask a tuple goes lane by lane, since it may not fit whole
+ * beside the fixed registers that they read.
+ */
+function copyAtEnd(
+  context: FunctionContext,
+  { lanes }: DemandModel,
   block: Block,
+  copy: VirtualOperand,
   input: VirtualOperand,
-): Instruction | undefined {
-  let position = firstTerminator(target, block);
-  if (target.mask || model.lanes.widthOf(input) === 1) return position;
-  const definition = model.lanes.definitionOf(input.register);
-  const setsFixed = (instr: Instruction): boolean => instr.opcode === "COPY" && instr.operands[0].kind === "physical";
-  // The copies for other PHIs may stand in between.
-  for (let instr = position?.previous; instr?.opcode === "COPY" && instr !== definition; instr = instr.previous)
-    if (setsFixed(instr)) position = instr;
-  return position;
+): void {
+  const { fn, target } = context;
+  const position = firstTerminator(target, block);
+  const regClass = target.regClass(copy.register.className) as RegClass;
+  const pieces = Array.from({ length: target.mask ? 0 : regClass.lanes }, (_, first) => {
+    const index = target.subregIndex(regClass, { first, count: 1 }) ?? "";
+    const source = tryPart(context, lanes, lanes.firstOf(input) + first, 1);
+    const own = index ? target.subregClass(regClass, index) : undefined;
+    return source && own ? [{ index, source, own }] : [];
+  }).flat();
+  if (regClass.lanes === 1 || pieces.length < regClass.lanes) {
+    block.insert(target.copy(copy, input), position);
+    return;
+  }
+  const operands = pieces.flatMap(({ index, source, own }) => {
+    const lane = fn.createRegister(own.name);
+    block.insert(target.copy(new VirtualOperand(lane, OperandFlag.Def), source), position);
+    return [new VirtualOperand(lane), Operands.text(`%subreg.${index}`)];
+  });
+  block.insert(new Instruction("REG_SEQUENCE", [copy, ...operands]), position);
 }
 
 function isolate(context: FunctionContext, model: DemandModel, bank: Bank, block: Block, phi: Instruction): void {
@@ -182,7 +200,7 @@ function isolate(context: FunctionContext, model: DemandModel, bank: Bank, block
     )
       return;
     const copy = fresh();
-    source.block.insert(target.copy(copy, input), placeForCopy(context, model, source.block, input));
+    copyAtEnd(context, model, source.block, copy, input);
     operands[at - 1] = new VirtualOperand(copy.register);
   });
   if (!reachesAll(block)) return;
