@@ -62,7 +62,7 @@ export class DescribedTarget implements Target {
       units.sort((a, b) => Number(saved.includes(a)) - Number(saved.includes(b)));
       return {
         units,
-        calleeSaved: units.filter((unit) => saved.includes(unit)),
+        calleeSaved: convention && units.filter((unit) => saved.includes(unit)),
         limit,
         reason: limit < unitCount ? `the requested limit of ${limit}` : `all that ${name} has`,
       };
