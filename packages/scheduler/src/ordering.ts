@@ -33,6 +33,7 @@ export function kindOf(
   const info = infos[instr.id];
   const own = traits[instr.id];
   if (!info || info.isCall || own & Trait.ChangesMask || instr.bundled || instr.next?.bundled) return Kind.Boundary;
+  if (own & Trait.Fixed && passesFixedValue(target, instr)) return Kind.Boundary;
   if (effectOrder) {
     if (kindByFixedRegisters(target, instr) === Kind.Boundary) return Kind.Boundary;
     if (target.slotAccessOf(instr) || (info.hasSideEffects && effectOrder.chainsOf(instr) !== EVERY_CHAIN))
@@ -45,6 +46,22 @@ export function kindOf(
   if (instr.opcode === "COPY") return Kind.Pure;
   if (info.isMeta) return instr.opcode === "KILL" ? Kind.Effect : Kind.Boundary;
   return (target.isReorderable?.(instr) ?? target.isRecomputable(instr)) ? Kind.Pure : Kind.Effect;
+}
+
+/** Whether it reads or writes a value in a numbered register, which would live longer if it left the value's copy. */
+function passesFixedValue(target: Target, { operands }: Instruction): boolean {
+  const isNumbered = (unit: number): boolean =>
+    !target.isReserved(unit) &&
+    target.banks.some(
+      ({ firstUnit, unitCount, numberedRegisters = unitCount }) =>
+        unit >= firstUnit && unit < firstUnit + numberedRegisters,
+    );
+  return operands.some(
+    (operand) =>
+      operand.kind === "physical" &&
+      !operand.has(OperandFlag.Dead) &&
+      target.registerUnits(operand.name)?.some(isNumbered),
+  );
 }
 
 /**

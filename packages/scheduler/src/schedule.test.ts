@@ -48,6 +48,11 @@ describe("schedule", () => {
     expect(schedule(3, ["SCHED_BARRIER 0"])).toMatchObject({ peak: 21, reordered: undefined });
   });
 
+  it.each(["implicit-def $sgpr8", "implicit $sgpr8"])("moves nothing past an instruction with %s", (operand) => {
+    const fixed = `%k:sreg_32 = S_MOV_B32 0, ${operand}`;
+    expect(schedule(3, [fixed])).toMatchObject({ peak: 21, reordered: undefined });
+  });
+
   it("keeps the meaning of random programs, and never raises their peak", () => {
     let changed = 0;
     for (let seed = 0; seed < 40; seed++) {
