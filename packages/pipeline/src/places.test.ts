@@ -118,6 +118,20 @@ describe("stale liveness", () => {
   });
 });
 
+it("whole-wave code keeps across a call only the part of a tuple that it reads", () => {
+  const { code } = allocated(
+    kernel(
+      def("%0", "vreg_512"),
+      "%1:sreg_64_xexec = ENTER_STRICT_WWM -1, implicit-def $exec, implicit-def $scc, implicit $exec",
+      "dead $sgpr30_sgpr31 = SI_CALL undef %2:sreg_64, 0, csr_amdgpu",
+      "%3:vgpr_32 = V_SET_INACTIVE_B32 0, %0.sub3, 0, 0, undef %1, implicit $exec",
+      "$exec = EXIT_STRICT_WWM %1",
+      use("%3"),
+    ),
+  );
+  expect(code.find((line) => line.includes("SET_INACTIVE"))).toMatch(/B32 0, \$vgpr40,/);
+});
+
 describeWithLlvm("a call in whole-wave code", () => {
   const ir = (type) => `target triple = "amdgcn-amd-amdhsa"
     declare hidden ${type} @scan(${type})

@@ -64,7 +64,7 @@ function copyInputsPastCalls({ fn, target }: FunctionContext, registers: Map<Vir
   const { size } = registers;
   const { mask } = target;
   for (const block of mask ? fn.blocks : []) {
-    const copies = new Map<VirtualRegister, VirtualRegister>();
+    const copies = new Map<string, VirtualRegister>();
     let enter: Instruction | undefined;
     let hasCalled = false;
     for (let instr = block.first; instr; instr = instr.next) {
@@ -78,18 +78,21 @@ function copyInputsPastCalls({ fn, target }: FunctionContext, registers: Map<Vir
       hasCalled ||= target.clobberedUnits(instr).length > 0;
       for (const operand of hasCalled ? instr.operands : []) {
         if (operand.kind !== "virtual" || registers.has(operand.register)) continue;
-        const { register } = operand;
-        if (!target.regClass(register.className)?.bank.masked) continue;
-        const copy = copies.get(register) ?? fn.createRegister(register.className);
-        if (operand.isRead && !copies.has(register)) {
-          block.insert(
-            target.copy(new VirtualOperand(copy, OperandFlag.Def), new VirtualOperand(register)),
-            enter.next,
-          );
-          copies.set(register, copy);
+        const { register, subreg } = operand;
+        const whole = target.regClass(register.className);
+        if (!whole?.bank.masked) continue;
+        // Only short runs of registers outlast a call, so the copy takes no more than is read.
+        const part = subreg ? target.subregClass(whole, subreg) : undefined;
+        const source = new VirtualOperand(register, 0, part && subreg);
+        const copy = copies.get(`${source}`) ?? fn.createRegister(part?.name ?? register.className);
+        if (operand.isRead && !copies.has(`${source}`)) {
+          block.insert(target.copy(new VirtualOperand(copy, OperandFlag.Def), source), enter.next);
+          copies.set(`${source}`, copy);
         }
         registers.set(copy, instr);
         operand.register = copy;
+        if (part) operand.subreg = undefined;
+        instr.touch();
       }
     }
   }
