@@ -308,7 +308,7 @@ class Walk {
 
   /** Runs the definition again if its inputs are still in registers. It must write nothing but what is reloaded. */
   private tryRecomputing(reload: Reload, all: readonly Reload[]): void {
-    const { context, names: lanes, recomputation } = this.job;
+    const { context, model, capacity, names: lanes, recomputation } = this.job;
     const register = lanes.registerOf(reload.value);
     const definition = recomputation?.definitionOf(register);
     if (!definition || context.target.opcode(definition.opcode)?.mayLoad) return;
@@ -323,6 +323,10 @@ class Walk {
         if (operand.isDef ? !isReloaded(lane) : !isAtHand) return;
       }
     }
+    // Its own operands may leave gaps that those of the step do not.
+    const own = model.stepOf(definition);
+    const others = this.residents.size - lanes.sizeOf(register);
+    if (own && capacity.demand(own, others, () => true) > capacity.size) return;
     if (recomputation?.canPlace(definition, this.block, reload.step.first)) reload.definition = definition;
   }
 

@@ -19,25 +19,23 @@
 import {
   type Analysis,
   type Bank,
-  canSplitEdge,
   demandModel,
   type FunctionContext,
   flights,
   headroomOf,
   laneTable,
-  loopForest,
   MirError,
   type NextUseDistances,
   type Pass,
   type PlacementForecast,
   type Recomputation,
   type SsaRepair,
-  splitEdge,
   trackedPass,
   type VirtualRegister,
 } from "@ssara/mir-ir";
 import { absorbAccesses } from "./absorb.js";
 import { localizeAliases } from "./aliases.js";
+import { separateBackEdges } from "./back-edges.js";
 import { worthwhileUnits } from "./callee-saved.js";
 import { spillCrowded } from "./crowded.js";
 import { planBorders } from "./cuts/border-plan.js";
@@ -104,6 +102,7 @@ function spillBank(context: FunctionContext, bank: Bank, options: SpillOptions, 
     foldSurplusTies,
     isolateTangledWebs,
     isolateTerminatorResults,
+    separateBackEdges,
     localizeAliases,
   ]) {
     if (!prepare(context, model, bank)) continue;
@@ -119,6 +118,7 @@ function spillBank(context: FunctionContext, bank: Bank, options: SpillOptions, 
     options.recomputation && context.get(options.recomputation),
   );
   if (plan?.splitEdges(context, model)) {
+    separateBackEdges(context);
     model = context.get(demandModel);
     peaks = model.peaks(model.capacity(bank, units));
   }
@@ -145,19 +145,4 @@ function spillBank(context: FunctionContext, bank: Bank, options: SpillOptions, 
   removeDeadCode(context, isAffected);
   context.invalidate();
   absorbAccesses(context, isAffected);
-}
-
-/** Two loop headers may expect more between them than fits at the end of one block. */
-function separateBackEdges(context: FunctionContext): boolean {
-  const { fn, target } = context;
-  const forest = context.get(loopForest);
-  const edges = fn.blocks.flatMap((from) => {
-    const headers = [...new Set(from.successors)].filter((to) => forest.isBackEdge(from, to));
-    const splittable = headers.filter(
-      (to) => target.mask?.idleSuccessor(from) !== to && canSplitEdge(target, from, to),
-    );
-    return splittable.slice(0, headers.length - 1).map((to) => ({ from, to }));
-  });
-  for (const { from, to } of edges) splitEdge(target, from, to);
-  return edges.length > 0;
 }

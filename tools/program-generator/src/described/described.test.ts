@@ -21,6 +21,14 @@ describe("programs for random machines", () => {
   });
 
   it.each([
+    ["a split edge turns others of an irreducible loop back", 20220],
+    ["a fixed result waits for its copy in a full bank", 40166],
+    ["a copy of a tuple needs more room than its reload", 41013],
+  ])("are allocated when %s", (_, seed) => {
+    expect(faultInDescribed(randomSource(seed, 18))).toBeUndefined();
+  });
+
+  it.each([
     [
       "a branch with a result",
       (source) => runsOf(source).some(({ operation: { kind }, defs }) => kind === "branch" && defs.length > 0),
