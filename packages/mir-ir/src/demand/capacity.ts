@@ -58,11 +58,16 @@ export class Capacity {
   /** The units that no placement of the step's own operands can do without. */
   private leastFor({ uses, defs, fixedBefore, fixedAfter }: Step): number {
     const read = new Set<number>();
-    for (const { regClass, lane, operand } of uses) {
+    const inTies: number[] = [];
+    for (const { regClass, lane, operand, tied } of uses) {
       if (regClass.bank !== this.bank || !operand.isRead) continue;
-      for (const value of this.values.subarray(lane, lane + regClass.lanes)) if (value >= 0) read.add(value);
+      for (const value of this.values.subarray(lane, lane + regClass.lanes)) {
+        if (value >= 0) read.add(value);
+        if (value >= 0 && tied) inTies.push(value);
+      }
     }
-    let before = read.size + this.countOpen(fixedBefore);
+    // A value that is tied to two results must be in the register of each.
+    let before = read.size + inTies.length - new Set(inTies).size + this.countOpen(fixedBefore);
     let after = this.countOpen(fixedAfter);
     for (const { regClass, isEarly, tied } of defs) {
       if (regClass.bank !== this.bank) continue;

@@ -10,6 +10,7 @@ import {
   type LoopForest,
   loopForest,
   type Mention,
+  type Target,
 } from "@ssara/mir-ir";
 import { type Place, placeOf } from "../place.js";
 import { isBefore } from "../regions.js";
@@ -28,6 +29,7 @@ interface Group {
 
 /** Finds where the clones of a value must go for it to be dead at a peak. */
 export class SiteFinder {
+  private readonly target: Target;
   private readonly tree: DominatorTree;
   private readonly forest: LoopForest;
   private readonly ranks: Int32Array;
@@ -35,6 +37,7 @@ export class SiteFinder {
   private readonly ends: readonly (Instruction | undefined)[];
 
   constructor(context: FunctionContext) {
+    this.target = context.target;
     this.tree = context.get(dominators);
     this.forest = context.get(loopForest);
     this.ranks = context.get(blockOrder).position;
@@ -92,6 +95,14 @@ export class SiteFinder {
       const place = placeOf(use);
       if (place.block === block && isBefore(place.position, position)) position = place.position;
     }
+    // An instruction that can read its input from a slot may have all registers fixed for other inputs.
+    if (position && this.target.slotOperands?.choicesIn(position))
+      for (let earlier = position.previous; earlier && (earlier.isDebug || fixes(earlier)); earlier = earlier.previous)
+        if (!earlier.isDebug) position = earlier;
     return { block, position, uses };
   }
+}
+
+function fixes({ opcode, operands: [result] }: Instruction): boolean {
+  return opcode === "COPY" && result.kind === "physical";
 }

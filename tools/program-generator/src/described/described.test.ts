@@ -21,11 +21,13 @@ describe("programs for random machines", () => {
   });
 
   it.each([
-    ["a split edge turns others of an irreducible loop back", 20220],
-    ["a fixed result waits for its copy in a full bank", 40166],
-    ["a copy of a tuple needs more room than its reload", 41013],
-  ])("are allocated when %s", (_, seed) => {
-    expect(faultInDescribed(randomSource(seed, 18))).toBeUndefined();
+    ["a split edge turns others of an irreducible loop back", 20220, 18],
+    ["a fixed result waits for its copy in a full bank", 40166, 18],
+    ["a copy of a tuple needs more room than its reload", 41013, 18],
+    ["a safepoint's arguments fill the bank", 106285, 180],
+    ["one input is tied to two results", 108250, 18],
+  ])("are allocated when %s", (_, seed, size) => {
+    expect(faultInDescribed(randomSource(seed, size))).toBeUndefined();
   });
 
   it.each([
