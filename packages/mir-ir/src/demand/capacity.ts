@@ -50,9 +50,17 @@ export class Capacity {
    */
   demand(step: Step, survivors: number, survives: (value: number) => boolean): number {
     const estimate = this.estimate(step, survivors, survives);
+    if (estimate <= this.size || !this.isWholeBudget) return estimate;
     // With nothing left to spill, it is for the search in assignment to say whether the operands fit.
-    if (estimate <= this.size || survivors > 0 || !this.isWholeBudget) return estimate;
-    return this.leastFor(step) <= this.size ? this.size : estimate;
+    if (survivors > 0 && !this.writesOneRegisterOnly(step)) return estimate;
+    return survivors + this.leastFor(step) <= this.size ? this.size : estimate;
+  }
+
+  /** Such a result, as of a reload or a constant, leaves no gap that another value could not fill. */
+  private writesOneRegisterOnly({ uses, defs, fixedBefore, fixedAfter, clobbered, leavesBlock }: Step): boolean {
+    const isOurs = ({ regClass }: StepOperand): boolean => regClass.bank === this.bank;
+    if (leavesBlock || uses.some(isOurs) || defs.filter(isOurs).length !== 1) return false;
+    return this.countOpen(fixedBefore, fixedAfter, clobbered) === 0;
   }
 
   /** The units that no placement of the step's own operands can do without. */

@@ -26,6 +26,7 @@ describe("programs for random machines", () => {
     ["a copy of a tuple needs more room than its reload", 41013, 18],
     ["a safepoint's arguments fill the bank", 106285, 180],
     ["one input is tied to two results", 108250, 18],
+    ["a constant tuple is recomputed beside another operand", 13265, 48],
   ])("are allocated when %s", (_, seed, size) => {
     expect(faultInDescribed(randomSource(seed, size))).toBeUndefined();
   });
