@@ -104,9 +104,9 @@ export class Mobility {
       const whole = operand.kind === "virtual" ? target.regClass(operand.register.className) : undefined;
       if (whole) lanes[whole.bank.index] += whole.lanes;
     }
-    // One unit of the result's bank is free wherever that is needed.
-    const [result] = operands;
-    const own = result?.kind === "virtual" ? target.regClass(result.register.className)?.bank : undefined;
+    // One unit of a result's bank is free wherever that result is needed, but of several only one may be.
+    const [result, other] = operands.filter((operand) => operand.kind === "virtual" && operand.isDef);
+    const own = result?.kind === "virtual" && !other ? target.regClass(result.register.className)?.bank : undefined;
     return target.banks.every((bank) => {
       if (lanes[bank.index] <= Number(bank === own)) return true;
       const live = this.context.get(physicalLiveness);

@@ -159,6 +159,7 @@ class Rewriter {
         .filter(({ value, block }) => lanes.definitionOf(lanes.registerOf(value))?.block === block)
         .map(({ value }) => value),
     );
+    const merged = this.decisions.absences.length > 0 ? this.mergedInSlots() : undefined;
     for (const { instr, value } of this.decisions.absences) {
       const names = (operand: Operand): operand is VirtualOperand =>
         operand.kind === "virtual" &&
@@ -170,10 +171,7 @@ class Rewriter {
         continue;
       }
       const run = this.runs.get(this.webs.of(value));
-      const slot =
-        run && (storedAtOnce.has(value) || this.decisions.memoryMerges.has(value))
-          ? this.storage.slotOf(run)
-          : undefined;
+      const slot = run && (storedAtOnce.has(value) || merged?.has(value)) ? this.storage.slotOf(run) : undefined;
       for (const operand of instr.operands.filter(names)) {
         const isDirect = instr.opcode === "DBG_VALUE" && instr.operands[1].kind === "text";
         if (slot && instr.opcode === "DBG_PHI" && run?.webs.length === 1)
@@ -183,6 +181,19 @@ class Rewriter {
         else instr.operands.splice(0, 2, Operands.stack(slot.id), Operands.immediate(0));
       }
     }
+  }
+
+  /** The PHIs in memory whose slots hold them. The inputs of one that is never loaded need not be stored. */
+  private mergedInSlots(): Set<number> {
+    const { context, model } = this.job;
+    const { reloads, folds, memoryMerges } = this.decisions;
+    const merges = context.fn.blocks.flatMap((block) => model.mergesOf(block));
+    const inputsOf = new Map(merges.map(({ value, inputs }) => [value, inputs]));
+    const loads = [...reloads.filter(({ definition }) => !definition), ...folds];
+    const held = new Set(loads.map(({ value }) => value).filter((value) => memoryMerges.has(value)));
+    for (const value of held)
+      for (const input of inputsOf.get(value) ?? []) if (memoryMerges.has(input)) held.add(input);
+    return held;
   }
 
   /** A PHI keeps only its lanes that are live and in registers, one PHI for each. */

@@ -27,6 +27,8 @@ describe("programs for random machines", () => {
     ["a safepoint's arguments fill the bank", 106285, 180],
     ["one input is tied to two results", 108250, 18],
     ["a constant tuple is recomputed beside another operand", 13265, 48],
+    ["a clone has a second result in a bank that arguments fill", 3005410, 180],
+    ["a variable's PHI is in memory and never loaded", 3005370, 48],
   ])("are allocated when %s", (_, seed, size) => {
     expect(faultInDescribed(randomSource(seed, size))).toBeUndefined();
   });
