@@ -7,10 +7,12 @@ import { backEndFlags, FLAG_SETS, link } from "../x86/builder.js";
 
 /** So many programs are linked into one module, since ssara takes longer to start than to allocate one of them. */
 const BATCH = 25;
-/** Some programs never end. One that takes longer than this in clang's own build is left out. */
+/**
+ * Some programs never end, and those may crash where clang takes a loop to be finite. One that crashes or takes longer
+ * than this in clang's own build is left out.
+ */
 const LONGEST_SECONDS = 0.5;
 const PATIENT_SECONDS = 20;
-const TIMED_OUT = "timed out";
 
 /** A batch of programs whose builds agreed. */
 export interface CsmithRow {
@@ -53,20 +55,20 @@ async function compareBatch(cwd: string, seeds: readonly number[], flags: readon
   }
   let compared = 0;
   for (const seed of seeds) {
-    const expected = await outcomeOf(join(cwd, "greedy"), seed, LONGEST_SECONDS);
-    if (expected === TIMED_OUT) continue;
-    const found = await outcomeOf(join(cwd, "ssara"), seed, PATIENT_SECONDS);
-    if (found !== expected) throw new Error(`seed ${seed} gives ${found}, and clang's own build ${expected}`);
+    const expected = await checksumOf(join(cwd, "greedy"), seed, LONGEST_SECONDS);
+    if (expected === undefined) continue;
+    const found = await checksumOf(join(cwd, "ssara"), seed, PATIENT_SECONDS);
+    if (found !== expected)
+      throw new Error(`seed ${seed} gives ${found ?? "no checksum"}, and clang's own build ${expected}`);
     compared++;
   }
   return { flags: flags.join(" "), built: seeds.length, compared };
 }
 
-async function outcomeOf(program: string, seed: number, seconds: number): Promise<string> {
-  try {
-    return (await run(["timeout", String(seconds), program, String(seed)])).stdout.toString().trim();
-  } catch (error) {
-    if ((error as Error).message.startsWith("not done after")) return TIMED_OUT;
-    throw error;
-  }
+/** Nothing if the program crashes or does not end in time. */
+function checksumOf(program: string, seed: number, seconds: number): Promise<string | undefined> {
+  return run(["timeout", String(seconds), program, String(seed)]).then(
+    ({ stdout }) => stdout.toString().trim(),
+    () => undefined,
+  );
 }
