@@ -2,8 +2,11 @@ import { estimateCycles } from "@ssara/pipeline";
 import { sum } from "./numbers.js";
 import { llc } from "./tools.js";
 
-/** After this pass, llc has scheduled the code for the last time and added its waits. */
-const LAST_CHANGE = "-stop-after=branch-relaxation";
+/**
+ * By this pass, llc has scheduled the code for the last time and added its waits. Without it, callers would not learn what their
+ * callees really clobber, and would be allocated differently.
+ */
+const LAST_CHANGE = "-stop-after=RegUsageInfoCollector";
 
 /** What the cost model estimates for the finished code of all functions of an LLVM IR file. */
 export async function finishedCycles(cpu: string, ir: string, flags: readonly string[] = []): Promise<number> {
