@@ -79,6 +79,19 @@ test("loads stay within a number of VGPRs that the author asked for, though LLVM
   expect(run(loadsAtUses(), 256, {}, '"amdgpu-num-vgpr"="8"').peak).toBeLessThanOrEqual(8);
 });
 
+test("the registers that a call destroys do not count as spare ones", () => {
+  const lines = [
+    "$sgpr30_sgpr31 = SI_CALL undef $sgpr4_sgpr5, 0, csr_amdgpu",
+    `S_NOP 0, ${times(54, (at) => `implicit-def %held${at}:vgpr_32`).join(", ")}`,
+    ...loadsAtUses(),
+    `S_NOP 0, ${times(54, (at) => `implicit %held${at}`).join(", ")}`,
+  ];
+  const { ratio, peak } = run(lines, 256, {}, '"amdgpu-waves-per-eu"="1,8"');
+  expect(ratio).toBeLessThan(1);
+  // Eight waves have 64 VGPRs each.
+  expect(peak).toBeLessThanOrEqual(64);
+});
+
 test("no load passes a barrier", () => {
   const { opcodes } = run(loadsAtUses(["S_BARRIER"]));
   expect(opcodes.filter((opcode) => /^(DS|S_BARRIER)/.test(opcode))).toEqual(

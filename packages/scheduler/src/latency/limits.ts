@@ -1,4 +1,4 @@
-import { demandModel, type EffectOrder, type FunctionContext } from "@ssara/mir-ir";
+import { type Bank, demandModel, type EffectOrder, type FunctionContext } from "@ssara/mir-ir";
 import { loadOf, type ScheduleGraph } from "../graph.js";
 import { ascending } from "../lists.js";
 
@@ -14,18 +14,47 @@ export interface Limits {
   readonly margins: Int32Array;
 }
 
-/** By bank, then by block, the most units that are needed. */
-export function demandPeaks(context: FunctionContext): Int32Array[] {
-  const { target } = context;
+/** By bank, then by block, the most units that are needed when the function has `allowed` of each bank. */
+export function demandPeaks(context: FunctionContext, allowed: readonly number[]): Int32Array[] {
+  const isLimited = dependsOnUnits(context);
+  return context.target.banks.map((bank) => peaksWithin(context, bank, isLimited ? allowed[bank.index] : undefined));
+}
+
+/** A call's demand counts the units that it destroys, and a function that leaves the highest ones unused has fewer of those. */
+function dependsOnUnits(context: FunctionContext): boolean {
+  if (!context.target.occupancy) return false;
   const model = context.get(demandModel);
-  return target.banks.map((bank) => model.peaks(model.capacity(bank, target.budget(bank).units)));
+  return context.fn.blocks.some((block) => model.stepsOf(block).some(({ clobbered }) => clobbered.length > 0));
+}
+
+/** By block, the demand in the lowest `count` units of the budget, or in all. */
+function peaksWithin(context: FunctionContext, bank: Bank, count?: number): Int32Array {
+  const model = context.get(demandModel);
+  const { units } = context.target.budget(bank);
+  const isAll = count === undefined || count >= units.length;
+  return model.peaks(model.capacity(bank, isAll ? units : units.toSorted((a, b) => a - b).slice(0, count)));
+}
+
+/** By bank, the fewest units that the function fits. */
+function leastUnits(context: FunctionContext): number[] {
+  const isLimited = dependsOnUnits(context);
+  return context.target.banks.map((bank) => {
+    const demand = (count?: number): number => peaksWithin(context, bank, count).reduce((a, b) => Math.max(a, b), 0);
+    let high = demand();
+    for (let low = 0; isLimited && low < high; ) {
+      const middle = (low + high) >> 1;
+      if (demand(middle) <= middle) high = middle;
+      else low = middle + 1;
+    }
+    return high;
+  });
 }
 
 /** By bank, how many units the function can have without losing a wave. */
 export function allowances(context: FunctionContext, { ownsRegisters }: EffectOrder): number[] {
   const { target } = context;
   const { banks, occupancy } = target;
-  const needed = demandPeaks(context).map((peaks) => peaks.reduce((a, b) => Math.max(a, b), 0));
+  const needed = leastUnits(context);
   if (!occupancy || !ownsRegisters) return needed;
   // Reserved registers count against the waves too.
   const reserved = banks.map((bank) => {

@@ -76,7 +76,7 @@ export class Retimer {
       for (const { change } of tried) this.pin(change.block);
       // Pressure leaves out what ties, early clobbers and alignment take, so the demand has the last word.
       context.invalidate();
-      const peaks = demandPeaks(context);
+      const peaks = demandPeaks(context, allowed);
       pending = new Map();
       for (const { change, less } of tried) {
         const { block, former } = change;
