@@ -7,6 +7,7 @@ import {
   type Instruction,
   type LaneRange,
   loopForest,
+  type Operand,
   OperandFlag,
   type VirtualOperand,
   type VirtualRegister,
@@ -73,13 +74,13 @@ export class Availability {
     if (this.mobility.isMask(name) || this.mobility.isSteady(name)) return true;
     const { target } = this.context;
     const units = target.registerUnits(name) ?? [];
-    return this.isUndisturbed(reader, place, ({ operands }) =>
-      operands.some(
-        (operand) =>
-          operand.kind === "physical" &&
-          operand.isDef &&
-          target.registerUnits(operand.name)?.some((unit) => units.includes(unit)),
-      ),
+    const meets = (others: readonly number[] | undefined): boolean => units.some((unit) => others?.includes(unit));
+    const writes = (operand: Operand): boolean =>
+      operand.kind === "physical" && operand.isDef && meets(target.registerUnits(operand.name));
+    return this.isUndisturbed(
+      reader,
+      place,
+      (instr) => instr.operands.some(writes) || meets(target.clobberedUnits(instr)),
     );
   }
 

@@ -12,12 +12,14 @@ import {
   type VirtualRegister,
 } from "@ssara/mir-ir";
 
-const SURVEYED_TRAITS = Trait.WritesReserved | Trait.ChangesMask;
+const SURVEYED_TRAITS = Trait.WritesReserved | Trait.ChangesMask | Trait.Fixed;
 
 /** What one look at all of a function's physical definitions finds. */
 interface Survey {
   /** The names of the reserved registers that are written. */
   readonly written: Set<string>;
+  /** For each register mask, the units that a callee may write. */
+  readonly clobbers: Set<readonly number[]>;
   readonly maskChangers: Set<Block>;
   hasWholeWave: boolean;
 }
@@ -144,7 +146,8 @@ export class Mobility {
     if (known === undefined) {
       const { target } = this.context;
       const isWritten = (unit: number): boolean =>
-        [...this.survey().written].some((written) => target.registerUnits(written)?.includes(unit));
+        [...this.survey().written].some((written) => target.registerUnits(written)?.includes(unit)) ||
+        [...this.survey().clobbers].some((units) => units.includes(unit));
       const isFixed = (unit: number): boolean =>
         target.isConstant(unit) || (target.isReserved(unit) && !isWritten(unit));
       known = !this.isMask(name) && (target.registerUnits(name)?.every(isFixed) ?? false);
@@ -202,12 +205,14 @@ export class Mobility {
   private survey(): Survey {
     if (this.surveyed) return this.surveyed;
     const { traits, instrs } = this.context.get(functionTable);
-    const survey: Survey = { written: new Set(), maskChangers: new Set(), hasWholeWave: false };
+    const survey: Survey = { written: new Set(), clobbers: new Set(), maskChangers: new Set(), hasWholeWave: false };
     for (let id = 0; id < instrs.length; id++) {
       const instr = traits[id] & SURVEYED_TRAITS ? instrs[id] : undefined;
       if (!instr?.block) continue;
       for (const operand of instr.operands)
         if (operand.kind === "physical" && operand.isDef) survey.written.add(operand.name);
+      const clobbered = this.context.target.clobberedUnits(instr);
+      if (clobbered.length > 0) survey.clobbers.add(clobbered);
       if (!(traits[id] & Trait.ChangesMask)) continue;
       survey.hasWholeWave ||= (traits[id] & Trait.WholeWave) !== 0;
       if (!(traits[id] & Trait.Wakes) || traits[id] & Trait.ReplacesMask) survey.maskChangers.add(instr.block);

@@ -36,6 +36,13 @@ it("splits the edge of a jump table, and the checker follows the table", () => {
     expect(faultsOf(before, after.replace("'%bb.3'", wrong))).toEqual([expect.stringMatching(/entry 0 of jump/)]);
 });
 
+it("does not read the thread pointer anew after a call", () => {
+  const before = mirWith(`%0:gpr = ADDI $x4, 16\nSD %0, $x2, 0\n${CALL}\nSD %0, $x2, 8\nPseudoRET`);
+  const { mir } = allocate(before, { target: { limits: { gpr: 2 } } });
+  expect(mir.match(/ADDI \$x4/g)).toHaveLength(1);
+  expect(faultsOf(before, mir)).toEqual([]);
+});
+
 it("leaves the edges of a table that two branches share", () => {
   const [fn] = parseMir(mirWith(SWITCH.replace("SD $x0, $x3, 0", "PseudoBRIND $x3, 0"), { fields: TABLE })).functions;
   expect(canSplitEdge(riscvTarget(fn), fn.blocks[0], fn.blocks[2])).toBe(false);
