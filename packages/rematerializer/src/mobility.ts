@@ -16,10 +16,8 @@ const SURVEYED_TRAITS = Trait.WritesReserved | Trait.ChangesMask | Trait.Fixed;
 
 /** What one look at all of a function's physical definitions finds. */
 interface Survey {
-  /** The names of the reserved registers that are written. */
-  readonly written: Set<string>;
-  /** For each register mask, the units that a callee may write. */
-  readonly clobbers: Set<readonly number[]>;
+  /** The physical units that the function or a callee may write. */
+  readonly written: Set<number>;
   readonly maskChangers: Set<Block>;
   hasWholeWave: boolean;
 }
@@ -145,11 +143,8 @@ export class Mobility {
     let known = this.steadyNames.get(name);
     if (known === undefined) {
       const { target } = this.context;
-      const isWritten = (unit: number): boolean =>
-        [...this.survey().written].some((written) => target.registerUnits(written)?.includes(unit)) ||
-        [...this.survey().clobbers].some((units) => units.includes(unit));
       const isFixed = (unit: number): boolean =>
-        target.isConstant(unit) || (target.isReserved(unit) && !isWritten(unit));
+        target.isConstant(unit) || (target.isReserved(unit) && !this.survey().written.has(unit));
       known = !this.isMask(name) && (target.registerUnits(name)?.every(isFixed) ?? false);
       this.steadyNames.set(name, known);
     }
@@ -205,14 +200,15 @@ export class Mobility {
   private survey(): Survey {
     if (this.surveyed) return this.surveyed;
     const { traits, instrs } = this.context.get(functionTable);
-    const survey: Survey = { written: new Set(), clobbers: new Set(), maskChangers: new Set(), hasWholeWave: false };
+    const { target } = this.context;
+    const survey: Survey = { written: new Set(), maskChangers: new Set(), hasWholeWave: false };
     for (let id = 0; id < instrs.length; id++) {
       const instr = traits[id] & SURVEYED_TRAITS ? instrs[id] : undefined;
       if (!instr?.block) continue;
       for (const operand of instr.operands)
-        if (operand.kind === "physical" && operand.isDef) survey.written.add(operand.name);
-      const clobbered = this.context.target.clobberedUnits(instr);
-      if (clobbered.length > 0) survey.clobbers.add(clobbered);
+        if (operand.kind === "physical" && operand.isDef)
+          for (const unit of target.registerUnits(operand.name) ?? []) survey.written.add(unit);
+      for (const unit of target.clobberedUnits(instr)) survey.written.add(unit);
       if (!(traits[id] & Trait.ChangesMask)) continue;
       survey.hasWholeWave ||= (traits[id] & Trait.WholeWave) !== 0;
       if (!(traits[id] & Trait.Wakes) || traits[id] & Trait.ReplacesMask) survey.maskChangers.add(instr.block);

@@ -65,6 +65,11 @@ export class Decisions {
   readonly evictedIn = new Map<Block, Set<number>>();
   /** The loose steps and debug instructions that name a value while it is in memory. */
   readonly absences: { readonly instr: Instruction; readonly value: number }[] = [];
+
+  /** The values that are read from their slots, by a reload or as an operand. */
+  loadedValues(): number[] {
+    return [...this.reloads.filter(({ definition }) => !definition), ...this.folds].map(({ value }) => value);
+  }
 }
 
 /** The instruction that gives a register its value from nothing, wherever it may stand. */

@@ -153,13 +153,14 @@ class Rewriter {
 
   /** A KILL lets go of a value that is in memory, and a debug value follows it there. */
   private mendAbsences(): void {
+    if (this.decisions.absences.length === 0) return;
     const lanes = this.job.names;
     const storedAtOnce = new Set(
       this.stores
         .filter(({ value, block }) => lanes.definitionOf(lanes.registerOf(value))?.block === block)
         .map(({ value }) => value),
     );
-    const merged = this.decisions.absences.length > 0 ? this.mergedInSlots() : undefined;
+    const merged = this.mergedInSlots();
     for (const { instr, value } of this.decisions.absences) {
       const names = (operand: Operand): operand is VirtualOperand =>
         operand.kind === "virtual" &&
@@ -171,7 +172,7 @@ class Rewriter {
         continue;
       }
       const run = this.runs.get(this.webs.of(value));
-      const slot = run && (storedAtOnce.has(value) || merged?.has(value)) ? this.storage.slotOf(run) : undefined;
+      const slot = run && (storedAtOnce.has(value) || merged.has(value)) ? this.storage.slotOf(run) : undefined;
       for (const operand of instr.operands.filter(names)) {
         const isDirect = instr.opcode === "DBG_VALUE" && instr.operands[1].kind === "text";
         if (slot && instr.opcode === "DBG_PHI" && run?.webs.length === 1)
@@ -186,11 +187,10 @@ class Rewriter {
   /** The PHIs in memory whose slots hold them. The inputs of one that is never loaded need not be stored. */
   private mergedInSlots(): Set<number> {
     const { context, model } = this.job;
-    const { reloads, folds, memoryMerges } = this.decisions;
+    const { memoryMerges } = this.decisions;
     const merges = context.fn.blocks.flatMap((block) => model.mergesOf(block));
     const inputsOf = new Map(merges.map(({ value, inputs }) => [value, inputs]));
-    const loads = [...reloads.filter(({ definition }) => !definition), ...folds];
-    const held = new Set(loads.map(({ value }) => value).filter((value) => memoryMerges.has(value)));
+    const held = new Set(this.decisions.loadedValues().filter((value) => memoryMerges.has(value)));
     for (const value of held)
       for (const input of inputsOf.get(value) ?? []) if (memoryMerges.has(input)) held.add(input);
     return held;

@@ -45,8 +45,7 @@ class StorePlacer {
   }
 
   place(): Store[] {
-    const needed = new Set(this.decisions.reloads.filter(({ definition }) => !definition).map(({ value }) => value));
-    for (const { value } of this.decisions.folds) needed.add(value);
+    const needed = new Set(this.decisions.loadedValues());
     if (!this.job.plan) return this.placeOnce(needed);
     const { stores, rest } = cutStores(this.job, this.decisions, needed);
     return [...stores, ...this.placeOnce(new Set(rest))];
