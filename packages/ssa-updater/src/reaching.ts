@@ -38,7 +38,9 @@ export function undefinedVersion(block: Block): Version {
 export class ReachingDefinitions {
   private readonly tree: DominatorTree;
   private readonly position: Int32Array;
-  private readonly lifter: Lifter | undefined;
+  private readonly anyLifter: Lifter | undefined;
+  /** The same, if it serves for the variable in hand. */
+  private lifter: Lifter | undefined;
   private readonly reachable: number;
   private readonly entering: (Version | undefined)[];
   private readonly leaving: (Version | undefined)[];
@@ -61,7 +63,7 @@ export class ReachingDefinitions {
     this.reachable = context.get(blockOrder).reachable;
     this.entering = new Array(length).fill(undefined);
     this.leaving = new Array(length).fill(undefined);
-    if (length >= LEAST_BLOCKS_TO_LIFT) this.lifter = new Lifter(this.tree, context.get(blockOrder).blocks);
+    if (length >= LEAST_BLOCKS_TO_LIFT) this.anyLifter = new Lifter(this.tree, context.get(blockOrder).blocks);
     this.fedBack = new Int32Array(length);
     this.needed = new Int32Array(length);
     this.defined = new Int32Array(length);
@@ -106,6 +108,8 @@ export class ReachingDefinitions {
       this.dominating = this.leaving[onlyBlock.index];
       return [];
     }
+    // A definition in unreachable code can enter a subtree from the side, which no dominator shows.
+    this.lifter = this.definers.every(({ index }) => position[index] < this.reachable) ? this.anyLifter : undefined;
     this.lifter?.startVariable(this.definers);
     for (const block of wanted) this.reach(block);
     for (let at = 0; at < liveIn.length; at++) {

@@ -94,6 +94,21 @@ test("an undefined input stays undefined, and a merge of undefined values is no 
   expect(repaired(body("%0 = IMPLICIT_DEF")).at(-1)).toMatch(/implicit undef %/);
 });
 
+test.each([4, 200])("a definition in unreachable code gets a PHI where it enters a function of %i blocks", (count) => {
+  const empty = Array.from({ length: count - 4 }, (_, at) => `bb.${at + 4}:`).join("\n");
+  const code = repaired(`bb.0:
+    ${mov("%0:vgpr_32", 1)}
+    bb.1:
+    S_BRANCH %bb.3
+    bb.2:
+    ${mov("%0", 2)}
+    bb.3:
+    S_NOP 0, implicit %0
+    ${empty}
+    S_ENDPGM 0`);
+  expect(phisIn(code)).toEqual([expect.stringMatching(/%bb\.1.*%bb\.2|%bb\.2.*%bb\.1/)]);
+});
+
 test("an indexed read keeps its base inside the tuple that it indexes", () => {
   const code = repaired(`bb.0:
     ${mov("undef %0.sub0:vreg_64", 1)}
