@@ -98,9 +98,9 @@ export class Locations {
     if (!this.trackedIds.has(register.id) || !whole || !regClass)
       throw new FunctionError(this.fn, `${value} was not tracked; give its register to the builder's track`);
     const first = (subreg && this.parts.subreg(whole, subreg)?.lanes.first) || 0;
-    const lanes = Array.from({ length: regClass.lanes }, (_, lane) =>
-      contents.places.get(variableOf(register.id, first + lane)),
-    );
+    const lanes: (Content | undefined)[] = [];
+    for (let lane = first; lane < first + regClass.lanes; lane++)
+      lanes.push(contents.places.get(variableOf(register.id, lane)));
     return { lanes, regClass };
   }
 
@@ -120,14 +120,13 @@ export class Locations {
     return { lanes, regClass };
   }
 
-  private placesOf(contents: Contents, { lanes: [first, ...others], regClass }: Subject): Location[] {
+  private placesOf(contents: Contents, { lanes, regClass }: Subject): Location[] {
+    if (lanes.length === 0 || !lanes.every((content) => content !== undefined)) return [];
     const { unitNames } = this.registers;
-    const holders = others.map((content) => (content ? contents.holdersOf(content) : []));
-    const starts = (first ? contents.holdersOf(first) : []).filter((start) =>
-      holders.every((list, at) => list.includes(start + at + 1)),
-    );
+    const holders = lanes.map((content) => contents.holdersOf(content));
+    const starts = holders[0].filter((start) => holders.every((list, at) => list.includes(start + at)));
     return starts.flatMap((place): Location | Location[] => {
-      if (place < unitNames.length) return regClass?.names.get(place) ?? (others.length === 0 ? unitNames[place] : []);
+      if (place < unitNames.length) return regClass?.names.get(place) ?? (lanes.length === 1 ? unitNames[place] : []);
       return this.decoder.slots.get((place - unitNames.length) / MOST_LANES) ?? [];
     });
   }

@@ -2,21 +2,31 @@ import { CHUNKS, CONSTANTS } from "./hardware.js";
 import type { Place, Run, Source, SourceStatement } from "./source.js";
 import { converted, World } from "./world.js";
 
+/** The chunks of a variable, lane after lane. A write replaces the list, so an observer may keep it. */
+export type Lanes = readonly number[];
+
+/** The lowest `count` chunks of each lane. */
+export function lowChunks(lanes: Lanes, count: number): number[] {
+  return lanes.filter((_, at) => at % CHUNKS < count);
+}
+
 /**
  * The effects of a function before allocation. Every variable has a place of its own.
  *
  * @param observe - Sees the variables before each effect and call.
  */
-export function runSource(source: Source, seed: number, observe?: (state: readonly Uint32Array[]) => void): string[] {
+export function runSource(source: Source, seed: number, observe?: (state: readonly Lanes[]) => void): string[] {
   const { variables, parameters, blocks } = source;
   const world = new World(seed);
-  const state = variables.map(({ lanes }) => new Uint32Array(lanes * CHUNKS));
+  const state: Lanes[] = variables.map(({ lanes }) => new Array<number>(lanes * CHUNKS).fill(0));
   const write = ({ variable, first, lanes }: Place, chunkAt: (lane: number, chunk: number) => number): void => {
+    const written = [...state[variable]];
     for (let lane = 0; lane < lanes; lane++)
       for (let chunk = 0; chunk < CHUNKS; chunk++)
-        state[variable][(first + lane) * CHUNKS + chunk] = chunkAt(lane, chunk);
+        written[(first + lane) * CHUNKS + chunk] = chunkAt(lane, chunk) >>> 0;
+    state[variable] = written;
   };
-  const read = ({ variable, first, lanes }: Place): Uint32Array =>
+  const read = ({ variable, first, lanes }: Place): Lanes =>
     state[variable].slice(first * CHUNKS, (first + lanes) * CHUNKS);
 
   const run = ({ operation, defs, uses, rest, reads, writes, immediate }: Run): void => {
@@ -24,7 +34,7 @@ export function runSource(source: Source, seed: number, observe?: (state: readon
     const classes = [...operation.uses, ...operation.reads.map(({ regClass }) => regClass), ...stacked];
     const further = typeof operation.rest === "object" ? operation.rest.chunks : 1;
     const inputs = [...uses, ...reads, ...rest].map((place, at) =>
-      [...read(place)].filter((_, index) => index % CHUNKS < (classes[at]?.chunks ?? further)),
+      lowChunks(read(place), classes[at]?.chunks ?? further),
     );
     if (kind === "effect" || kind === "call") observe?.(state);
     world.execute(operation, inputs, CONSTANTS[operation.constant](immediate));
@@ -46,7 +56,7 @@ export function runSource(source: Source, seed: number, observe?: (state: readon
   for (let block: number | undefined = 0, previous = 0; block !== undefined && !world.isOver; ) {
     const { phis, body, exits, next }: Source["blocks"][number] = blocks[block];
     const incoming = phis.map(({ inputs }) => read(inputs.get(previous) as Place));
-    for (const [at, { variable }] of phis.entries()) state[variable] = incoming[at].slice();
+    for (const [at, { variable }] of phis.entries()) state[variable] = incoming[at];
     for (const statement of body) if (!world.isOver) execute(statement);
     previous = block;
     block = next;

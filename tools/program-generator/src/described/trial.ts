@@ -4,9 +4,9 @@ import { allocateFunction } from "@ssara/pipeline";
 import { assigns, describeError, passesOf, STANDARD } from "../fuzz/trial.js";
 import { type AnyMachine, build } from "./build.js";
 import { describe } from "./describe.js";
-import { CHUNKS, type Hardware } from "./hardware.js";
+import type { Hardware, RegisterClass } from "./hardware.js";
 import { type Code, type CodeLine, IllegalCode, Processor } from "./run-code.js";
-import { runSource } from "./run-source.js";
+import { type Lanes, lowChunks, runSource } from "./run-source.js";
 import type { Source } from "./source.js";
 
 /** Each takes other paths through the function. */
@@ -21,6 +21,10 @@ export function machineFor(hardware: Hardware): AnyMachine {
   return machine;
 }
 
+function isSame(found: readonly number[], lanes: Lanes, { chunks }: RegisterClass): boolean {
+  return lowChunks(lanes, chunks).every((chunk, at) => chunk === found[at]);
+}
+
 /** How allocated code differs from its source when both are run, if it does. `code` may stand in for the function's own. */
 export function faultInRunning(source: Source, fn: MachineFunction, code?: Code): string | undefined {
   const machine = machineFor(source.hardware);
@@ -28,17 +32,16 @@ export function faultInRunning(source: Source, fn: MachineFunction, code?: Code)
   const locations = machine.locate(fn);
   try {
     for (let seed = 1; seed <= RUNS; seed++) {
-      const states: Uint32Array[][] = [];
-      const expected = runSource(source, seed, (state) => states.push(state.map((chunks) => chunks.slice())));
+      const states: (readonly Lanes[])[] = [];
+      const expected = runSource(source, seed, (state) => states.push([...state]));
       let misplaced: string | undefined;
       const checkLocations = (line: CodeLine): void => {
         const { source: instr } = line as CodeLine & { source: Instruction };
         for (const [variable, chunks] of states.shift()?.entries() ?? []) {
           const regClass = source.variables[variable];
-          const value = `${chunks.filter((_, at) => at % CHUNKS < regClass.chunks)}`;
           const wrong = locations
             .before(instr, fn.registers[variable])
-            .find((each) => `${processor.readAt(each, regClass)}` !== value);
+            .find((each) => !isSame(processor.readAt(each, regClass), chunks, regClass));
           if (wrong)
             misplaced ??= `misplaced\n${fn.registers[variable]} is not in ${JSON.stringify(wrong)} at ${instr}`;
         }
