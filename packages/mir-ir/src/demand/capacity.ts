@@ -52,15 +52,21 @@ export class Capacity {
     const estimate = this.estimate(step, survivors, survives);
     if (estimate <= this.size || !this.isWholeBudget) return estimate;
     // With nothing left to spill, it is for the search in assignment to say whether the operands fit.
-    if (survivors > 0 && !this.writesOneRegisterOnly(step)) return estimate;
-    return survivors + this.leastFor(step) <= this.size ? this.size : estimate;
+    const fits = survivors > 0 ? this.fitsWithoutGaps(step, survivors, survives) : this.leastFor(step) <= this.size;
+    return fits ? this.size : estimate;
   }
 
-  /** Such a result, as of a reload or a constant, leaves no gap that another value could not fill. */
-  private writesOneRegisterOnly({ uses, defs, fixedBefore, fixedAfter, clobbered, leavesBlock }: Step): boolean {
-    const isOurs = ({ regClass }: StepOperand): boolean => regClass.bank === this.bank;
-    if (leavesBlock || uses.some(isOurs) || defs.filter(isOurs).length !== 1) return false;
-    return this.countOpen(fixedBefore, fixedAfter, clobbered) === 0;
+  /**
+   * A step with one operand, as a spill or a reload is, leaves no gap that another value could not fill. So a count
+   * tells whether it fits, and no spill helps an operand whose class has no register left.
+   */
+  private fitsWithoutGaps(step: Step, survivors: number, survives: (value: number) => boolean): boolean {
+    const [only, second] = [...step.uses, ...step.defs].filter(({ regClass }) => regClass.bank === this.bank);
+    if (!only || second || step.leavesBlock || step.changesMask || this.countOpen(step.clobbered) > 0) return false;
+    const { lane, regClass, operand } = only;
+    const read = new Set(operand.isRead && !step.isLoose ? this.values.subarray(lane, lane + regClass.lanes) : []);
+    const seated = [...read].filter((value) => value >= 0 && survives(value)).length;
+    return survivors - seated + regClass.lanes + this.countOpen(step.fixedBefore, step.fixedAfter) <= this.size;
   }
 
   /** The units that no placement of the step's own operands can do without. */

@@ -29,6 +29,8 @@ describe("programs for random machines", () => {
     ["a constant tuple is recomputed beside another operand", 13265, 48],
     ["a clone has a second result in a bank that arguments fill", 3005410, 180],
     ["a variable's PHI is in memory and never loaded", 3005370, 48],
+    ["a tuple is stored while a fixed result waits for its copy", 115350, 48],
+    ["a tuple of a sparse class is stored beside another value", 116490, 48],
   ])("are allocated when %s", (_, seed, size) => {
     expect(faultInDescribed(randomSource(seed, size))).toBeUndefined();
   });
