@@ -81,7 +81,11 @@ export function spillPass(options: SpillOptions): Pass {
     for (const bank of context.target.banks) spillBank(context, bank, options, 0);
     for (const bank of context.target.banks) {
       const room = options.placement ? roomWorthMaking(context, bank, options.placement) : 0;
-      if (room > 0) spillBank(context, bank, options, room);
+      if (room === 0) continue;
+      spillBank(context, bank, options, room);
+      // What went to the overflow bank may now be live across a call that destroys it.
+      const overflow = context.target.banks.find(({ name }) => name === bank.overflow);
+      if (overflow) spillBank(context, overflow, options, 0);
     }
     splitAtPrologue(context, options.repairSsa);
     // Assignment starts from this model, which is cheaper to make while the table is at hand.

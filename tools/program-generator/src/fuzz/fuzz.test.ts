@@ -17,6 +17,13 @@ describe("generated programs", () => {
     ).toEqual([]);
   });
 
+  it.each([["room for tuples is made in AGPRs that a call destroys", 232378, { size: 6, budget: "least" }]])(
+    "are allocated when %s",
+    (_, seed, options) => {
+      expect(faultIn(generateProgram(seed, options), STANDARD)).toBeUndefined();
+    },
+  );
+
   it("are reported when they cannot be allocated", () => {
     const { text, options } = generateProgram(1);
     expect(faultIn({ text, options: { ...options, limits: { vgpr: 1 } } }, STANDARD)).toMatch(/^refused: /);
