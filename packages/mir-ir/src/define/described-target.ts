@@ -245,16 +245,14 @@ export class DescribedTarget implements Target {
     return opcode && this.regClass(kindAt(opcode, operandIndex) ?? "");
   }
 
-  /** The class of the same bank and width that has the most registers. */
+  /** The class of the same bank and width that has the most registers to hand out. */
   private largestLike(regClass: RegClass): RegClass {
     const { bank, lanes, bits } = regClass as NamedClass;
     const alike = [...this.registers.classes.values()].filter(
       (each) => each.bank === bank && each.lanes === lanes && each.bits === bits,
     );
-    return alike.reduce(
-      (best: RegClass, each) => (each.firstUnits.length > best.firstUnits.length ? each : best),
-      regClass,
-    );
+    const sizeOf = (each: RegClass): number => this.registers.openUnits(each).length;
+    return alike.reduce((best: RegClass, each) => (sizeOf(each) > sizeOf(best) ? each : best), regClass);
   }
 
   private roleOf({ opcode }: Instruction): Role | undefined {

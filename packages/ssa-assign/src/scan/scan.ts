@@ -285,15 +285,15 @@ export class Scan {
   }
 
   /** Lets each operand take any register that its instruction can, apart from the others. Returns whether one gained. */
-  private widenOperands({ uses, defs }: Step, { bank }: UnitPool): boolean {
+  private widenOperands({ uses, defs }: Step, pool: UnitPool): boolean {
     const { target } = this.context;
     let isFreer = false;
     for (const item of [...uses, ...defs]) {
       const { instr, index, regClass, host } = item;
-      const widest = regClass.bank === bank ? target.widestClass?.(instr, index, regClass) : undefined;
+      const widest = regClass.bank === pool.bank ? target.widestClass?.(instr, index, regClass) : undefined;
       if (!widest) continue;
       // The model is not used again after this pass.
-      if (widest.firstUnits.length > regClass.firstUnits.length) Object.assign(item, { regClass: widest });
+      if (pool.startsOf(widest).length > pool.startsOf(regClass).length) Object.assign(item, { regClass: widest });
       if (host && !host.operand.has(OperandFlag.Implicit)) Object.assign(item, { host: undefined, offset: 0 });
       isFreer ||= item.regClass !== regClass || item.host !== host;
     }
