@@ -2,6 +2,7 @@ import {
   type FunctionContext,
   Instruction,
   type Mention,
+  type Operand,
   OperandFlag,
   type RegClass,
   tiedDefOf,
@@ -21,18 +22,22 @@ export function moveWebs(context: FunctionContext, webs: readonly Web[]): void {
     instr.replaceBy(new Instruction(opcode, instr.operands));
 }
 
-/** Each operand that cannot take the other bank gets a register of its own in the usual one. A tied pair shares one. */
+/**
+ * Each operand that cannot take the other bank gets a register of its own in the usual one. A tied pair shares one, and
+ * so do an instruction's other uses of the same lanes, which it may need in one register.
+ */
 function addCopies({ fn, target }: FunctionContext, { register, copied }: Member): void {
   const whole = target.regClass(register.className) as RegClass;
-  const standIns = new Map<VirtualOperand, VirtualRegister>();
+  const standIns = new Map<Operand | string, VirtualRegister>();
+  const loaded = new Set<VirtualRegister>();
   const standInFor = ({ instr, operand, index }: Mention): VirtualRegister => {
     const tied = instr.operands[tiedDefOf(target, instr, index)];
+    const key = operand.isDef ? operand : (tied ?? `${instr.id} ${operand.subreg}`);
     const part = operand.subreg ? target.subregClass(whole, operand.subreg) : whole;
-    const standIn = (tied?.kind === "virtual" && standIns.get(tied)) || fn.createRegister((part ?? whole).name);
-    standIns.set(operand, standIn);
+    const standIn = standIns.get(key) ?? fn.createRegister((part ?? whole).name);
+    standIns.set(key, standIn);
     return standIn;
   };
-  // The definitions come first in the list.
   for (const mention of copied) {
     const { instr, operand } = mention;
     const standIn = standInFor(mention);
@@ -41,7 +46,10 @@ function addCopies({ fn, target }: FunctionContext, { register, copied }: Member
       if (!operand.has(OperandFlag.Dead))
         instr.block?.insert(target.copy(own, new VirtualOperand(standIn)), instr.next);
       operand.set(OperandFlag.Undef, false);
-    } else if (operand.isRead) instr.block?.insert(target.copy(new VirtualOperand(standIn), own), instr);
+    } else if (operand.isRead && !loaded.has(standIn)) {
+      instr.block?.insert(target.copy(new VirtualOperand(standIn), own), instr);
+      loaded.add(standIn);
+    }
     operand.register = standIn;
     operand.subreg = undefined;
     instr.touch();

@@ -17,12 +17,13 @@ describe("generated programs", () => {
     ).toEqual([]);
   });
 
-  it.each([["room for tuples is made in AGPRs that a call destroys", 232378, { size: 6, budget: "least" }]])(
-    "are allocated when %s",
-    (_, seed, options) => {
-      expect(faultIn(generateProgram(seed, options), STANDARD)).toBeUndefined();
-    },
-  );
+  it.each([
+    ["room for tuples is made in AGPRs that a call destroys", 232378, { size: 6, budget: "least" }],
+    ["two sources that must be one register come from an AGPR", 361662, { size: 16 }],
+    ["one of those two is undefined", 416206, { size: 60 }],
+  ])("are allocated when %s", (_, seed, options) => {
+    expect(faultIn(generateProgram(seed, options), STANDARD)).toBeUndefined();
+  });
 
   it("are reported when they cannot be allocated", () => {
     const { text, options } = generateProgram(1);
