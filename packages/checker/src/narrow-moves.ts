@@ -1,4 +1,4 @@
-import { blockOrder, type Carriers, type Instruction, type RegClass, type Target } from "@ssara/mir-ir";
+import { blockOrder, type Carriers, type Instruction, type Operand, type RegClass, type Target } from "@ssara/mir-ir";
 import { type ErrorList, quote } from "./check-error.js";
 import { NOWHERE } from "./code/locations.js";
 import type { Both, Side } from "./code/side.js";
@@ -8,6 +8,9 @@ import type { Step } from "./code/step.js";
 type Passage = RegClass | string;
 type Passages = ReadonlyMap<Passage, Instruction | undefined>;
 
+/** Sees a register input, and its number among those of its instruction. */
+type ReadVisitor = (instr: Instruction, input: Operand, passages: Passages, index: number) => void;
+
 /** The passage of a value that is undefined. Whatever stands for it will do. */
 const UNDEFINED = "";
 const NO_PASSAGES: Passages = new Map();
@@ -16,18 +19,21 @@ const ONLY_UNDEFINED: Passages = new Map([[UNDEFINED, undefined]]);
 /**
  * Where classes of one bank have moves of their own, the proof of values cannot see that a move was too narrow, since
  * no widths are known. So an operand may get its value through such a move only if the original passes a value to the
- * same operand of the same opcode that the move would keep.
+ * same operand of the same opcode, or to one that commutes with it, that the move would keep.
  */
 export function checkNarrowMoves(sides: Both<Side>, target: Target, errors: ErrorList): void {
   const { carriers } = target;
   if (!carriers || target.registerParts) return;
   const allowed = new Map<string, Set<Passage>>();
-  new PassageFlow(sides.before, target, carriers).forEachRead((instr, index, passages) => {
-    const key = `${instr.opcode} ${index}`;
-    allowed.set(key, new Set([...(allowed.get(key) ?? []), ...passages.keys()]));
+  const keyOf = ({ opcode, operands }: Instruction, input: Operand): string => `${opcode} ${operands.indexOf(input)}`;
+  new PassageFlow(sides.before, target, carriers).forEachRead((instr, input, passages) => {
+    for (const form of [instr, ...(target.variantsOf?.(instr) ?? [])]) {
+      const key = keyOf(form, input);
+      allowed.set(key, new Set([...(allowed.get(key) ?? []), ...passages.keys()]));
+    }
   });
-  new PassageFlow(sides.after, target, carriers).forEachRead((instr, index, passages) => {
-    const originals = [...(allowed.get(`${instr.opcode} ${index}`) ?? [])];
+  new PassageFlow(sides.after, target, carriers).forEachRead((instr, input, passages, index) => {
+    const originals = [...(allowed.get(keyOf(instr, input)) ?? [])];
     for (const [passage, move] of passages) {
       if (!move || typeof passage !== "string") continue;
       const excuses = (each: Passage): boolean =>
@@ -55,7 +61,7 @@ class PassageFlow {
   }
 
   /** Visits each register input of an instruction that is no move. */
-  forEachRead(visit: (instr: Instruction, index: number, passages: Passages) => void): void {
+  forEachRead(visit: ReadVisitor): void {
     while (this.hasChanged) {
       this.hasChanged = false;
       this.walk(undefined);
@@ -63,7 +69,7 @@ class PassageFlow {
     this.walk(visit);
   }
 
-  private walk(visit: ((instr: Instruction, index: number, passages: Passages) => void) | undefined): void {
+  private walk(visit: ReadVisitor | undefined): void {
     const { blocks, locations } = this.side;
     const order = this.side.context.get(blockOrder);
     for (const block of order.blocks.slice(0, order.reachable)) {
@@ -77,7 +83,7 @@ class PassageFlow {
       for (const step of blocks[block.index].steps) {
         const { instr, kind, inputs } = step;
         for (const [index, input] of visit && kind !== "move" ? inputs.entries() : [])
-          visit?.(instr, index, new Map(locations.readsOf(input, instr).flatMap((each) => [...at(each)])));
+          visit?.(instr, input, new Map(locations.readsOf(input, instr).flatMap((each) => [...at(each)])), index);
         this.apply(step, state, kind === "move" ? step.reads.map(at) : []);
       }
       for (const next of block.successors)
