@@ -256,10 +256,15 @@ export class EntrySets {
   /** Whether the value outlasts the terminators in a unit that they need anyway. A result may count on an input's. */
   private hasRoomAtEnd(block: Block, value: number): boolean {
     const { model, capacity } = this.job;
-    const { uses, defs, clobbered } = this.tailOf(block);
+    const tail = this.tailOf(block);
+    const { uses, defs, clobbered } = tail;
     if (isDefinedAtEnd(model, block, value)) return true;
     if (clobbered.length > 0 || defs.some(({ regClass }) => regClass.bank === capacity.bank)) return false;
-    return uses.some(({ lane, regClass }) => model.lanes.values.subarray(lane, lane + regClass.lanes).includes(value));
+    const isRead = uses.some(({ lane, regClass }) =>
+      model.lanes.values.subarray(lane, lane + regClass.lanes).includes(value),
+    );
+    // Tuples that leave gaps may be known to fit only if nothing outlasts them.
+    return isRead && capacity.demand(tail, 1, (each) => each === value) <= capacity.size;
   }
 
   /** How many values a predecessor can take beside those `taken`. If it is unfinished or has one successor, it can drop others. */

@@ -33,6 +33,7 @@ describe("programs for random machines", () => {
     ["a tuple of a sparse class is stored beside another value", 116490, 48],
     ["an operand's own class is as large as its instruction's only by a reserved register", 227490, 48],
     ["an input that came through another class's move is commuted", 269835, 48],
+    ["a branch reads a tuple of a sparse class whose lanes feed PHIs", 780580, 48],
   ])("are allocated when %s", (_, seed, size) => {
     expect(faultInDescribed(randomSource(seed, size))).toBeUndefined();
   });
