@@ -1,5 +1,12 @@
 import { checkAllocation } from "@ssara/checker";
-import { defineTarget, type Instruction, type MachineFunction, MirError, printFunction } from "@ssara/mir-ir";
+import {
+  defineTarget,
+  type Instruction,
+  type Location,
+  type MachineFunction,
+  MirError,
+  printFunction,
+} from "@ssara/mir-ir";
 import { allocateFunction } from "@ssara/pipeline";
 import { assigns, describeError, passesOf, STANDARD } from "../fuzz/trial.js";
 import { type AnyMachine, build } from "./build.js";
@@ -8,6 +15,8 @@ import type { Hardware, RegisterClass } from "./hardware.js";
 import { type Code, type CodeLine, IllegalCode, Processor } from "./run-code.js";
 import { type Lanes, lowChunks, runSource } from "./run-source.js";
 import type { Source } from "./source.js";
+
+type VariablePlace = readonly [variable: number, place: Location];
 
 /** Each takes other paths through the function. */
 const RUNS = 2;
@@ -25,11 +34,29 @@ function isSame(found: readonly number[], lanes: Lanes, { chunks }: RegisterClas
   return lowChunks(lanes, chunks).every((chunk, at) => chunk === found[at]);
 }
 
+/** Tells where the machine says that the variables are before an instruction. Loops ask about the same ones again. */
+function variablePlaces(
+  { hardware, variables }: Source,
+  fn: MachineFunction,
+): (instr: Instruction) => readonly VariablePlace[] {
+  const locations = machineFor(hardware).locate(fn);
+  const known = new Map<Instruction, VariablePlace[]>();
+  return (instr) => {
+    const places =
+      known.get(instr) ??
+      variables.flatMap((_, variable) =>
+        locations.before(instr, fn.registers[variable]).map((place): VariablePlace => [variable, place]),
+      );
+    known.set(instr, places);
+    return places;
+  };
+}
+
 /** How allocated code differs from its source when both are run, if it does. `code` may stand in for the function's own. */
 export function faultInRunning(source: Source, fn: MachineFunction, code?: Code): string | undefined {
   const machine = machineFor(source.hardware);
   const processor = new Processor(source.hardware, machine.frame(fn));
-  const locations = machine.locate(fn);
+  const placesBefore = variablePlaces(source, fn);
   try {
     for (let seed = 1; seed <= RUNS; seed++) {
       const states: (readonly Lanes[])[] = [];
@@ -37,13 +64,12 @@ export function faultInRunning(source: Source, fn: MachineFunction, code?: Code)
       let misplaced: string | undefined;
       const checkLocations = (line: CodeLine): void => {
         const { source: instr } = line as CodeLine & { source: Instruction };
-        for (const [variable, chunks] of states.shift()?.entries() ?? []) {
+        const state = states.shift();
+        if (!state) return;
+        for (const [variable, place] of placesBefore(instr)) {
           const regClass = source.variables[variable];
-          const wrong = locations
-            .before(instr, fn.registers[variable])
-            .find((each) => !isSame(processor.readAt(each, regClass), chunks, regClass));
-          if (wrong)
-            misplaced ??= `misplaced\n${fn.registers[variable]} is not in ${JSON.stringify(wrong)} at ${instr}`;
+          if (!isSame(processor.readAt(place, regClass), state[variable], regClass))
+            misplaced ??= `misplaced\n${fn.registers[variable]} is not in ${JSON.stringify(place)} at ${instr}`;
         }
       };
       const found = processor.run(code ?? machine.read(fn), seed, code ? undefined : checkLocations);
