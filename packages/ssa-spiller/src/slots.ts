@@ -26,6 +26,8 @@ export function formRuns(job: Job, webs: Webs, accesses: readonly Access[]): Map
   const byWeb = new Map<number, Access[]>();
   const present = new Set<number>();
   for (const access of accesses.toSorted((a, b) => a.value - b.value)) {
+    // A branch and its successor may both ask for one reload. Counted twice, it would hide an access of the next lane.
+    if (present.has(access.site * lanes.count + access.value)) continue;
     const list = byWeb.get(webs.of(access.value));
     if (list) list.push(access);
     else byWeb.set(webs.of(access.value), [access]);

@@ -34,6 +34,7 @@ describe("programs for random machines", () => {
     ["an operand's own class is as large as its instruction's only by a reserved register", 227490, 48],
     ["an input that came through another class's move is commuted", 269835, 48],
     ["a branch reads a tuple of a sparse class whose lanes feed PHIs", 780580, 48],
+    ["a branch and its successor both reload one lane of a tuple", 941395, 48],
   ])("are allocated when %s", (_, seed, size) => {
     expect(faultInDescribed(randomSource(seed, size))).toBeUndefined();
   });
