@@ -1,4 +1,5 @@
 import type { Analysis } from "../pass/context.js";
+import { weaklyMemoized } from "../support/memoized.js";
 import type { CostModel, Timing } from "../target/costs.js";
 import type { Bank } from "../target/registers.js";
 import type { Target } from "../target/target.js";
@@ -15,6 +16,24 @@ export const costModel: Analysis<CostModel> = {
   graphOnly: true,
   compute: ({ target }) => target.costs ?? plainCosts(target),
 };
+
+/**
+ * The same costs with the latency of every memory access multiplied by a factor. Latencies are the least certain part
+ * of a model, so a choice that pays at both 0.5 and 2 does not rest on them. Accesses are the instructions of the pipes
+ * that have {@link Pipe.waitCycles}: on AMDGPU, those to global memory, scratch, the LDS and the scalar cache.
+ */
+export function withMemoryLatency(costs: CostModel, factor: number): CostModel {
+  if (!(factor > 0 && factor < Infinity)) throw new RangeError(`the factor must be a positive number, not ${factor}`);
+  const scaledAccess = weaklyMemoized((timing: Timing): Timing => ({ ...timing, latency: factor * timing.latency }));
+  const scaled = (timing: Timing): Timing =>
+    costs.pipes[timing.pipe].waitCycles === undefined ? timing : scaledAccess(timing);
+  return {
+    ...costs,
+    timingOf: (instr) => scaled(costs.timingOf(instr)),
+    spill: (bank, lanes) => scaled(costs.spill(bank, lanes)),
+    reload: (bank, lanes) => scaled(costs.reload(bank, lanes)),
+  };
+}
 
 function plainCosts(target: Target): CostModel {
   const run = (count: number, latency = 1): Timing => ({

@@ -5,7 +5,7 @@ import { pressure } from "../analysis/pressure.js";
 import type { Block } from "../ir/block.js";
 import type { Instruction } from "../ir/instruction.js";
 import { type Analysis, type FunctionContext, functionTable } from "../pass/context.js";
-import type { Timing } from "../target/costs.js";
+import type { CostModel, Timing } from "../target/costs.js";
 import { costModel } from "./cost-model.js";
 import { marginalCycles } from "./prices.js";
 import { registersInUse } from "./registers-in-use.js";
@@ -46,75 +46,88 @@ export interface CycleEstimate extends CycleShares {
  */
 export const cycleEstimate: Analysis<CycleEstimate> = {
   name: "cycle-estimate",
-  compute(context) {
-    const costs = context.get(costModel);
-    const frequencies = context.get(blockFrequencies);
-    const wave = runWave(context);
-    const { firsts, timings, waits, queued } = wave;
-    const busy = costs.pipes.map(() => 0);
-    const stalls = new Float64Array(frequencies.length);
-    let alone = 0;
-    for (let block = 0; block < frequencies.length; block++) {
-      const frequency = frequencies[block];
-      for (let at = firsts[block]; at < firsts[block + 1]; at++) {
-        const timing = timings[at];
-        alone += frequency * (timing.issue + waits[at] + queued[at]);
-        stalls[block] += frequency * (waits[at] + queued[at]);
-        busy[timing.pipe] += frequency * timing.busy;
-      }
-    }
-    const most = Math.max(...busy);
-    const pipe = busy.indexOf(most);
-    alone = Math.max(alone, most);
-    const waves = wavesOf(context);
-    const totalFor = (ofOne: number, count: number): number => costs.overlap?.(ofOne, most, count) ?? ofOne;
-    const total = totalFor(alone, waves);
-    // Passes ask only for the totals, and the shares take longer than all the rest.
-    let known: Shares | undefined;
-    const shares = (): Shares => {
-      known ??= new Shares(context.target, wave, frequencies, pipe, total - most);
-      return known;
-    };
-    return {
-      total,
-      get work() {
-        return shares().whole.work;
-      },
-      get spills() {
-        return shares().whole.spills;
-      },
-      get copies() {
-        return shares().whole.copies;
-      },
-      get waits() {
-        return shares().whole.waits;
-      },
-      waves,
-      alone,
-      busy,
-      bottleneck: costs.pipes[pipe].name,
-      stallsIn: ({ index }) => stalls[index],
-      worthOf: (saved) => total - totalFor(Math.max(most, alone - saved), waves),
-      totalWith: (count) => totalFor(alone, count),
-      priceOf: (timing, added = 0) => marginalCycles(costs, { alone, busy, waves }, timing, added),
-      movePrice(count = waves) {
-        const { banks } = context.target;
-        const bank = banks.find(({ masked }) => masked) ?? banks[0];
-        return marginalCycles(costs, { alone, busy, waves: count }, costs.copy(bank, bank, 1), 0) || 1;
-      },
-      ofBlock: ({ index }) => shares().blocks[index],
-      ofLoop: (loop) => sumOf(loop.blocks.map(({ index }) => shares().blocks[index])),
-      ofInstruction: (instr) => shares().instructions.get(instr),
-    };
-  },
+  compute: (context) => estimateCycles(context, context.get(costModel)),
 };
 
+/**
+ * The function's {@link cycleEstimate} under other costs. It is computed anew on each call.
+ *
+ * @example
+ * ```ts
+ * import { costModel, estimateCycles, type FunctionContext, withMemoryLatency } from "@ssara/mir-ir";
+ *
+ * export function cyclesWithSlowMemory(context: FunctionContext): number {
+ *   return estimateCycles(context, withMemoryLatency(context.get(costModel), 2)).total;
+ * }
+ * ```
+ */
+export function estimateCycles(context: FunctionContext, costs: CostModel): CycleEstimate {
+  const frequencies = context.get(blockFrequencies);
+  const wave = runWave(context, costs);
+  const { firsts, timings, waits, queued } = wave;
+  const busy = costs.pipes.map(() => 0);
+  const stalls = new Float64Array(frequencies.length);
+  let alone = 0;
+  for (let block = 0; block < frequencies.length; block++) {
+    const frequency = frequencies[block];
+    for (let at = firsts[block]; at < firsts[block + 1]; at++) {
+      const timing = timings[at];
+      alone += frequency * (timing.issue + waits[at] + queued[at]);
+      stalls[block] += frequency * (waits[at] + queued[at]);
+      busy[timing.pipe] += frequency * timing.busy;
+    }
+  }
+  const most = Math.max(...busy);
+  const pipe = busy.indexOf(most);
+  alone = Math.max(alone, most);
+  const waves = wavesOf(context);
+  const totalFor = (ofOne: number, count: number): number => costs.overlap?.(ofOne, most, count) ?? ofOne;
+  const total = totalFor(alone, waves);
+  // Passes ask only for the totals, and the shares take longer than all the rest.
+  let known: Shares | undefined;
+  const shares = (): Shares => {
+    known ??= new Shares(context.target, wave, frequencies, pipe, total - most);
+    return known;
+  };
+  return {
+    total,
+    get work() {
+      return shares().whole.work;
+    },
+    get spills() {
+      return shares().whole.spills;
+    },
+    get copies() {
+      return shares().whole.copies;
+    },
+    get waits() {
+      return shares().whole.waits;
+    },
+    waves,
+    alone,
+    busy,
+    bottleneck: costs.pipes[pipe].name,
+    stallsIn: ({ index }) => stalls[index],
+    worthOf: (saved) => total - totalFor(Math.max(most, alone - saved), waves),
+    totalWith: (count) => totalFor(alone, count),
+    priceOf: (timing, added = 0) => marginalCycles(costs, { alone, busy, waves }, timing, added),
+    movePrice(count = waves) {
+      const { banks } = context.target;
+      const bank = banks.find(({ masked }) => masked) ?? banks[0];
+      return marginalCycles(costs, { alone, busy, waves: count }, costs.copy(bank, bank, 1), 0) || 1;
+    },
+    ofBlock: ({ index }) => shares().blocks[index],
+    ofLoop: (loop) => sumOf(loop.blocks.map(({ index }) => shares().blocks[index])),
+    ofInstruction: (instr) => shares().instructions.get(instr),
+  };
+}
+
 /** Each block runs after its most frequent predecessor. Loops run twice, so that their headers follow their latches. */
-function runWave(context: FunctionContext): Wave {
+function runWave(context: FunctionContext, costs: CostModel): Wave {
   const { blocks, position } = context.get(blockOrder);
   const frequencies = context.get(blockFrequencies);
   const forest = context.get(loopForest);
-  const wave = new Wave(context);
+  const wave = new Wave(context, costs);
   const run = (block: Block): void => {
     let from: Block | undefined;
     for (const each of block.predecessors) {

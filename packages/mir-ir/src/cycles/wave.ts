@@ -7,7 +7,6 @@ import type { FunctionTable } from "../table/table.js";
 import { Trait } from "../table/traits.js";
 import type { CostModel, Timing } from "../target/costs.js";
 import type { Target } from "../target/target.js";
-import { costModel } from "./cost-model.js";
 import { IssueClock } from "./issue-clock.js";
 
 /** What is still under way at the end of a block. Times count from that end. */
@@ -50,10 +49,10 @@ export class Wave {
   /** The cycles of the waiting instruction that the instruction in hand needs. */
   private waitCycles = 0;
 
-  constructor(context: FunctionContext) {
+  constructor(context: FunctionContext, costs: CostModel) {
     const { fn, target } = context;
     this.target = target;
-    this.costs = context.get(costModel);
+    this.costs = costs;
     this.table = context.get(functionTable);
     const { traits, lanes } = this.table;
     this.firsts = zeros(fn.blocks.length + 1);

@@ -1,4 +1,4 @@
-import { cycleEstimate, FunctionContext, Instruction } from "@ssara/mir-ir";
+import { cycleEstimate, estimateCycles, FunctionContext, Instruction, withMemoryLatency } from "@ssara/mir-ir";
 import { expect, test } from "vitest";
 import { load } from "../testing/fixtures.js";
 
@@ -50,4 +50,16 @@ test("a wait for the LDS leaves a global load under way", () => {
   const waitingWith = (counts) =>
     estimateOf(`$vgpr0 = GLOBAL_LOAD_DWORD undef $vgpr0_vgpr1, 0, 0, implicit $exec\nS_WAITCNT ${counts}`).alone;
   expect([waitingWith(0xc07f), waitingWith(0x0f70)]).toEqual([16, 328]);
+});
+
+test("memory latencies can be scaled, and the rest stays", () => {
+  const body = `$vgpr0 = GLOBAL_LOAD_DWORD undef $vgpr0_vgpr1, 0, 0, implicit $exec
+    $vgpr1 = V_EXP_F32_e32 $vgpr0, implicit $mode, implicit $exec
+    $vgpr2 = V_NOT_B32_e32 $vgpr1, implicit $exec
+    S_ENDPGM 0`;
+  const { fn, target } = load("gfx942", { body });
+  const context = new FunctionContext(fn, target);
+  const aloneAt = (factor) => estimateCycles(context, withMemoryLatency(target.costs, factor)).alone;
+  expect([aloneAt(0.5), aloneAt(2)].map((cycles) => cycles - aloneAt(1))).toEqual([-160, 320]);
+  expect(() => aloneAt(0)).toThrow("positive");
 });
