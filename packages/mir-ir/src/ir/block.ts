@@ -3,9 +3,6 @@ import type { MachineFunction } from "./function.js";
 import type { Instruction } from "./instruction.js";
 import type { Operand } from "./operand.js";
 
-/** Orders are doubles, so an insertion can halve one gap many times before the block needs numbering again. */
-const ORDER_GAP = 1024;
-
 /** A physical register that holds a value when a block is entered. */
 export interface LiveIn {
   /** The name, without `$`. */
@@ -22,10 +19,14 @@ export class Block {
   label = "";
   /** The physical registers that are live on entry. */
   liveIns: LiveIn[] = [];
-  /** The first instruction. */
-  first: Instruction | undefined = undefined;
-  /** The last instruction. */
-  last: Instruction | undefined = undefined;
+  /** @hidden The id of the first instruction, or -1. */
+  firstId = -1;
+  /** @hidden */
+  lastId = -1;
+  /** @internal Whether the instructions need numbering again before their order is compared. */
+  orderIsStale = false;
+  /** @hidden What the function's columns call it. Unlike the index, it never changes. */
+  readonly id: number;
   /** @internal The file lists no successors, and only a target can tell whether the block falls through. */
   mayFallThrough = false;
   private readonly successorList: Block[] = [];
@@ -36,7 +37,6 @@ export class Block {
   readonly successors: readonly Block[] = this.successorList;
   /** The blocks that control may come from. */
   readonly predecessors: readonly Block[] = this.predecessorList;
-  private orderIsStale = false;
 
   /** @internal */
   constructor(
@@ -44,7 +44,19 @@ export class Block {
     readonly parent: MachineFunction,
     /** The number after `bb.`. */
     readonly number: number,
-  ) {}
+  ) {
+    this.id = parent.code.blocks.push(this) - 1;
+  }
+
+  /** The first instruction. */
+  get first(): Instruction | undefined {
+    return this.firstId < 0 ? undefined : this.parent.code.instrAt(this.firstId);
+  }
+
+  /** The last instruction. */
+  get last(): Instruction | undefined {
+    return this.lastId < 0 ? undefined : this.parent.code.instrAt(this.lastId);
+  }
 
   /** For each successor, its share of 2³¹ where the file gives one. */
   get successorWeights(): readonly (number | undefined)[] {
@@ -111,56 +123,15 @@ export class Block {
   insert(instr: Instruction, position?: Instruction): Instruction {
     if (position && position.block !== this) throw new RangeError(`the position is not in bb.${this.number}`);
     if (instr === position) return instr;
-    const { parent } = this;
-    if (instr.block === this) {
-      this.unlink(instr);
-      parent.codeVersion++;
-    } else {
-      instr.remove();
-      instr.id = parent.instructionIds++;
-      instr.block = this;
-      instr.claimOperands();
-    }
-    const previous = position ? position.previous : this.last;
-    instr.block = this;
-    instr.previous = previous;
-    instr.next = position;
-    if (previous) previous.next = instr;
-    else this.first = instr;
-    if (position) position.previous = instr;
-    else this.last = instr;
-
-    if (!position) instr.order = previous ? previous.order + ORDER_GAP : 0;
-    else if (!previous) instr.order = position.order - ORDER_GAP;
-    else {
-      // Stepping by one first keeps a long run of insertions at one place from halving the gap each time.
-      instr.order = Math.min(previous.order + 1, (previous.order + position.order) / 2);
-      if (instr.order <= previous.order || instr.order >= position.order) this.orderIsStale = true;
-    }
+    const { code } = this.parent;
+    if (instr.code && instr.block === this) code.unlink(instr.id);
+    else instr.enter(this);
+    code.link(instr.id, this, position ? position.id : -1);
     return instr;
   }
 
   /** The label and the instructions in MIR syntax. */
   toString(): string {
     return printBlock(this);
-  }
-
-  /** @internal */
-  unlink(instr: Instruction): void {
-    const { previous, next } = instr;
-    if (next && !instr.bundled) next.bundled = false;
-    if (previous) previous.next = next;
-    else this.first = next;
-    if (next) next.previous = previous;
-    else this.last = previous;
-    instr.block = instr.previous = instr.next = undefined;
-  }
-
-  /** @internal */
-  refreshOrder(): void {
-    if (!this.orderIsStale) return;
-    let order = 0;
-    for (let instr = this.first; instr; instr = instr.next, order += ORDER_GAP) instr.order = order;
-    this.orderIsStale = false;
   }
 }

@@ -1,7 +1,5 @@
 import { Block } from "./block.js";
 import type { MachineFunction } from "./function.js";
-import type { Instruction } from "./instruction.js";
-import { Operands } from "./operand.js";
 
 /** Fills an empty function with a copy of another, and returns it. */
 export function copyFunction(fn: MachineFunction, copy: MachineFunction): MachineFunction {
@@ -9,28 +7,27 @@ export function copyFunction(fn: MachineFunction, copy: MachineFunction): Machin
   copy.nextRegisterNumber = fn.nextRegisterNumber;
   copy.fields.copyFrom(fn.fields);
   for (const object of fn.stack) copy.stack.push(object);
-  for (const { name, className, type, parsedClassName } of fn.registers)
-    Object.assign(copy.addRegister(name, className), { type, parsedClassName });
-  for (const { number, label, liveIns, mayFallThrough } of fn.blocks)
-    Object.assign(copy.addBlock(new Block(copy, number)), { label, liveIns: [...liveIns], mayFallThrough });
-  for (const table of fn.jumpTables) copy.jumpTables.push(table.map(({ index }) => copy.blocks[index]));
-
-  const clones = new Map<Instruction, Instruction>();
-  for (const block of fn.blocks) {
-    const own = copy.blocks[block.index];
-    for (const [at, { index }] of block.successors.entries()) own.addSuccessor(copy.blocks[index], block.weights[at]);
-    for (let instr = block.first; instr; instr = instr.next) {
-      const clone = instr.clone();
-      const { operands } = clone;
-      for (let at = 0; at < operands.length; at++) {
-        const operand = operands[at];
-        if (operand.kind === "virtual") operand.register = copy.registers[operand.register.id];
-        else if (operand.kind === "block") clone.setOperand(at, Operands.block(copy.blocks[operand.block.index]));
-      }
-      own.insert(clone).bundled = instr.bundled;
-      if (fn.callSites.size > 0) clones.set(instr, clone);
-    }
+  for (const { name, classId, type, parsedClassName } of fn.registers) {
+    const register = copy.addRegister(name, classId);
+    register.type = type;
+    register.parsedClassName = parsedClassName;
   }
-  for (const [entry, call] of fn.callSites) copy.callSites.set(entry, clones.get(call) ?? call);
+  fn.code.rereadOperandLists();
+  copy.code.copyFrom(fn.code);
+  const blocks = fn.code.blocks.map(({ number }) => new Block(copy, number));
+  for (const { id, label, liveIns, mayFallThrough, firstId, lastId, orderIsStale } of fn.blocks)
+    Object.assign(copy.addBlock(blocks[id]), {
+      label,
+      liveIns: [...liveIns],
+      mayFallThrough,
+      firstId,
+      lastId,
+      orderIsStale,
+    });
+  for (const table of fn.jumpTables) copy.jumpTables.push(table.map(({ id }) => blocks[id]));
+  for (const block of fn.blocks)
+    for (const [at, { id }] of block.successors.entries()) blocks[block.id].addSuccessor(blocks[id], block.weights[at]);
+  for (const [entry, call] of fn.callSites)
+    copy.callSites.set(entry, call.code === fn.code ? copy.code.instrAt(call.id) : call);
   return copy;
 }

@@ -2,10 +2,12 @@ import { type FieldMap, Fields } from "../text/fields.js";
 import { printFunction } from "../text/print.js";
 import { Block } from "./block.js";
 import { copyFunction } from "./clone-function.js";
+import { Code, OperandKind } from "./code.js";
 import { FunctionError } from "./function-error.js";
 import type { Instruction } from "./instruction.js";
-import type { Journal } from "./journal.js";
 import type { MirModule } from "./module.js";
+import { CLASS_NAMES } from "./names.js";
+import { isDebugOpcode } from "./opcode.js";
 import { type StackObject, VirtualRegister } from "./register.js";
 import { replaceUses } from "./replace-uses.js";
 
@@ -27,12 +29,10 @@ export class MachineFunction {
   codeVersion = 0;
   /** @internal Changes whenever a register gets another class. */
   classVersion = 0;
-  /** How many instruction ids have been given out. */
-  instructionIds = 0;
+  /** @hidden The instructions and their operands. */
+  readonly code: Code = new Code(this);
   /** @internal Above every register number in use, including those that only `registers:` lists. */
   nextRegisterNumber = 0;
-  /** None until a table is made. */
-  private journal: Journal | undefined = undefined;
   private nextBlockNumber = 0;
   private readonly blockList: Block[] = [];
   private readonly registerList: VirtualRegister[] = [];
@@ -45,6 +45,11 @@ export class MachineFunction {
   /** The blocks in layout order. The first is the entry. */
   get blocks(): readonly Block[] {
     return this.blockList;
+  }
+
+  /** How many instruction ids have been given out. */
+  get instructionIds(): number {
+    return this.code.instructionCount;
   }
 
   /** Every virtual register ever made, by {@link VirtualRegister.id}. Some may be unused. */
@@ -128,47 +133,37 @@ export class MachineFunction {
     return printFunction(this);
   }
 
-  /** @internal */
-  noteEdit(edit: Instruction | number): void {
-    this.codeVersion++;
-    const edits = this.journal?.edits;
-    if (edits && (edits.length === 0 || edits[edits.length - 1] !== edit)) edits.push(edit);
-  }
-
-  /** @internal An empty page, on which the next edit will be written. */
-  startJournal(): Journal {
-    if (this.journal?.edits.length === 0) return this.journal;
-    const page = { edits: [], next: undefined };
-    if (this.journal) this.journal.next = page;
-    this.journal = page;
-    return page;
-  }
-
   /** Makes a virtual register of the given class, under the next free number. */
   createRegister(className: string): VirtualRegister {
-    return this.addRegister(String(this.nextRegisterNumber++), className);
+    return this.addRegister(String(this.nextRegisterNumber++), CLASS_NAMES.idOf(className));
   }
 
-  /** @internal */
-  addRegister(name: string, className: string): VirtualRegister {
-    const register = new VirtualRegister(this.registerList.length, name, className, this);
+  /** @hidden */
+  addRegister(name: string, classId: number): VirtualRegister {
+    const register = new VirtualRegister(this.registerList.length, name, classId, this);
     this.registerList.push(register);
     return register;
   }
 
   /** @internal Passes break ties by id, so a debug instruction that names a register first must not decide its id. */
   orderRegistersByCode(): void {
+    const { code, registerList } = this;
+    const { kinds, values } = code;
     const ordered = new Set<VirtualRegister>();
     for (const block of this.blockList) {
-      for (let instr = block.first; instr; instr = instr.next) {
-        for (const operand of instr.isDebug ? [] : instr.operands)
-          if (operand.kind === "virtual") ordered.add(operand.register);
+      for (let id = block.firstId; id >= 0; id = code.nexts[id]) {
+        if (isDebugOpcode(code.opcodes[id])) continue;
+        for (let at = code.firstOperands[id]; at < code.endOperands[id]; at++)
+          if (kinds[at] === OperandKind.Virtual) ordered.add(registerList[values[at]]);
       }
     }
-    for (const register of this.registerList) ordered.add(register);
+    for (const register of registerList) ordered.add(register);
+    const before = [...registerList];
     [...ordered].forEach((register, id) => {
-      this.registerList[id] = Object.assign(register, { id });
+      registerList[id] = Object.assign(register, { id });
     });
+    for (let at = 0; at < code.operandCount; at++)
+      if (kinds[at] === OperandKind.Virtual) values[at] = before[values[at]].id;
   }
 
   /** Adds a spill slot to the frame. Sizes are in bytes. */

@@ -1,3 +1,5 @@
+import { NameTable } from "./names.js";
+
 /** The numbers of the opcodes that all of LLVM's targets share, to compare with {@link Instruction.opcodeId}. */
 export enum Op {
   /** `PHI` */
@@ -53,34 +55,16 @@ const STANDARD = [
   ...["STATEPOINT", "DBG_VALUE", "DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL"],
 ];
 
-// A program may load this package twice, as CommonJS and as a module, and hand instructions from one to the other.
-const shared = globalThis as unknown as Record<symbol, Map<string, number> | undefined>;
-const KEY = Symbol.for(`ssara opcodes ${STANDARD}`);
-const ids = shared[KEY] ?? new Map(STANDARD.map((name, id) => [name, id]));
-shared[KEY] = ids;
-
-/** The number of an opcode. Those beyond {@link Op} are given out as names are first seen, so they must decide nothing. */
-export function opcodeIdOf(name: string): number {
-  let id = ids.get(name);
-  if (id === undefined) {
-    id = ids.size;
-    ids.set(name, id);
-  }
-  return id;
+/** Whether instructions with this opcode only carry debug information. */
+export function isDebugOpcode(id: number): boolean {
+  return id >= Op.DebugValue && id <= Op.DebugLabel;
 }
 
+/** The names of opcodes. */
+export const OPCODE_NAMES: NameTable = new NameTable("opcodes", STANDARD);
+
 /** Remembers a fact about each opcode, which is worked out from its name once. */
-export function byOpcode<Fact>(
-  compute: (name: string) => Fact,
-): (instr: { readonly opcode: string; readonly opcodeId: number }) => Fact {
-  const facts: (Fact | null | undefined)[] = [];
-  return (instr) => {
-    const id = instr.opcodeId;
-    while (facts.length <= id) facts.push(null);
-    const known = facts[id];
-    if (known !== null) return known as Fact;
-    const fact = compute(instr.opcode);
-    facts[id] = fact ?? undefined;
-    return fact;
-  };
+export function byOpcode<Fact>(compute: (name: string) => Fact): (instr: { readonly opcodeId: number }) => Fact {
+  const factOf = OPCODE_NAMES.facts(compute);
+  return (instr) => factOf(instr.opcodeId);
 }

@@ -1,4 +1,5 @@
 import type { Block } from "./block.js";
+import { REGISTER_NAMES, SUBREG_NAMES } from "./names.js";
 import type { VirtualRegister } from "./register.js";
 
 /** The flags of a register operand, to be joined with `|`. */
@@ -23,19 +24,28 @@ export enum OperandFlag {
   Renamable = 256,
 }
 
-/** What virtual and physical register operands share. */
+/** The instruction that has an operand, and passes its changes on to the function's columns. */
+export interface OperandOwner {
+  store(index: number, operand: Operand): void;
+  /** Lets another instruction have the operand, and keeps a copy if it still needs one. */
+  release(index: number, operand: Operand): void;
+}
+
+/** What virtual and physical register operands share. The analyses see each change to one. */
 export abstract class RegisterOperandBase {
-  /** The operand index in a written `(tied-def N)`, or -1. {@link tiedDefOf} also knows the opcode's own ties. */
-  tiedTo: number;
-  /** @internal The instruction in a block that has it, which hears of its changes. */
-  owner: { noteEdit(): void } | undefined;
+  /** @internal The last instruction that had it while in a block. */
+  owner: OperandOwner | undefined;
+  /** @internal Its position there. */
+  index: number;
   private bits: number;
+  private tie: number;
 
   /** @internal */
   constructor(flags: number) {
-    this.bits = flags;
-    this.tiedTo = -1;
     this.owner = undefined;
+    this.index = 0;
+    this.bits = flags;
+    this.tie = -1;
   }
 
   /** A set of {@link OperandFlag} bits. */
@@ -43,10 +53,20 @@ export abstract class RegisterOperandBase {
     return this.bits;
   }
 
-  /** The analyses see the change. */
   set flags(flags: number) {
-    if (flags !== this.bits) this.owner?.noteEdit();
+    if (flags === this.bits) return;
     this.bits = flags;
+    this.store();
+  }
+
+  /** The operand index in a written `(tied-def N)`, or -1. {@link tiedDefOf} also knows the opcode's own ties. */
+  get tiedTo(): number {
+    return this.tie;
+  }
+
+  set tiedTo(index: number) {
+    this.tie = index;
+    this.store();
   }
 
   /** Whether the instruction writes the register. */
@@ -68,6 +88,11 @@ export abstract class RegisterOperandBase {
   set(flags: number, on: boolean): void {
     this.flags = on ? this.flags | flags : this.flags & ~flags;
   }
+
+  /** @internal */
+  protected store(): void {
+    this.owner?.store(this.index, this as unknown as RegisterOperand);
+  }
 }
 
 /** A virtual register, or a subregister of one. */
@@ -75,13 +100,14 @@ export class VirtualOperand extends RegisterOperandBase {
   /** Tells the kinds of {@link Operand} apart. */
   readonly kind: "virtual" = "virtual";
 
+  /** @hidden The subregister index as a number. */
+  subregId: number;
   private named: VirtualRegister;
-  private part: string | undefined;
 
   constructor(register: VirtualRegister, flags = 0, subreg: string | undefined = undefined) {
     super(flags);
     this.named = register;
-    this.part = subreg;
+    this.subregId = subreg ? SUBREG_NAMES.idOf(subreg) : 0;
   }
 
   /** The register. */
@@ -89,21 +115,19 @@ export class VirtualOperand extends RegisterOperandBase {
     return this.named;
   }
 
-  /** The analyses see the change. */
   set register(register: VirtualRegister) {
     this.named = register;
-    this.owner?.noteEdit();
+    this.store();
   }
 
   /** The subregister index, such as `sub0_sub1`. */
   get subreg(): string | undefined {
-    return this.part;
+    return this.subregId === 0 ? undefined : SUBREG_NAMES.names[this.subregId];
   }
 
-  /** The analyses see the change. */
   set subreg(subreg: string | undefined) {
-    this.part = subreg;
-    this.owner?.noteEdit();
+    this.subregId = subreg ? SUBREG_NAMES.idOf(subreg) : 0;
+    this.store();
   }
 
   /** The register that it names, such as `%12.sub1`. */
@@ -117,22 +141,25 @@ export class PhysicalOperand extends RegisterOperandBase {
   /** Tells the kinds of {@link Operand} apart. */
   readonly kind: "physical" = "physical";
 
-  private named: string;
+  /** @hidden The name as a number. */
+  nameId: number;
 
-  constructor(name: string, flags = 0) {
+  constructor(name: string, flags?: number);
+  /** @hidden */
+  constructor(name: string | number, flags?: number);
+  constructor(name: string | number, flags = 0) {
     super(flags);
-    this.named = name;
+    this.nameId = typeof name === "number" ? name : REGISTER_NAMES.idOf(name);
   }
 
   /** The name, without `$`. */
   get name(): string {
-    return this.named;
+    return REGISTER_NAMES.names[this.nameId];
   }
 
-  /** The analyses see the change. */
   set name(name: string) {
-    this.named = name;
-    this.owner?.noteEdit();
+    this.nameId = REGISTER_NAMES.idOf(name);
+    this.store();
   }
 
   /** The register that it names, such as `$r0`. */
@@ -189,7 +216,7 @@ export function cloneOperand(operand: Operand): Operand {
   const clone =
     operand.kind === "virtual"
       ? new VirtualOperand(operand.register, operand.flags, operand.subreg)
-      : new PhysicalOperand(operand.name, operand.flags);
+      : new PhysicalOperand(operand.nameId, operand.flags);
   clone.tiedTo = operand.tiedTo;
   return clone;
 }

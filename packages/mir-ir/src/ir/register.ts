@@ -1,3 +1,5 @@
+import { CLASS_NAMES } from "./names.js";
+
 /** A register that has no place in the machine yet. {@link MachineFunction.createRegister} makes one. */
 export class VirtualRegister {
   /** The low-level type of a generic register, such as `s32` or `<4 x s8>`. */
@@ -11,18 +13,19 @@ export class VirtualRegister {
     readonly id: number,
     /** What follows `%` in MIR: a number or an identifier. */
     readonly name: string,
-    private ownClass: string,
+    /** @hidden The class's name as a number. */
+    public classId: number,
     private readonly parent: { codeVersion: number; classVersion: number },
   ) {}
 
   /** The register class or register bank, or `_` for a generic register without either. */
   get className(): string {
-    return this.ownClass;
+    return CLASS_NAMES.names[this.classId];
   }
 
   /** The analyses see the change. */
   set className(className: string) {
-    this.ownClass = className;
+    this.classId = CLASS_NAMES.idOf(className);
     this.parent.codeVersion++;
     this.parent.classVersion++;
   }

@@ -132,6 +132,7 @@ export class FunctionContext {
     this.onWarning = options.onWarning;
     this.replacements = options.analyses ?? [];
     refuseMisspelled(this.replacements);
+    fn.code.rereadOperandLists();
     resolveSuccessors(fn, target);
   }
 
@@ -164,8 +165,11 @@ export class FunctionContext {
 
   /** Drops the results that depend on instructions, and frees their memory. */
   invalidate(): void {
+    if (!this.isHolding) {
+      this.fn.code.rereadOperandLists();
+      this.table = undefined;
+    }
     this.dropResults();
-    if (!this.isHolding) this.table = undefined;
   }
 
   /** Keeps the results of analyses through some edits, until those call {@link FunctionContext.invalidate}. */

@@ -1,12 +1,11 @@
-import type { Block } from "../ir/block.js";
+import { OperandKind } from "../ir/code.js";
 import type { MachineFunction } from "../ir/function.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
-import type { Journal } from "../ir/journal.js";
+import { SUBREG_NAMES } from "../ir/names.js";
 import { OperandFlag, type VirtualOperand } from "../ir/operand.js";
 import type { VirtualRegister } from "../ir/register.js";
 import { NO_ENTRIES, withRoom } from "../support/arrays.js";
-import { definesWhole } from "../target/register-parts.js";
 import type { OpcodeInfo } from "../target/semantics.js";
 import type { LaneTable } from "./lane-table.js";
 import { Numbering } from "./numbering.js";
@@ -40,7 +39,8 @@ const PARTIAL_WEIGHT = 2;
 const ROLE_FLAGS = OperandFlag.Def | OperandFlag.Undef;
 
 /**
- * A function as flat arrays, in SSA form or not: what passes and analyses read in place of the objects.
+ * What a target makes of a function's columns, in SSA form or not: each instruction's traits, each virtual operand's
+ * lanes, and the use lists.
  *
  * It follows edits: the function notes each instruction that changes, and {@link FunctionTable.update} reads just those again.
  */
@@ -66,7 +66,9 @@ export class FunctionTable {
   /** @internal */
   readonly numbering: Numbering;
   private readonly reader: TraitReader;
-  private journal: Journal;
+  /** How many of the function's edits it has taken in. */
+  private editsRead: number;
+  private readonly edits: readonly number[];
   /** By row, the weight of a definition. */
   private weights = NO_ENTRIES;
   /** The instructions that named a class or a subregister which the target does not have. */
@@ -79,27 +81,28 @@ export class FunctionTable {
     private readonly fn: MachineFunction,
     private readonly target: TableTarget,
   ) {
-    this.reader = new TraitReader(target);
+    this.reader = new TraitReader(target, fn.code);
     this.numbering = new Numbering(fn, target, this);
     this.lanes = this.numbering.lanes;
-    this.journal = fn.startJournal();
+    this.edits = fn.code.followEdits();
+    this.editsRead = this.edits.length;
     this.makeRoom();
     this.rows.reserve(USUAL_ROWS * fn.instructionIds);
-    for (const block of fn.blocks) for (let instr = block.first; instr; instr = instr.next) this.read(instr, block);
+    for (const block of fn.blocks) for (let id = block.firstId; id >= 0; id = fn.code.nexts[id]) this.read(id);
     this.numbering.settle(undefined);
   }
 
   /** Takes in the edits made since the last call. {@link FunctionContext.get} and the methods here call it. */
   update(): void {
-    if (this.journal.edits.length === 0) return;
+    const { edits } = this;
+    if (this.editsRead === edits.length) return;
+    const { code } = this.fn;
     this.makeRoom();
-    for (let page: Journal | undefined = this.journal; page; page = page.next) {
-      for (const edit of page.edits) {
-        if (typeof edit === "number") this.forget(edit);
-        else if (edit.block?.parent === this.fn) this.read(edit, edit.block);
-      }
+    for (let at = this.editsRead; at < edits.length; at++) {
+      if (code.homes[edits[at]] < 0) this.forget(edits[at]);
+      else this.read(edits[at]);
     }
-    this.journal = this.fn.startJournal();
+    this.editsRead = code.followEdits().length;
     const { watcher } = this;
     this.numbering.settle(watcher && ((register) => watcher.renamed(register)));
   }
@@ -172,12 +175,16 @@ export class FunctionTable {
   }
 
   /** Enters an instruction, or enters it again. Rows that still say the same stay as they are. */
-  private read(instr: Instruction, block: Block): void {
-    const { rows } = this;
-    const { id, operands, isPhi } = instr;
+  private read(id: number): void {
+    const { rows, target } = this;
+    const { code } = this.fn;
+    const { kinds, values, subregs } = code;
+    const instr = code.instrAt(id);
+    const first = code.firstOperands[id];
+    const end = code.endOperands[id];
     let count = 0;
-    for (let at = 0; at < operands.length; at++) if (operands[at].kind === "virtual") count++;
-    const isKnown = this.instrs[id] === instr && this.endRows[id] - this.firstRows[id] === count;
+    for (let at = first; at < end; at++) if (kinds[at] === OperandKind.Virtual) count++;
+    const isKnown = this.instrs[id] !== undefined && this.endRows[id] - this.firstRows[id] === count;
     if (!isKnown) {
       this.forget(id);
       this.instrs[id] = instr;
@@ -185,28 +192,29 @@ export class FunctionTable {
       this.endRows[id] = this.firstRows[id] + count;
       this.weights = withRoom(this.weights, rows.next.length);
     }
-    const opcode = this.reader.opcodeOf(instr);
+    const opcode = this.reader.opcodeOf(instr.opcodeId);
     const traits = this.reader.traitsOf(instr, opcode);
     this.infos[id] = opcode.info;
     this.traits[id] = traits;
     this.anyTraits |= traits;
 
     const { classes, firstLanes, sizes } = this.lanes;
-    for (let at = 0, row = this.firstRows[id]; at < operands.length; at++) {
-      const operand = operands[at];
-      if (operand.kind !== "virtual") continue;
-      const { subreg } = operand;
-      const register = operand.register.id;
+    const home = code.blocks[code.homes[id]].index;
+    for (let at = first, row = this.firstRows[id]; at < end; at++) {
+      if (kinds[at] !== OperandKind.Virtual) continue;
+      const subreg = subregs[at];
+      const register = values[at];
       const regClass = classes[register];
-      const flags = operand.flags & ROLE_FLAGS;
-      const range = subreg && regClass ? this.target.subregLanes(regClass, subreg) : undefined;
+      const flags = code.flags[at] & ROLE_FLAGS;
+      const range = subreg && regClass ? target.subregLanes(regClass, SUBREG_NAMES.names[subreg]) : undefined;
       if (subreg ? !range : !regClass) this.suspects.push(instr);
       const isPart = range !== undefined && flags !== ROLE_FLAGS;
       const lane = firstLanes[register] + (isPart ? range.first : 0);
       const width = isPart ? range.count : sizes[register];
-      const source = isPhi && at + 1 < operands.length ? operands[at + 1] : undefined;
-      const place = source?.kind === "block" ? source.block.index : block.index;
-      const weight = flags & OperandFlag.Def ? (definesWhole(this.target, operand) ? 1 : PARTIAL_WEIGHT) : 0;
+      const isInput = traits & Trait.Phi && at + 1 < end && kinds[at + 1] === OperandKind.Block;
+      const place = isInput ? code.blocks[values[at + 1]].index : home;
+      const isWhole = !subreg || (target.registerParts !== undefined && flags === ROLE_FLAGS);
+      const weight = flags & OperandFlag.Def ? (isWhole ? 1 : PARTIAL_WEIGHT) : 0;
       this.knownUses[register] = undefined;
       const isSame =
         isKnown &&
@@ -216,7 +224,7 @@ export class FunctionTable {
         rows.flags[row] === flags &&
         rows.places[row] === place &&
         this.weights[row] === weight;
-      rows.indices[row] = at;
+      rows.indices[row] = at - first;
       if (!isSame) {
         if (isKnown) this.unlink(row);
         rows.lanes[row] = lane;

@@ -1,4 +1,7 @@
+import { type Code, OperandKind } from "../ir/code.js";
 import type { Instruction } from "../ir/instruction.js";
+import { REGISTER_NAMES } from "../ir/names.js";
+import { isDebugOpcode, OPCODE_NAMES, Op } from "../ir/opcode.js";
 import { OperandFlag } from "../ir/operand.js";
 import type { MaskEffect, OpcodeInfo } from "../target/semantics.js";
 import type { TableTarget } from "./table-target.js";
@@ -47,42 +50,31 @@ const EFFECT_TRAITS: Readonly<Record<MaskEffect, number>> = {
   "enter-whole-wave": Trait.ChangesMask | Trait.WholeWave,
   "leave-whole-wave": Trait.ChangesMask,
 };
-const NAMING_OPCODES = ["REG_SEQUENCE", "INSERT_SUBREG", "IMPLICIT_DEF"];
+const NAMING_OPCODES = [Op.RegSequence, Op.InsertSubreg, Op.ImplicitDef];
 
 /** Asks the target about instructions, and about each opcode and physical register only once. */
 export class TraitReader {
-  private readonly opcodes = new Map<string, KnownOpcode>();
-  private readonly registers = new Map<string, number>();
+  readonly opcodeOf: (opcodeId: number) => KnownOpcode = OPCODE_NAMES.facts((name, id) => this.readOpcode(name, id));
+  private readonly traitsOfWrite = REGISTER_NAMES.facts((name) => this.readRegister(name));
 
-  constructor(private readonly target: TableTarget) {}
-
-  opcodeOf({ opcode, isPhi, isDebug }: Instruction): KnownOpcode {
-    let known = this.opcodes.get(opcode);
-    if (!known) {
-      let traits = isPhi ? Trait.Phi : isDebug ? Trait.Debug : NAMING_OPCODES.includes(opcode) ? Trait.Naming : 0;
-      const info = this.target.opcode(opcode);
-      if (info?.ties.length) traits |= Trait.Tied;
-      if (!info || opcode.startsWith("G_")) traits |= Trait.Unselected;
-      known = { info, traits };
-      this.opcodes.set(opcode, known);
-    }
-    return known;
-  }
+  constructor(
+    private readonly target: TableTarget,
+    private readonly code: Code,
+  ) {}
 
   traitsOf(instr: Instruction, opcode: KnownOpcode): number {
-    const { target } = this;
-    const { operands } = instr;
+    const { target, code } = this;
+    const { kinds, flags } = code;
     let { traits } = opcode;
     let hasText = false;
-    for (let at = 0; at < operands.length; at++) {
-      const operand = operands[at];
-      if (operand.kind === "virtual") {
-        if (operand.tiedTo >= 0) traits |= Trait.Tied;
-        if (operand.flags & LIVENESS_FLAGS) traits |= Trait.HasLivenessFlags;
-      } else if (operand.kind === "text") hasText = true;
-      else if (operand.kind === "physical") {
-        const ifWritten = this.registers.get(operand.name) ?? this.readRegister(operand.name);
-        traits |= operand.flags & OperandFlag.Def ? ifWritten : ifWritten & Trait.Fixed;
+    for (let at = code.firstOperands[instr.id], end = code.endOperands[instr.id]; at < end; at++) {
+      if (kinds[at] === OperandKind.Virtual) {
+        if (code.ties[at] >= 0) traits |= Trait.Tied;
+        if (flags[at] & LIVENESS_FLAGS) traits |= Trait.HasLivenessFlags;
+      } else if (kinds[at] === OperandKind.Text) hasText = true;
+      else if (kinds[at] === OperandKind.Physical) {
+        const ifWritten = this.traitsOfWrite(code.values[at]);
+        traits |= flags[at] & OperandFlag.Def ? ifWritten : ifWritten & Trait.Fixed;
       }
     }
     if (hasText && !(traits & (Trait.Debug | Trait.Naming)) && target.clobberedUnits(instr).length > 0)
@@ -92,13 +84,21 @@ export class TraitReader {
     return target.mask?.writesIdleThreads(instr) ? traits | Trait.WholeWave : traits;
   }
 
+  private readOpcode(name: string, id: number): KnownOpcode {
+    const info = this.target.opcode(name);
+    let traits = id <= Op.GenericPhi ? Trait.Phi : isDebugOpcode(id) ? Trait.Debug : 0;
+    if (NAMING_OPCODES.includes(id)) traits |= Trait.Naming;
+    if (info?.ties.length) traits |= Trait.Tied;
+    if (!info || name.startsWith("G_")) traits |= Trait.Unselected;
+    return { info, traits };
+  }
+
   /** The traits of an instruction that writes the register. An unknown name counts as fixed, so that whoever looks at it reports it. */
   private readRegister(name: string): number {
     const { target } = this;
     const units = target.registerUnits(name);
     let traits = units ? 0 : Trait.Fixed;
     for (const unit of units ?? []) traits |= target.isReserved(unit) ? Trait.WritesReserved : Trait.Fixed;
-    this.registers.set(name, traits);
     return traits;
   }
 }

@@ -1,5 +1,6 @@
 import { Block } from "../ir/block.js";
 import type { MachineFunction } from "../ir/function.js";
+import { isDebugOpcode } from "../ir/opcode.js";
 import type { VirtualRegister } from "../ir/register.js";
 import type { FieldValue } from "./fields.js";
 import { readLabel } from "./labels.js";
@@ -11,6 +12,10 @@ import { Char, isDigit, isWordChar, type Scanner } from "./scanner.js";
 const DENSE_NUMBERS = 1 << 22;
 /** The weights of a block's successors add up to this. */
 const CERTAIN = 2 ** 31;
+
+/** These only spare the columns from growing. */
+const USUAL_LINE_LENGTH = 80;
+const USUAL_OPERANDS = 6;
 
 /** Reads the blocks between the scanner's position and `end` into `fn`. */
 export function parseBody(fn: MachineFunction, scanner: Scanner, end: number, allowance: Allowance): void {
@@ -38,20 +43,22 @@ class BodyParser implements Symbols {
     private readonly end: number,
     private readonly allowance: Allowance,
   ) {
-    this.instructions = new InstructionParser(scanner, this, allowance);
+    this.instructions = new InstructionParser(scanner, fn.code, this, allowance);
     fn.nextRegisterNumber = firstUnlistedNumber(fn.fields.text("registers") ?? "");
     const expected = Math.min(
       DENSE_NUMBERS,
       Math.max(fn.nextRegisterNumber, (end - scanner.at) >> 5),
       end - scanner.at,
     );
+    const expectedInstrs = Math.min(allowance.instructions, Math.max(0, end - scanner.at) / USUAL_LINE_LENGTH) | 0;
+    fn.code.reserve(expectedInstrs, USUAL_OPERANDS * expectedInstrs);
     this.numbered = new Array(Math.max(0, expected)).fill(undefined);
   }
 
   register(name: string | number): VirtualRegister {
     const known = this.knownRegister(name);
     if (known) return known;
-    const register = this.fn.addRegister(`${name}`, "");
+    const register = this.fn.addRegister(`${name}`, 0);
     if (typeof name === "number" && name < this.numbered.length) this.numbered[name] = register;
     else this.named.set(name, register);
     this.mentions.push(this.scanner.at - register.name.length - 1, this.scanner.line);
@@ -105,8 +112,11 @@ class BodyParser implements Symbols {
       } else if (code === Char.LowerS && this.keyword("successors")) this.successors(block);
       else if (code === Char.LowerL && this.keyword("liveins")) this.liveIns(block);
       else {
-        block.insert(this.instructions.parse()).bundled = inBundle;
-        this.hasDebugInstrs ||= block.last?.isDebug === true;
+        const id = this.instructions.parse();
+        const columns = this.fn.code;
+        columns.link(id, block);
+        columns.bundled[id] = Number(inBundle);
+        this.hasDebugInstrs ||= isDebugOpcode(columns.opcodes[id]);
         if (scanner.accept(Char.OpenBrace)) {
           if (inBundle) scanner.fail("bundles cannot be nested", scanner.at - 1);
           inBundle = true;

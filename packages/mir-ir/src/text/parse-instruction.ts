@@ -1,13 +1,8 @@
 import type { Block } from "../ir/block.js";
-import { Instruction } from "../ir/instruction.js";
-import {
-  type Operand,
-  OperandFlag,
-  Operands,
-  PhysicalOperand,
-  type RegisterOperand,
-  VirtualOperand,
-} from "../ir/operand.js";
+import { type Code, OperandKind } from "../ir/code.js";
+import { REGISTER_NAMES, SUBREG_NAMES } from "../ir/names.js";
+import { OPCODE_NAMES } from "../ir/opcode.js";
+import { OperandFlag } from "../ir/operand.js";
 import type { VirtualRegister } from "../ir/register.js";
 import { type Allowance, overLimit } from "./limits.js";
 import { Char, isDigit, isWordChar, type Scanner } from "./scanner.js";
@@ -67,28 +62,23 @@ const endsLine = (code: number): boolean =>
   code === Char.Newline || code === Char.OpenBrace || code === Char.CloseBrace;
 const endsType = (code: number): boolean => code === Char.CloseParen;
 
-/** Reads one instruction at a time. */
+/** Reads one instruction at a time into a function's columns. Methods that read an operand tell whether there was one. */
 export class InstructionParser {
-  /** The operands so far. An array that grows by pushes would keep room for many more than it holds. */
-  private readonly found: Operand[] = [];
-  private count = 0;
-  private readonly immediates = new Map<number, Operand>();
-
   constructor(
     private readonly scanner: Scanner,
+    private readonly code: Code,
     private readonly symbols: Symbols,
     private readonly allowance: Allowance,
   ) {}
 
-  parse(): Instruction {
-    const { scanner } = this;
+  /** Returns the instruction's id. */
+  parse(): number {
+    const { scanner, code } = this;
     if (--this.allowance.instructions < 0) scanner.fail(overLimit("instructions"));
-    this.count = 0;
-    for (let def = this.register(OperandFlag.Def); def; ) {
-      this.add(def);
-      if (scanner.accept(Char.Equals)) break;
+    const firstOperand = code.operandCount;
+    for (let hasResult = this.register(OperandFlag.Def); hasResult && !scanner.accept(Char.Equals); ) {
       if (!scanner.accept(Char.Comma)) scanner.fail("expected '='");
-      def = this.register(OperandFlag.Def) ?? scanner.fail("expected a register");
+      hasResult = this.register(OperandFlag.Def) || scanner.fail("expected a register");
     }
     let flags = "";
     let opcode = "";
@@ -105,20 +95,21 @@ export class InstructionParser {
       flags = flags ? `${flags} ${opcode}` : opcode;
     }
     const annotations = this.operands(opcode);
-    const instr = new Instruction(opcode, this.found.slice(0, this.count));
-    instr.flags = flags;
-    instr.annotations = annotations;
-    instr.line = scanner.line;
+    const id = code.addInstruction(OPCODE_NAMES.idOf(opcode), firstOperand);
+    code.flagTexts[id] = code.textIdOf(flags);
+    code.annotationTexts[id] = code.textIdOf(annotations);
+    code.lines[id] = scanner.line;
     if (scanner.peek() === Char.Colon) {
       scanner.at++;
       scanner.expect(":");
       scanner.skipBlanks();
       const memory = scanner.balanced(endsLine) || scanner.fail("expected a memory operand");
-      instr.memory = UNREADABLE.test(memory)
+      const readable = UNREADABLE.test(memory)
         ? memory.replace(new RegExp(UNREADABLE, "g"), (part) => (part.startsWith(",") ? "" : "unknown-address"))
         : memory;
+      code.memoryTexts[id] = code.textIdOf(readable);
     }
-    return instr;
+    return id;
   }
 
   /** An opcode of a described target may be in lower case, but no operand starts with a capital as LLVM's opcodes do. */
@@ -129,9 +120,11 @@ export class InstructionParser {
     scanner.fail(`the instruction flag '${word}' is not one that ssara has a rule for`, scanner.at - word.length);
   }
 
-  private add(operand: Operand): void {
+  private add(kind: OperandKind, value: number, flags = 0, subreg = 0): true {
     if (--this.allowance.operands < 0) this.scanner.fail(overLimit("operands"));
-    this.found[this.count++] = operand;
+    if (kind === OperandKind.Immediate) this.code.addImmediate(value);
+    else this.code.addOperand(kind, value, flags, subreg);
+    return true;
   }
 
   /** Returns the annotations that follow the operands. */
@@ -140,9 +133,7 @@ export class InstructionParser {
     let annotations = "";
     if (this.plainOperands()) return annotations;
     for (let code = scanner.skipBlanks(); !endsLine(code) && code !== Char.Colon; code = scanner.skipBlanks()) {
-      const operand = code === Char.Minus || isDigit(code) ? this.immediate() : (this.reference() ?? this.register(0));
-      if (operand) this.add(operand);
-      else {
+      if (!(code === Char.Minus || isDigit(code) ? this.immediate() : this.reference() || this.register(0))) {
         const annotation = this.textOperand(opcode);
         if (annotation) annotations = annotations ? `${annotations}, ${annotation}` : annotation;
       }
@@ -183,8 +174,9 @@ export class InstructionParser {
       const isPlain = code === Char.Comma || code === Char.Newline;
       scanner.at = isPlain ? at : start;
       if (!isPlain) return false;
-      if (isVirtual) this.add(new VirtualOperand(this.symbols.register(number)));
-      else this.add(name ? new PhysicalOperand(name, OperandFlag.Implicit) : this.immediateOf(number));
+      if (isVirtual) this.add(OperandKind.Virtual, this.symbols.register(number).id);
+      else if (name) this.add(OperandKind.Physical, REGISTER_NAMES.idOf(name), OperandFlag.Implicit);
+      else this.add(OperandKind.Immediate, number);
       if (code === Char.Newline) return true;
     }
     return false;
@@ -201,12 +193,12 @@ export class InstructionParser {
     if (!text) scanner.fail("expected an operand");
     // llc prints `mmra` but cannot read it, and a fence without it is only stricter.
     if (ANNOTATIONS.has(keyword)) return keyword === "mmra" ? undefined : text;
-    this.add(Operands.text(text));
+    this.add(OperandKind.Text, this.code.textIdOf(text));
     return undefined;
   }
 
   /** A register with its flags. Leaves the cursor where it was if there is none. */
-  private register(initialFlags: number): Operand | undefined {
+  private register(initialFlags: number): boolean {
     const { scanner } = this;
     let code = scanner.skipBlanks();
     const start = scanner.at;
@@ -220,19 +212,20 @@ export class InstructionParser {
         scanner.fail("expected a register after its flags");
       }
     }
-    let operand: RegisterOperand | undefined;
-    if (code === Char.Percent) operand = this.virtual(flags);
-    else if (code === Char.Dollar) {
+    if (code === Char.Percent) {
+      const register = this.virtual(flags);
+      if (register) return this.suffix(register);
+    } else if (code === Char.Dollar) {
       scanner.at++;
       const name = scanner.name() || scanner.fail("expected a register name");
-      if (name !== "noreg" || initialFlags) operand = new PhysicalOperand(name, flags);
+      if (name !== "noreg" || initialFlags)
+        return this.add(OperandKind.Physical, REGISTER_NAMES.idOf(name), flags) && this.suffix(undefined);
     }
-    if (operand) this.suffix(operand);
-    else scanner.at = start;
-    return operand;
+    scanner.at = start;
+    return false;
   }
 
-  private virtual(flags: number): VirtualOperand | undefined {
+  private virtual(flags: number): VirtualRegister | undefined {
     const { scanner } = this;
     scanner.at++;
     const name = isDigit(scanner.peek()) ? scanner.index() : scanner.name();
@@ -241,52 +234,53 @@ export class InstructionParser {
       if (scanner.peek() === Char.Dot && (name === "bb" || name === "stack" || NOT_REGISTERS.has(name)))
         return undefined;
     }
-    const operand = new VirtualOperand(this.symbols.register(name), flags);
+    const register = this.symbols.register(name);
+    let subreg = 0;
     if (scanner.accept(Char.Dot)) {
       scanner.skipBlanks();
-      operand.subreg = scanner.name() || scanner.fail("expected a subregister index");
+      subreg = SUBREG_NAMES.idOf(scanner.name() || scanner.fail("expected a subregister index"));
     }
+    this.add(OperandKind.Virtual, register.id, flags, subreg);
     if (scanner.skipBlanks() === Char.Colon && scanner.text.charCodeAt(scanner.at + 1) !== Char.Colon) {
       scanner.at++;
       scanner.skipBlanks();
       const className = scanner.name() || scanner.fail("expected a register class");
-      const { register } = operand;
       if (!register.className) register.className = className;
       else if (register.className !== className) {
         scanner.fail(`%${name} already has the class ${register.className}`, scanner.at - className.length);
       }
     }
-    return operand;
+    return register;
   }
 
-  /** A type or a tie in parentheses. */
-  private suffix(operand: RegisterOperand): void {
-    const { scanner } = this;
+  /** A type or a tie in parentheses, after the last operand. */
+  private suffix(register: VirtualRegister | undefined): true {
+    const { scanner, code } = this;
     while (scanner.accept(Char.OpenParen)) {
       scanner.skipBlanks();
       if (scanner.text.startsWith("tied-def", scanner.at)) {
         scanner.at += "tied-def".length;
         scanner.skipBlanks();
-        operand.tiedTo = scanner.index();
-      } else if (operand.kind === "virtual")
-        operand.register.type = scanner.balanced(endsType) || scanner.fail("expected a type");
+        code.ties[code.operandCount - 1] = scanner.index();
+      } else if (register) register.type = scanner.balanced(endsType) || scanner.fail("expected a type");
       else scanner.fail("a physical register has no type");
       scanner.expect(")");
     }
+    return true;
   }
 
-  private reference(): Operand | undefined {
+  private reference(): boolean {
     const { scanner } = this;
-    if (scanner.peek() !== Char.Percent || isDigit(scanner.text.charCodeAt(scanner.at + 1))) return undefined;
-    if (scanner.text.startsWith("%bb.", scanner.at)) return Operands.block(this.blockReference());
-    if (!scanner.text.startsWith("%stack.", scanner.at)) return undefined;
+    if (scanner.peek() !== Char.Percent || isDigit(scanner.text.charCodeAt(scanner.at + 1))) return false;
+    if (scanner.text.startsWith("%bb.", scanner.at)) return this.add(OperandKind.Block, this.blockReference().id);
+    if (!scanner.text.startsWith("%stack.", scanner.at)) return false;
     scanner.at += "%stack.".length;
     const id = scanner.index();
     // llc prints the name as it is, even one with blanks or commas.
     const name = scanner.peek() === Char.Dot ? this.symbols.stackName(id) : undefined;
     if (name && !name.includes("\n") && scanner.text.startsWith(name, scanner.at + 1)) scanner.at += name.length + 1;
     this.skipName();
-    return Operands.stack(id);
+    return this.add(OperandKind.Stack, id);
   }
 
   blockReference(): Block {
@@ -308,7 +302,7 @@ export class InstructionParser {
     }
   }
 
-  private immediate(): Operand | undefined {
+  private immediate(): boolean {
     const { scanner } = this;
     const start = scanner.at;
     const sign = scanner.peek() === Char.Minus ? -1 : 1;
@@ -316,17 +310,8 @@ export class InstructionParser {
     const value = isDigit(scanner.peek()) ? sign * scanner.number() : Number.NaN;
     if (!Number.isSafeInteger(value) || isWordChar(scanner.peek()) || scanner.peek() === Char.Dot) {
       scanner.at = start;
-      return undefined;
+      return false;
     }
-    return this.immediateOf(value);
-  }
-
-  private immediateOf(value: number): Operand {
-    let operand = this.immediates.get(value);
-    if (!operand) {
-      operand = Operands.immediate(value);
-      this.immediates.set(value, operand);
-    }
-    return operand;
+    return this.add(OperandKind.Immediate, value);
   }
 }
