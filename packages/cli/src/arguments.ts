@@ -5,6 +5,11 @@ import { usageError } from "./failure.js";
 type Options = NonNullable<ParseArgsConfig["options"]>;
 type Parsed<Chosen extends Options> = ReturnType<typeof parseArgs<{ options: Chosen; allowPositionals: true }>>;
 
+export const LAUNCH_OPTIONS = {
+  "dynamic-lds": { type: "string", multiple: true },
+  "no-scratch-for-waves": { type: "boolean" },
+} as const;
+
 export const TARGET_OPTIONS = {
   mtriple: { type: "string" },
   mcpu: { type: "string" },
@@ -12,6 +17,7 @@ export const TARGET_OPTIONS = {
   vgprs: { type: "string" },
   sgprs: { type: "string" },
   limit: { type: "string", multiple: true },
+  ...LAUNCH_OPTIONS,
 } as const;
 
 export const OUTPUT_OPTION = { output: { type: "string", short: "o" } } as const;
@@ -67,7 +73,24 @@ export function targetOptionsOf(values: Parsed<typeof TARGET_OPTIONS>["values"])
   if (values.sgprs !== undefined) setLimit("sgpr", values.sgprs, "--sgprs");
   const [cpu, ...settings] = values.mcpu?.split(":") ?? [];
   const features = [...settings.map(featureOf), ...(values.mattr ? [values.mattr] : [])].join() || undefined;
-  return { triple: values.mtriple, cpu, features, limits };
+  const dynamicLds = values["dynamic-lds"] && Object.fromEntries(values["dynamic-lds"].map(launchOf));
+  const scratchForWaves = values["no-scratch-for-waves"] ? false : undefined;
+  return { triple: values.mtriple, cpu, features, limits, dynamicLds, scratchForWaves };
+}
+
+/** The words that give a plugin these options. The machine is the compiler's to tell. */
+export function targetWordsOf({ limits = {}, dynamicLds = {}, scratchForWaves }: TargetOptions): string[] {
+  return [
+    ...Object.entries(limits).map(([bank, count]) => `--limit=${bank}=${count}`),
+    ...Object.entries(dynamicLds).map(([kernel, bytes]) => `--dynamic-lds=${kernel}=${bytes}`),
+    ...(scratchForWaves === false ? ["--no-scratch-for-waves"] : []),
+  ];
+}
+
+function launchOf(setting: string): [kernel: string, bytes: number] {
+  const [, kernel = "*", bytes] = /^(?:([^\s"'\\]+)=)?(\d+)$/.exec(setting) ?? [];
+  if (!bytes) throw usageError(`--dynamic-lds takes BYTES or KERNEL=BYTES, not '${setting}'`);
+  return [kernel, Number(bytes)];
 }
 
 /** A target ID, such as `gfx942:sramecc+:xnack-`, has each sign after its feature. */

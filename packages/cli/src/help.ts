@@ -77,11 +77,14 @@ Options of cc, and of plugin, which builds them into the file that it prints:
   --fixed-options                     Ignore SSARA_OPTIONS, which keeps ccache's direct mode
   --llvm-config P                     The LLVM to build against
 
-Options of all commands (plugin takes only the limits):
+Options of all commands (plugin and cc take all but the target):
   --mtriple T, --mcpu C, --mattr F    Supply or override the target, as for llc.
                                       C may be a target ID, such as gfx942:xnack-
   --vgprs N, --sgprs N                Lower the budget
   --limit BANK=N                      The same for any bank, such as agpr or gpr
+  --dynamic-lds [KERNEL=]BYTES        The LDS that a kernel's launch asks for, which bounds its waves.
+                                      Without KERNEL, for all that have some and state no size
+  --no-scratch-for-waves              Never spill to scratch for the sake of more waves
   -h, --help, --version
 
 Exit status: 0 done; 1 the input is wrong, cannot be allocated, or failed the check; 2 wrong usage.

@@ -1,4 +1,5 @@
 #include "header-writer.h"
+#include "stated-attributes.h"
 
 #include "llvm/CodeGen/MIRYamlMapping.h"
 #include "llvm/CodeGen/MachineConstantPool.h"
@@ -31,6 +32,8 @@ void writeDeclaration(raw_ostream &OS, const MachineFunction &MF) {
   Function *Declaration = Function::Create(Original.getFunctionType(), Function::ExternalLinkage, nameOf(MF), Stub);
   Declaration->setCallingConv(Original.getCallingConv());
   Declaration->setAttributes(Original.getAttributes());
+  for (const auto &[Name, Value] : statedAttributesOf(Original))
+    Declaration->addFnAttr(Name, Value);
   Declaration->addFnAttr("target-cpu", MF.getSubtarget().getCPU());
   Declaration->addFnAttr("target-features", MF.getSubtarget().getFeatureString());
 

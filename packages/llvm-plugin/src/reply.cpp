@@ -16,7 +16,7 @@ static bool fromJSON(const json::Value &Value, Message &Out, json::Path Path) {
 static bool fromJSON(const json::Value &Value, NewFunction &Out, json::Path Path) {
   json::ObjectMapper Fields(Value, Path);
   return Fields && Fields.map("fields", Out.Fields) && Fields.map("names", Out.Names) &&
-         Fields.map("jumpTables", Out.JumpTables);
+         Fields.map("jumpTables", Out.JumpTables) && Fields.mapOptional("attributes", Out.Attributes);
 }
 
 static bool fromJSON(const json::Value &Value, Reply &Out, json::Path Path) {

@@ -5,6 +5,7 @@
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/Error.h"
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -49,6 +50,7 @@ struct NewBlock {
 
 struct NewFunction {
   std::string Fields;
+  std::map<std::string, std::string> Attributes;
   std::vector<std::string> Names;
   std::vector<NewBlock> Blocks;
   std::vector<std::vector<int>> JumpTables;

@@ -263,7 +263,13 @@ private:
 } // namespace
 
 Error rewrite(MachineFunction &MF, const NewFunction &Answer, const FunctionWriter &Question, TargetNames &Names) {
-  return Rewriter(MF, Answer, Question, Names).run();
+  AttributeList Former = MF.getFunction().getAttributes();
+  for (const auto &[Name, Value] : Answer.Attributes)
+    MF.getFunction().addFnAttr(Name, Value);
+  Error Failure = Rewriter(MF, Answer, Question, Names).run();
+  if (Failure)
+    MF.getFunction().setAttributes(Former);
+  return Failure;
 }
 
 } // namespace ssara

@@ -95,6 +95,7 @@ export type { Carriers } from "./target/carriers.js";
 export type { CostModel, Pipe, Timing } from "./target/costs.js";
 export type { EffectOrder } from "./target/effect-order.js";
 export type { LateLoads, LoadEvent } from "./target/late-loads.js";
+export type { Launch, WaveBound } from "./target/launch.js";
 export { firstTerminator, splitEdge, tiedDefOf } from "./target/queries.js";
 export type { BitMove, RegisterParts } from "./target/register-parts.js";
 export type { Bank, Budget, LaneRange, RegClass } from "./target/registers.js";

@@ -5,7 +5,7 @@ export { type Flights, flights, type Landing } from "./analysis/flights.js";
 export { prologueBlock } from "./analysis/prologue.js";
 export { IssueClock } from "./cycles/issue-clock.js";
 export { registersInUse } from "./cycles/registers-in-use.js";
-export { registersUpTo, worthOfWaves } from "./cycles/tiers.js";
+export { registersUpTo, wavesMayPay, worthOfWaves } from "./cycles/tiers.js";
 export { isDefinedBy } from "./demand/step.js";
 export * from "./index.js";
 export { Code, OperandKind } from "./ir/code.js";

@@ -121,12 +121,3 @@ describeWithLlvm("the VGPRs left for SGPR spills", () => {
     expect(countVgprs("gfx900", "ccc", 0, { isRequested: true })).toBe(25);
   });
 });
-
-test("LDS that the launch asks for bounds the waves, and leaves the budget alone", () => {
-  const group = '"amdgpu-flat-work-group-size"="256,256"';
-  const [plain, launched] = [group, `${group} "ssara-dynamic-lds"="32768"`].map(
-    (attributes) => load("gfx942", { attributes }).target,
-  );
-  expect([plain, launched].map(({ occupancy }) => occupancy.waves([16, 32, 0]))).toEqual([8, 2]);
-  expect(launched.banks.map(launched.budget)).toEqual(plain.banks.map(plain.budget));
-});

@@ -1,5 +1,7 @@
-import type { FieldMap, MachineFunction, MirModule, TargetOptions } from "@ssara/mir-ir";
+import { type FieldMap, MachineFunction, type MirModule, type TargetOptions } from "@ssara/mir-ir";
 import { isKernel } from "./calling-convention.js";
+import { ldsOf, uses } from "./dynamic-lds.js";
+import { Limits, WAVES_PER_EU } from "./limits.js";
 import { subtargetOf } from "./subtarget.js";
 
 const INFO = "machineFunctionInfo";
@@ -16,29 +18,7 @@ const USER_SGPRS: Readonly<Record<string, number>> = {
 /** Only chips of this generation pad their user SGPRs. None of them preloads kernel arguments. */
 const PADDING_GENERATION = 11;
 
-const GLOBAL = /@(?:"[^"\n]*"|[\w$.-]+)/g;
-const LDS_VARIABLE = /^ *(@"[^"\n]*"|@[\w$.-]+) = ([^"\n]*?)addrspace\(3\) (?:global|constant) (.*)/gm;
-const NAMED_BARRIER = 'target("amdgcn.named.barrier"';
 const KEEPS_SAVES = "@ssara.keeps.saves";
-
-/** The symbols of a module's variables in LDS. */
-type Lds = Readonly<Record<"variables" | "barriers" | "dynamicArrays", Set<string>>>;
-
-/** A module is searched once, though its functions may come one at a time. */
-const searched = new WeakMap<MirModule, Lds>();
-
-function ldsOf(module: MirModule): Lds {
-  const known = searched.get(module);
-  if (known) return known;
-  const lds: Lds = { variables: new Set(), barriers: new Set(), dynamicArrays: new Set() };
-  for (const [, symbol, linkage, type] of module.ir?.matchAll(LDS_VARIABLE) ?? []) {
-    lds.variables.add(symbol);
-    if (type.includes(NAMED_BARRIER)) lds.barriers.add(symbol);
-    else if (linkage.startsWith("external") && /\[0 x |^\{\}/.test(type)) lds.dynamicArrays.add(symbol);
-  }
-  searched.set(module, lds);
-  return lds;
-}
 
 /** What the second run of llc must be told of AMDGPU code, beyond what the first printed. */
 export interface AmdgpuHandOff {
@@ -48,20 +28,20 @@ export interface AmdgpuHandOff {
   mend(fn: MachineFunction): void;
   /** Lines to add to the IR module, given the names of its machine functions. */
   globalsFor(names: readonly string[]): string[];
+  /** The text of the IR module, with the {@link Target.amendedAttributes} of the functions of these names. */
+  amend(ir: string, names: readonly string[]): string;
 }
 
 /** Knows what LLVM's `SIMachineFunctionInfo` holds and its YAML form does not, for the functions of one module. */
 export function amdgpuHandOff(module: MirModule, options: TargetOptions = {}): AmdgpuHandOff {
   const triple = options.triple ?? module.triple ?? "";
   const { variables, barriers, dynamicArrays } = ldsOf(module);
-  const uses = (name: string, symbols: ReadonlySet<string>): boolean =>
-    symbols.size > 0 && (module.irSource(name)?.rest.match(GLOBAL) ?? []).some((symbol) => symbols.has(symbol));
 
   /** llc takes a variable of this name as the sign that a kernel uses dynamic LDS, which its metadata must state. */
   const dynamicLdsMarkers = (name: string): string[] => {
     const { symbol = "", prefix = "" } = module.irSource(name) ?? {};
     const marker = symbol.replace(/^(@"?)(.*?)("?)$/, "$1llvm.amdgcn.$2.dynlds$3");
-    const isNeeded = prefix.includes("_kernel ") && !variables.has(marker) && uses(name, dynamicArrays);
+    const isNeeded = prefix.includes("_kernel ") && !variables.has(marker) && uses(module, name, dynamicArrays);
     return isNeeded ? [`${marker} = external addrspace(3) global [0 x i8]`] : [];
   };
 
@@ -82,7 +62,7 @@ export function amdgpuHandOff(module: MirModule, options: TargetOptions = {}): A
 
   return {
     lossIn(fn) {
-      if (uses(fn.name, barriers)) return "the count of named barriers";
+      if (uses(module, fn.name, barriers)) return "the count of named barriers";
       const isOlder = paddingOf(fn, options) && subtargetOf(fn, options).tables.LLVM_MAJOR < 22;
       if (isOlder) return "the padding of user SGPRs before LLVM 22";
       return undefined;
@@ -95,7 +75,31 @@ export function amdgpuHandOff(module: MirModule, options: TargetOptions = {}): A
       // Other systems have no such metadata, and would get a symbol for the marker.
       return [...(triple.includes("amdhsa") ? names.flatMap(dynamicLdsMarkers) : []), ...keepSaves(names)];
     },
+    amend(ir, names) {
+      let amended = ir;
+      for (const name of names) {
+        if (!module.irFunction(name)?.attributes.has(WAVES_PER_EU)) continue;
+        const fn = Object.assign(new MachineFunction(name), { module });
+        const { amendedAttributes } = new Limits(fn, subtargetOf(fn, options), 0, options);
+        const { symbol = "", rest = "" } = module.irSource(name) ?? {};
+        const header = `${symbol}(${rest.slice(0, /\{\s*$/m.exec(rest)?.index)}`;
+        for (const [key, value] of amendedAttributes) amended = withAttribute(amended, header, key, value);
+      }
+      return amended;
+    },
   };
+}
+
+/** Functions share their groups of attributes, so this one gets a further group. LLVM lets the last one win. */
+function withAttribute(ir: string, header: string, key: string, value: string): string {
+  const stated = `"${key}"="${value}"`;
+  const last = [...header.matchAll(/ #\d+\b/g)].at(-1);
+  if (!last) return ir.replace(header, () => header.replace(new RegExp(`"${key}"\\s*=\\s*"[^"]*"`), stated));
+  const groups = [...ir.matchAll(/^( *)attributes #(\d+)/gm)];
+  const group = `#${groups.reduce((next, [, , number]) => Math.max(next, Number(number) + 1), 0)}`;
+  const end = last.index + last[0].length;
+  const amended = ir.replace(header, () => `${header.slice(0, end)} ${group}${header.slice(end)}`);
+  return `${amended}${groups[0]?.[1] ?? ""}attributes ${group} = { ${stated} }\n`;
 }
 
 function inputsOf(fn: MachineFunction): Readonly<Record<string, FieldMap | undefined>> {

@@ -9,6 +9,10 @@ const DYNAMIC_VGPR_BLOCKS = 8;
 /** The most SGPRs that allow 10 waves, 9 waves and so on. From gfx10 on, SGPRs never limit the waves. */
 const SGPR_TIERS_BEFORE_GFX8 = [48, 56, 64, 72, 80];
 const SGPR_TIERS_FROM_GFX8 = [80, 88, 100];
+/** How many work-groups of several waves a compute unit holds. */
+const BARRIERS = 16;
+/** By the size of the LDS, the bytes in which it is given out. */
+const LDS_GRANULES: Readonly<Record<number, number>> = { 32768: 256, 65536: 512, 163840: 1280, 327680: 2048 };
 
 /** A range of integers, ends included. */
 export type Range = readonly [least: number, most: number];
@@ -105,13 +109,8 @@ export class Hardware {
 
   /** The most waves on an EU for work-groups within `sizes` that each take `ldsBytes`. */
   wavesWithGroups(sizes: Range, ldsBytes: number): number {
-    const groupsInLds = Math.floor((this.subtarget.ldsBytes * (this.pairsCus ? 2 : 1)) / Math.max(ldsBytes, 1));
-    if (groupsInLds === 0) return 1;
     const slots = this.maxWaves * this.eusPerCu;
-    const barriers = this.pairsCus ? 32 : 16;
-    // A group of one wave needs no barrier.
-    const groups = (waves: number): number =>
-      Math.min(Math.floor(slots / waves), waves === 1 ? slots : barriers, groupsInLds);
+    const groups = (waves: number): number => this.mostGroups(waves, ldsBytes);
     const [small, large] = sizes.map((size) => this.groupWaves(size));
     let perCu = large * groups(large);
     if (small * groups(small) > perCu) {
@@ -119,6 +118,31 @@ export class Hardware {
       perCu = groups(small) * Math.min(Math.floor(slots / groups(small)), large);
     }
     return Math.min(Math.max(Math.ceil(perCu / this.eusPerCu), 1), this.maxWaves);
+  }
+
+  /**
+   * The most waves on an EU when whole work-groups of this size run, and the registers leave room for `room`. Unlike
+   * LLVM, it counts the LDS in the blocks in which the hardware gives it out.
+   */
+  wavesLaunched(size: number, ldsBytes: number, room: number): number {
+    const waves = this.groupWaves(size);
+    const groups = Math.min(
+      this.mostGroups(waves, this.ldsTaken(ldsBytes)),
+      Math.floor((room * this.eusPerCu) / waves),
+    );
+    return Math.max(Math.ceil((groups * waves) / this.eusPerCu), 1);
+  }
+
+  ldsTaken(bytes: number): number {
+    return alignUp(bytes, LDS_GRANULES[this.subtarget.ldsBytes] ?? 1);
+  }
+
+  /** The most work-groups of so many waves on a compute unit. One of a single wave needs no barrier. */
+  private mostGroups(waves: number, ldsBytes: number): number {
+    const scale = this.pairsCus ? 2 : 1;
+    const inSlots = Math.floor((this.maxWaves * this.eusPerCu) / waves);
+    const inLds = Math.floor((this.subtarget.ldsBytes * scale) / Math.max(ldsBytes, 1));
+    return Math.min(inSlots, waves === 1 ? inSlots : BARRIERS * scale, inLds);
   }
 
   private groupWaves(size: number): number {

@@ -1,10 +1,14 @@
-import { FunctionError, type MachineFunction } from "@ssara/mir-ir";
-import { initializesFlatScratch, isShaderStage } from "./calling-convention.js";
+import { FunctionError, type MachineFunction, type TargetOptions, type WaveBound } from "@ssara/mir-ir";
+import { initializesFlatScratch, isKernel, isShaderStage } from "./calling-convention.js";
+import { dynamicLdsOf } from "./dynamic-lds.js";
 import { alignUp, Hardware, INIT_BUG_SGPRS, type Range } from "./hardware.js";
 import { AGPR_COUNT } from "./register-files.js";
 import type { Subtarget } from "./subtarget.js";
 
 const LARGEST_GROUP = 1024;
+/** The largest work-group that clang allows an OpenCL kernel which states none. */
+const OPENCL_GROUP = 256;
+export const WAVES_PER_EU = "amdgpu-waves-per-eu";
 /** In a shared file, the AGPRs start at a multiple of this. */
 export const AGPR_OFFSET_GRANULE = 4;
 
@@ -26,8 +30,15 @@ export class Limits {
   readonly groupSizes: Range;
   /** The waves per EU that registers must allow, and the most that are wanted. */
   readonly waves: Range;
-  /** The bytes of LDS that the launch asks for. LLVM knows nothing of them, so they change no budget. */
-  readonly dynamicLds: number;
+  readonly wavesReason: string;
+  /** The bytes of LDS that the launch asks for. Undefined if nothing hints at any. */
+  readonly dynamicLds: number | "unknown" | undefined;
+  /** The same, or 0 where they are not stated. */
+  readonly statedLds: number;
+  /** The threads that a work-group is taken to have: the most that the function allows, unless that is only a default. */
+  readonly groupSize: number | undefined;
+  /** The attributes that LLVM must be given, for it to reserve no register that these limits leave. */
+  readonly amendedAttributes: Map<string, string> = new Map();
   /** How many SGPRs past the numbered ones go to VCC, XNACK_MASK and FLAT_SCRATCH. */
   readonly specialSgprs: number;
   /** The numbered SGPRs. */
@@ -36,23 +47,61 @@ export class Limits {
   readonly agprs: Limit;
   /** VGPRs and AGPRs together where they share a file, else each. */
   readonly vectorRegisters: Limit;
-  private readonly wavesReason: string;
 
   constructor(
     private readonly fn: MachineFunction,
     private readonly subtarget: Subtarget,
     preloadedSgprs: number,
+    options: TargetOptions,
   ) {
     this.hardware = new Hardware(subtarget, this.integers("amdgpu-dynamic-vgpr-block-size")[0] ?? 0);
     const usualSizes: Range = [1, isShaderStage(subtarget) ? subtarget.waveSize : LARGEST_GROUP];
     const [least = 0, most = 0] = this.integers("amdgpu-flat-work-group-size");
     this.groupSizes = least >= 1 && least <= most && most <= LARGEST_GROUP ? [least, most] : usualSizes;
     [this.waves, this.wavesReason] = this.findWaves(this.groupSizes === usualSizes);
-    this.dynamicLds = this.integers("ssara-dynamic-lds")[0] ?? 0;
+    this.dynamicLds = dynamicLdsOf(fn, subtarget, options);
+    this.statedLds = typeof this.dynamicLds === "number" ? this.dynamicLds : 0;
+    const [smallest, largest] = this.groupSizes;
+    const isDefault = largest === LARGEST_GROUP || (largest === OPENCL_GROUP && typeof this.dynamicLds !== "number");
+    this.groupSize = isKernel(subtarget) && (smallest > 1 || !isDefault) ? largest : undefined;
     this.specialSgprs = this.countSpecialSgprs();
+    // LLVM has already taken its special SGPRs from the top of the hinted budget.
     this.sgprs = this.findSgprs(preloadedSgprs);
-    this.vectorRegisters = this.findVectorRegisters();
+    this.vectorRegisters = this.findVectorRegisters(...this.reachableHint());
     [this.vgprs, this.agprs] = this.splitVectorRegisters(this.vectorRegisters);
+  }
+
+  /** What sets {@link Limits.vectorRegisters}. */
+  get vectorCause(): WaveBound["cause"] {
+    const { hardware, vectorRegisters, groupSizes } = this;
+    if (vectorRegisters.count === hardware.mostVgprs(1)) return "processor";
+    return vectorRegisters.count < hardware.mostVgprs(hardware.wavesForGroup(groupSizes[1]))
+      ? "attribute"
+      : "work-group";
+  }
+
+  /** The waves per EU that run if the registers leave room for so many, and each work-group takes this much LDS. */
+  launched(room: number, ldsBytes: number): number {
+    const { hardware, groupSize, groupSizes } = this;
+    if (groupSize !== undefined) return hardware.wavesLaunched(groupSize, ldsBytes, room);
+    return Math.min(room, hardware.wavesWithGroups(groupSizes, hardware.ldsTaken(ldsBytes)));
+  }
+
+  /**
+   * The fewest waves, lowered to what the launch reaches, with the reason. A hint is the author's word, so it gives way
+   * only where the launch is certain: the size of the work-group is exact, or the dynamic LDS is stated.
+   */
+  private reachableHint(): [number, string] {
+    const { hardware, groupSizes, waves, wavesReason } = this;
+    const isCertain = groupSizes[0] === groupSizes[1] || typeof this.dynamicLds === "number";
+    const [least, most = hardware.maxWaves] = this.integers(WAVES_PER_EU);
+    if (!isKernel(this.subtarget) || !isCertain || least !== waves[0]) return [waves[0], wavesReason];
+    const ldsBytes = (this.integers("amdgpu-lds-size")[0] ?? 0) + this.statedLds;
+    const reached = Math.max(this.launched(least, ldsBytes), hardware.wavesForGroup(groupSizes[1]));
+    if (reached >= least) return [least, wavesReason];
+    this.amendedAttributes.set(WAVES_PER_EU, `${reached},${most}`);
+    const cause = this.launched(least, 0) > reached ? `${ldsBytes} bytes of LDS` : `work-groups of ${groupSizes[1]}`;
+    return [reached, `${wavesReason} is lowered to the ${plural(reached, "wave")} per EU that ${cause} allow`];
   }
 
   /** The one or two integers of an attribute. Empty if the function does not have it. */
@@ -80,9 +129,9 @@ export class Limits {
     const usual =
       least > 1 ? `${group} needs ${least} waves per EU` : `all that a wave can have on ${this.subtarget.cpu}`;
 
-    const [wantedLeast, wantedMost = hardware.maxWaves] = this.integers("amdgpu-waves-per-eu");
+    const [wantedLeast, wantedMost = hardware.maxWaves] = this.integers(WAVES_PER_EU);
     if (wantedLeast === undefined) return [[least, most], usual];
-    const attribute = this.quote("amdgpu-waves-per-eu");
+    const attribute = this.quote(WAVES_PER_EU);
     const ignored = (why: string): [Range, string] => [[least, most], `${usual}; ${attribute} is ignored, as ${why}`];
     if (wantedLeast > hardware.maxWaves || wantedMost > hardware.maxWaves) {
       return ignored(`${this.subtarget.cpu} runs at most ${hardware.maxWaves}`);
@@ -130,11 +179,11 @@ export class Limits {
     return { count: Math.min(total - specialSgprs, hardware.mostNumberedSgprs(waves[0])), reason };
   }
 
-  private findVectorRegisters(): Limit {
-    const { hardware, waves, wavesReason } = this;
-    const most = hardware.mostVgprs(waves[0]);
+  private findVectorRegisters(fewestWaves: number, wavesReason: string): Limit {
+    const { hardware, waves } = this;
+    const most = hardware.mostVgprs(fewestWaves);
     const least = hardware.leastVgprs(waves[1]);
-    const isWholeFile = waves[0] > 1 && most === hardware.mostVgprs(1);
+    const isWholeFile = fewestWaves > 1 && most === hardware.mostVgprs(1);
     const usual = isWholeFile ? `all that a wave can have on ${this.subtarget.cpu}` : wavesReason;
     const [wanted] = this.integers("amdgpu-num-vgpr");
     if (wanted === undefined || wanted === most) return { count: most, reason: usual };

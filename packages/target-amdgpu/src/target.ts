@@ -26,7 +26,7 @@ import { Limits } from "./limits.js";
 import type { Machine } from "./machine.js";
 import { matrixAssemblyOf } from "./matrix-assembly.js";
 import { Moves } from "./moves.js";
-import { occupancyOf } from "./occupancy.js";
+import { WaveCount } from "./occupancy.js";
 import { opcodeTable } from "./opcodes.js";
 import { OperandRules } from "./operand-rules.js";
 import { loadWindowOf, recomputability } from "./recompute.js";
@@ -89,7 +89,7 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     classTableOf(subtarget.tables),
   );
   const info = new FunctionInfo(fn);
-  const limits = new Limits(fn, subtarget, info.preloadedSgprs);
+  const limits = new Limits(fn, subtarget, info.preloadedSgprs, options);
   const classes = registersFor(subtarget, splitsVgprs, limits.agprs.count > 0 && requested.agpr !== 0);
   const { files } = classes;
   const clobbersOf = (text: string): readonly number[] | undefined => files.clobbersOf(text);
@@ -121,7 +121,8 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     effectOrder,
     slowResults: hasAssembly ? matrixAssemblyOf(machine, effectOrder) : undefined,
     lateLoads: hasAssembly ? lateLoadsOf(fn, subtarget.generation) : undefined,
-    occupancy: occupancyOf(machine, limits, hasCalls || namesFlatScratch),
+    occupancy: new WaveCount(machine, limits, requested, hasCalls || namesFlatScratch),
+    amendedAttributes: limits.amendedAttributes,
 
     regClass: classes.get,
     subregLanes: (regClass, index) => classes.subregLanes(regClass, index),

@@ -50,6 +50,28 @@ describeWithTools(TOOLS, "compile", () => {
       expect(readFileSync(join(cwd, "ADD.HSACO"), "latin1")).toMatch(/^.ELF.*_Z3addILi77EEvPi\.kd/s);
     });
 
+    it("uses the registers that are free where the stated LDS keeps the launch below its hint", () => {
+      const kernel = (annotation) => `__attribute__((amdgpu_waves_per_eu(8)${annotation}))
+        kernel void held(volatile global int *x, local int *tile) {
+          int kept[90];
+          _Pragma("unroll") for (int i = 0; i < 90; i++) kept[i] = x[i];
+          _Pragma("unroll") for (int i = 0; i < 90; i++) x[i] = kept[89 - i];
+        }`;
+      const scratchOf = (annotation, ...own) => {
+        const { stdout, stderr } = compileText(
+          kernel(annotation),
+          "cl",
+          [...via, "--mcpu=gfx942", ...own],
+          ["-nogpulib"],
+        );
+        expect(stderr).toBe("");
+        return Number(/\.amdhsa_private_segment_fixed_size (\d+)/.exec(stdout)[1]);
+      };
+      expect(scratchOf("")).toBeGreaterThan(0);
+      expect(scratchOf(', annotate("ssara-dynamic-lds", 2 * 8192)')).toBe(0);
+      expect(scratchOf("", "--dynamic-lds=16384")).toBe(0);
+    });
+
     it("takes C++, and keeps to a limit", () => {
       const source =
         "long mix(long *p) { long a = p[0], b = p[1], c = p[2], d = p[3], e = p[4], f = p[5], g = p[6];" +

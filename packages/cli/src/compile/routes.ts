@@ -1,4 +1,5 @@
 import { MirError, type PipelineOptions, type TargetOptions } from "@ssara/pipeline";
+import { targetWordsOf } from "../arguments.js";
 import { Failure, located, usageError } from "../failure.js";
 import { pluginPath } from "../plugin/build.js";
 import { type Proof, provesEachFunction } from "../proof-options.js";
@@ -73,7 +74,7 @@ function throughPlugin(path: string, unit: Unit, request: Request): Route {
     request.proof === "none" ? "--no-proof" : "",
     request.effort ? `--effort ${request.effort}` : "",
     ...(request.debug?.words ?? []),
-    ...Object.entries(request.target.limits ?? {}).map(([bank, count]) => `--limit ${bank}=${count}`),
+    ...targetWordsOf(request.target),
   ];
   const env = { ...process.env, SSARA_OPTIONS: words.filter(Boolean).join(" ") };
   return (format) => unit.compile(format, { plugin: { path, env } });
@@ -88,7 +89,8 @@ async function throughText(tools: Toolchain, unit: Unit, request: Request): Prom
   const flags = [...lowering.flags, ...(isX86(unit.triple) ? ["-no-x86-call-frame-opt"] : [])];
   const mir = await toMir(tools, { ...lowering, flags }, path);
   // llc has written the machine that it was given into the module.
-  const limited = { limits: target.limits, tables: await tablesOfTool(tools, "llc", unit.triple) };
+  const { limits, dynamicLds, scratchForWaves } = target;
+  const limited = { limits, dynamicLds, scratchForWaves, tables: await tablesOfTool(tools, "llc", unit.triple) };
   const check = provesEachFunction(proof, debug?.settings);
   const allocated = await allocateAll(mir, {
     path,

@@ -89,7 +89,8 @@ function allocate(module: MirModule, encoder: Encoder, settings: PipelineOptions
     ...settings,
     onWarning: ({ message, line }) => messages.push({ text: message, isError: false, origin: encoder.originAt(line) }),
   });
-  return { messages, remark: remarkOn(statisticsOf(context)), function: encoder.encode() };
+  const attributes = Object.fromEntries(context.target.amendedAttributes ?? []);
+  return { messages, remark: remarkOn(statisticsOf(context)), function: { ...encoder.encode(), attributes } };
 }
 
 function audit(request: Request, allocated: MirModule, options: PluginOptions): Reply {

@@ -1,6 +1,13 @@
 import { resolve } from "node:path";
 import type { TargetOptions } from "@ssara/pipeline";
-import { EFFORT_OPTION, effortOf, parseArguments, TARGET_OPTIONS, targetOptionsOf } from "../arguments.js";
+import {
+  EFFORT_OPTION,
+  effortOf,
+  LAUNCH_OPTIONS,
+  parseArguments,
+  TARGET_OPTIONS,
+  targetOptionsOf,
+} from "../arguments.js";
 import { DEBUG_OPTIONS, type DebugValues, debugWordsOf } from "../debug/options.js";
 import { usageError } from "../failure.js";
 
@@ -19,6 +26,7 @@ export const PLUGIN_OPTIONS = {
   vgprs: TARGET_OPTIONS.vgprs,
   sgprs: TARGET_OPTIONS.sgprs,
   limit: TARGET_OPTIONS.limit,
+  ...LAUNCH_OPTIONS,
 } as const;
 
 type Values = ReturnType<typeof parseArguments<typeof PLUGIN_OPTIONS>>["values"];

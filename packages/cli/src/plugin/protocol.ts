@@ -78,6 +78,8 @@ export interface NewBlock {
 export interface NewFunction {
   /** A YAML document with the new frame objects and, if it changed, the target's function info. */
   readonly fields: string;
+  /** Function attributes to set, which change the registers that LLVM reserves. */
+  readonly attributes?: Readonly<Record<string, string>>;
   /** In layout order. */
   readonly blocks: readonly NewBlock[];
   readonly jumpTables: readonly (readonly number[])[];

@@ -22,6 +22,11 @@ export function registersUpTo(bank: Bank, unit: number): number {
   return Math.floor((unit - bank.firstUnit) / bank.unitsPerRegister) + 1;
 }
 
+/** Whether fewer registers are known to let more waves run. With dynamic LDS of unknown size they are not. */
+export function wavesMayPay({ occupancy }: Target): boolean {
+  return occupancy !== undefined && occupancy.launch?.dynamicLds !== "unknown";
+}
+
 /** The cycles that a function saves with more waves. All passes price a wave by this. */
 export function worthOfWaves(estimate: CycleEstimate, from: number, to: number): number {
   return Math.max(estimate.totalWith(from) - estimate.totalWith(to), LEAST_WAVE_WORTH * (to - from) * estimate.total);

@@ -1,6 +1,7 @@
 import type { Block } from "../ir/block.js";
 import type { Instruction } from "../ir/instruction.js";
 import type { RegisterOperand } from "../ir/operand.js";
+import type { Launch } from "./launch.js";
 import type { Bank } from "./registers.js";
 
 /** What holds for every instruction with one opcode. */
@@ -125,6 +126,8 @@ export interface Occupancy {
   waves(registers: readonly number[]): number;
   /** The most registers of a bank that allow `waves`, with the other banks used as in `registers`. 0 if none do. */
   registersFor(bank: Bank, waves: number, registers: readonly number[]): number;
+  /** Which occupancies can be launched and what bounds them, on a machine with work-groups. */
+  readonly launch?: Launch;
 }
 
 /** Where a later stage adds a waiting instruction because one instruction reads another's result too soon. An estimate. */

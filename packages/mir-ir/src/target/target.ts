@@ -31,6 +31,13 @@ export interface TargetOptions {
   readonly features?: string;
   /** The most registers to use, by {@link Bank.name}. These can only lower the function's own budget. */
   readonly limits?: Readonly<Record<string, number>>;
+  /**
+   * The bytes of LDS that each kernel's launch asks for, by its symbol or its name in C++. The key `*` stands for all
+   * kernels that have dynamic LDS and state no size.
+   */
+  readonly dynamicLds?: Readonly<Record<string, number>>;
+  /** Whether a kernel may spill to scratch for the sake of more waves. True by default. */
+  readonly scratchForWaves?: boolean;
   /** The tables of the LLVM that made the code, in place of those that the target ships for LLVM 21, 22 and 23. */
   readonly tables?: LlvmTables;
 }
@@ -55,6 +62,8 @@ export interface Target {
   readonly mask?: MaskModel;
   /** How register use limits the waves in flight, on a machine where it does. */
   readonly occupancy?: Occupancy;
+  /** The function attributes that the compiler must be given with the allocated code, since the budgets assume them. */
+  readonly amendedAttributes?: ReadonlyMap<string, string>;
   /** What close dependences cost in instructions, on a machine where they do. */
   readonly hazards?: Hazards;
   /** What code costs in cycles. Passes ask the analysis {@link costModel}, which has a default. */

@@ -97,7 +97,7 @@ export class HandOff {
     if (!amdgpu || module.ir === undefined) return new MirModule(module.ir);
     const indent = /^ +(?=\S)/m.exec(module.ir)?.[0] ?? "  ";
     const globals = amdgpu.globalsFor(names).map((line) => `${indent}${line}\n`);
-    return new MirModule(withoutUnreached(module, names) + globals.join(""));
+    return new MirModule(amdgpu.amend(withoutUnreached(module, names), names) + globals.join(""));
   }
 
   private lossOnAnyTarget(fn: MachineFunction): string | undefined {

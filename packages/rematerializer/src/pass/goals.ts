@@ -5,6 +5,7 @@ import {
   type PressureTracker,
   type Target,
   Tiers,
+  wavesMayPay,
 } from "@ssara/mir-ir/internal";
 
 /** Turns the budgets and the occupancy tiers into pressures to aim for, in units. */
@@ -35,7 +36,7 @@ export class Goals {
 
   /** The highest pressure of the bank that allows more waves than `peak` does. 0 if none does. */
   nextTier(bank: Bank, peak: number): number {
-    return this.allowing(bank, this.wavesWith(bank, peak) + 1);
+    return wavesMayPay(this.target) ? this.allowing(bank, this.wavesWith(bank, peak) + 1) : 0;
   }
 
   /** By bank, what it may rise to while `lowered` falls: as far as costs no spill, nor a wave that could be had. */

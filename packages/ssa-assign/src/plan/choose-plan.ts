@@ -4,6 +4,7 @@ import {
   type FunctionContext,
   flights,
   occupancyChoice,
+  wavesMayPay,
   worthOfWaves,
 } from "@ssara/mir-ir/internal";
 import * as Cost from "../costs.js";
@@ -28,6 +29,7 @@ export function choosePlan(context: FunctionContext, model: DemandModel): { pool
   // A wait for a load in flight costs more than the registers that would spare it.
   if ([...context.get(flights).values].some((value) => chosen.plan.units[value] < 0)) return withWholeBudget();
 
+  if (chosen.plan.moves > 0 && !wavesMayPay(target)) return withWholeBudget();
   if (chosen.plan.moves < Cost.LEAST_MOVES_FOR_WAVE) return chosen;
   const estimate = context.get(cycleEstimate);
   const outweighs = (moves: number, fewerWaves: number): boolean =>

@@ -132,7 +132,7 @@ export function sweep(triple: string, cpu: string, features: string, count: numb
     const used = ["numbered_sgpr", "num_vgpr", "num_agpr"].map((key) =>
       Number(report.split(`.${key}, `)[1].split("\n")[0]),
     );
-    const ours = occupancies[index]?.waves(used);
+    const ours = occupancies[index]?.launch?.compilerWaves(used);
     if (ours !== Number(stated[1])) differ(index, `${ours} waves with ${used}, but llc says ${stated[1]}`);
     compared++;
   });
