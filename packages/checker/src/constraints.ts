@@ -3,12 +3,12 @@ import {
   type Instruction,
   Op,
   OperandFlag,
+  OperandKind,
   type PhysicalOperand,
   type StackObject,
   type Target,
   tiedDefOf,
   type VirtualOperand,
-  type VirtualRegister,
 } from "@ssara/mir-ir/internal";
 import type { ErrorList } from "./check-error.js";
 import { isUnwinderEntry } from "./code/landing-pads.js";
@@ -41,15 +41,14 @@ export class Constraints {
   }
 
   checkNoVirtuals(): void {
-    const seen = new Set<VirtualRegister>();
-    const { fn, decoder } = this.sides.after;
-    for (const block of decoder.hasVirtuals ? fn.blocks : []) {
-      for (let instr = block.first; instr; instr = instr.next) {
-        for (let at = 0; at < instr.operands.length; at++) {
-          const operand = instr.operands[at];
-          if (operand.kind !== "virtual" || seen.has(operand.register)) continue;
-          seen.add(operand.register);
-          this.fail(instr, `%${operand.register.name} has no physical register`);
+    const seen = new Set<number>();
+    const { blocks, code, registers } = this.sides.after.fn;
+    for (const block of blocks) {
+      for (let id = block.firstId; id >= 0; id = code.nexts[id]) {
+        for (let at = code.firstOperands[id]; at < code.endOperands[id]; at++) {
+          if (code.kinds[at] !== OperandKind.Virtual || seen.has(code.values[at])) continue;
+          seen.add(code.values[at]);
+          this.fail(code.instrAt(id), `${registers[code.values[at]]} has no physical register`);
         }
       }
     }
@@ -149,7 +148,7 @@ export class Constraints {
       if (target.slotOperands && this.sides.after.locations.isStandIn(operand)) continue;
       const { name } = operand;
       if (!isImplicit) this.checkClass(instr, index, name, model);
-      if (original.kind === "physical" && original.name !== name && this.isFixed(model, original)) {
+      if (original.kind === "physical" && original.nameId !== operand.nameId && this.isFixed(model, original)) {
         this.fail(instr, `$${name} stands where $${original.name} is fixed`);
       }
       if (flags & OperandFlag.Def) {
@@ -157,7 +156,7 @@ export class Constraints {
       } else if (hasTies || original.tiedTo >= 0) {
         const tiedIndex = tiedDefOf(target, model, index);
         const tied = tiedIndex < 0 ? undefined : operands[tiedIndex];
-        if (tied?.kind === "physical" && tied.name !== name)
+        if (tied?.kind === "physical" && tied.nameId !== operand.nameId)
           this.fail(instr, `$${name} is tied to the result, which is in $${tied.name}`);
       }
     }

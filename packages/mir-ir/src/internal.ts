@@ -10,7 +10,7 @@ export { isDefinedBy } from "./demand/step.js";
 export * from "./index.js";
 export { Code, OperandKind } from "./ir/code.js";
 export { CLASS_NAMES, NameTable, REGISTER_NAMES, SUBREG_NAMES } from "./ir/names.js";
-export { byOpcode, isDebugOpcode, OPCODE_NAMES } from "./ir/opcode.js";
+export { byOpcode, isDebugOpcode, isInlineAsm, OPCODE_NAMES } from "./ir/opcode.js";
 export { type BankConvention, cpuBudgets } from "./llvm/budgets.js";
 export { isRegisterMask, registerMaskOf, runsAssembly } from "./llvm/clobbers.js";
 export { llvmCosts } from "./llvm/costs.js";

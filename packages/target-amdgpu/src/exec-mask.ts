@@ -11,6 +11,7 @@ import {
   OperandFlag,
   Operands,
   PhysicalOperand,
+  REGISTER_NAMES,
   type RegisterOperand,
   type ThreadAccess,
   VirtualOperand,
@@ -38,8 +39,10 @@ const movesAllThreads = byOpcode((name) => name === "WWM_COPY" || name.startsWit
 const hidesEffect = byOpcode((name) => /^(G_INTRINSIC_W_SIDE_EFFECTS$|INLINEASM|SI_KILL_)/.test(name));
 const readsQuads = opcodeFact((name, opcode) => opcode(name)?.flags.has("WQM") ?? false);
 
+const isExec = REGISTER_NAMES.facts((name) => name.startsWith("exec"));
+
 function namesExec(operand: Operand | undefined): boolean {
-  return operand?.kind === "physical" && operand.name.startsWith("exec");
+  return operand?.kind === "physical" && isExec(operand.nameId);
 }
 
 /** In generic MIR, this intrinsic stands for `SI_IF`. */

@@ -1,15 +1,25 @@
-import { type MachineFunction, OperandFlag } from "@ssara/mir-ir";
+import {
+  type MachineFunction,
+  OperandFlag,
+  OperandKind,
+  type PhysicalOperand,
+  REGISTER_NAMES,
+} from "@ssara/mir-ir/internal";
 import type { OpcodeTable } from "./opcodes.js";
 import { SHIPPED } from "./tables.js";
 
 /** Renames the implicit operands that stand for the VCC in their opcode's description. */
 export function renameImplicitVcc(fn: MachineFunction, opcodeOf: OpcodeTable, from: string, to: string): void {
+  const { code } = fn;
+  const { kinds, values, flags } = code;
+  const nameId = REGISTER_NAMES.idOf(from);
   for (const block of fn.blocks) {
-    for (let instr = block.first; instr; instr = instr.next) {
-      const { operands } = instr;
-      for (let index = operands.length - 1; index >= 0; index--) {
-        const operand = operands[index];
-        if (operand.kind !== "physical" || operand.name !== from || !operand.has(OperandFlag.Implicit)) continue;
+    for (let id = block.firstId; id >= 0; id = code.nexts[id]) {
+      for (let first = code.firstOperands[id], at = first; at < code.endOperands[id]; at++) {
+        if (values[at] !== nameId || kinds[at] !== OperandKind.Physical || !(flags[at] & OperandFlag.Implicit))
+          continue;
+        const instr = code.instrAt(id);
+        const operand = instr.operands[at - first] as PhysicalOperand;
         const opcode = opcodeOf(instr.opcode);
         if ((operand.isDef ? opcode?.implicitDefs : opcode?.implicitUses)?.includes("vcc")) operand.name = to;
       }

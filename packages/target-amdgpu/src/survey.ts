@@ -1,5 +1,14 @@
-import { type MachineFunction, memoized } from "@ssara/mir-ir/internal";
-import { isAssembly } from "./assembly.js";
+import {
+  CLASS_NAMES,
+  isDebugOpcode,
+  type MachineFunction,
+  OPCODE_NAMES,
+  Op,
+  OperandKind,
+  REGISTER_NAMES,
+  SparseSet,
+  SUBREG_NAMES,
+} from "@ssara/mir-ir/internal";
 import type { ClassTable } from "./class-table.js";
 import { placeOf, VGPR } from "./register-files.js";
 
@@ -17,45 +26,47 @@ export interface Survey {
   readonly namesFlatScratch: boolean;
 }
 
+const CALL = OPCODE_NAMES.idOf("SI_CALL");
+const FLAT_SCRATCH = REGISTER_NAMES.idOf("flat_scr");
+const placeById = REGISTER_NAMES.facts(placeOf);
+const selectsHalf = SUBREG_NAMES.facts(isHalf);
+
 export function survey(fn: MachineFunction, { entryOf }: ClassTable): Survey {
-  const vgprBitsOf = memoized((className: string) => {
+  const { code, registers } = fn;
+  const { opcodes, kinds, values, subregs, texts } = code;
+  const vgprBitsOf = CLASS_NAMES.facts((className) => {
     const entry = entryOf(className);
     return entry?.starts[VGPR].length ? entry.bits : 0;
   });
-  let splitsVgprs = fn.registers.some(({ className }) => vgprBitsOf(className) === 16);
-  const names = new Set<string>();
+  const isVgpr = (at: number): boolean =>
+    kinds[at] === OperandKind.Virtual && vgprBitsOf(registers[values[at]].classId) > 0;
+  let splitsVgprs = registers.some(({ classId }) => vgprBitsOf(classId) === 16);
+  const names = new SparseSet();
   let hasCalls = false;
   let hasAssembly = false;
   for (const block of fn.blocks) {
-    for (const { name } of block.liveIns) names.add(name);
-    for (let instr = block.first; instr; instr = instr.next) {
-      if (instr.isDebug) continue;
-      hasCalls ||= instr.opcode === "SI_CALL";
-      hasAssembly ||= isAssembly(instr);
-      const { operands } = instr;
-      for (let index = 0; index < operands.length; index++) {
-        const operand = operands[index];
-        if (operand.kind === "physical") {
-          if (operand.name !== "exec" && operand.name !== "mode") names.add(operand.name);
-        } else if (operand.kind === "virtual") {
-          if (operand.subreg !== undefined && isHalf(operand.subreg)) {
-            splitsVgprs ||= vgprBitsOf(operand.register.className) > 0;
-          }
-        } else if (operand.kind === "text" && operand.text.startsWith("%subreg.") && isHalf(operand.text)) {
-          const [whole] = operands;
-          splitsVgprs ||= whole.kind === "virtual" && vgprBitsOf(whole.register.className) > 0;
-        }
+    for (const { name } of block.liveIns) names.add(REGISTER_NAMES.idOf(name));
+    for (let id = block.firstId; id >= 0; id = code.nexts[id]) {
+      const opcode = opcodes[id];
+      if (isDebugOpcode(opcode)) continue;
+      hasCalls ||= opcode === CALL;
+      hasAssembly ||= opcode === Op.InlineAsm || opcode === Op.InlineAsmBranch;
+      for (let first = code.firstOperands[id], at = first; at < code.endOperands[id]; at++) {
+        if (kinds[at] === OperandKind.Physical) names.add(values[at]);
+        else if (subregs[at] !== 0) splitsVgprs ||= selectsHalf(subregs[at]) && isVgpr(at);
+        else if (kinds[at] === OperandKind.Text && texts[values[at]].startsWith("%subreg."))
+          splitsVgprs ||= isHalf(texts[values[at]]) && isVgpr(first);
       }
     }
   }
   const namedVgprs = new Set<number>();
-  for (const name of names) {
-    const place = placeOf(name);
+  for (let at = 0; at < names.size; at++) {
+    const place = placeById(names.at(at));
     if (place?.file !== VGPR) continue;
     splitsVgprs ||= place.bits === 16;
     for (let dword = 0; dword < place.bits / 32; dword++) namedVgprs.add(place.number + dword);
   }
-  return { splitsVgprs, namedVgprs, hasCalls, hasAssembly, namesFlatScratch: names.has("flat_scr") };
+  return { splitsVgprs, namedVgprs, hasCalls, hasAssembly, namesFlatScratch: names.has(FLAT_SCRATCH) };
 }
 
 function isHalf(index: string): boolean {

@@ -1,5 +1,16 @@
-import { type FunctionContext, type Instruction, type UseDef, useDef, type VirtualRegister } from "@ssara/mir-ir";
+import {
+  type FunctionContext,
+  type Instruction,
+  OPCODE_NAMES,
+  type UseDef,
+  useDef,
+  type VirtualRegister,
+} from "@ssara/mir-ir/internal";
 import { byteCount } from "./packer.js";
+
+const [UNDEFINED, BUILD_VECTOR, CONSTANT] = ["G_IMPLICIT_DEF", "G_BUILD_VECTOR", "G_CONSTANT"].map((name) =>
+  OPCODE_NAMES.idOf(name),
+);
 
 /** How a vector is made, which decides how it is packed. A `literal` is a constant other than zero. */
 export type Kind = "phi" | "computed" | "zero" | "undefined" | "literal";
@@ -49,13 +60,13 @@ function onlyDefinition(mentions: UseDef, register: VirtualRegister): Instructio
 
 function kindOf(mentions: UseDef, definition: Instruction): Kind {
   if (definition.isPhi) return "phi";
-  if (definition.opcode === "G_IMPLICIT_DEF") return "undefined";
-  if (definition.opcode !== "G_BUILD_VECTOR") return "computed";
+  if (definition.opcodeId === UNDEFINED) return "undefined";
+  if (definition.opcodeId !== BUILD_VECTOR) return "computed";
   let kind: Kind = "zero";
   for (const operand of definition.operands.slice(1)) {
     const element = operand.kind === "virtual" ? onlyDefinition(mentions, operand.register) : undefined;
-    if (element?.opcode === "G_IMPLICIT_DEF") continue;
-    if (element?.opcode !== "G_CONSTANT") return "computed";
+    if (element?.opcodeId === UNDEFINED) continue;
+    if (element?.opcodeId !== CONSTANT) return "computed";
     const value = element.operands[1];
     if (value?.kind !== "text" || !/^i8\s+0$/.test(value.text)) kind = "literal";
   }

@@ -1,4 +1,14 @@
-import { type Block, type FunctionContext, type Instruction, loopForest, Operands, useDef } from "@ssara/mir-ir";
+import {
+  type Block,
+  type FunctionContext,
+  type Instruction,
+  loopForest,
+  OPCODE_NAMES,
+  Operands,
+  useDef,
+} from "@ssara/mir-ir/internal";
+
+const LOAD = OPCODE_NAMES.idOf("G_LOAD");
 
 const ORDERED_ACCESS = /\b(volatile|unordered|monotonic|acquire|release|acq_rel|seq_cst)\b/;
 
@@ -25,8 +35,8 @@ export function sinkLoads(context: FunctionContext, candidates: ReadonlySet<Inst
 }
 
 /** A load that does not describe its access may be an ordered one. */
-function isPlainLoad({ opcode, memory }: Instruction): boolean {
-  return opcode === "G_LOAD" && memory !== "";
+function isPlainLoad({ opcodeId, memory }: Instruction): boolean {
+  return opcodeId === LOAD && memory !== "";
 }
 
 /** Ordered accesses count too: they stay where they are, and no load passes them. */

@@ -34,11 +34,6 @@ import type { Vocabulary, Word } from "./vocabulary.js";
 const NO_PHIS: ReadonlyMap<number, PhiLane> = new Map();
 const ALWAYS_READABLE = /\bdereferenceable\b|\bfrom (constant-pool|got|jump-table|%(fixed-)?stack\.)/;
 
-function namesVirtual({ operands }: Instruction): boolean {
-  for (let at = 0; at < operands.length; at++) if (operands[at].kind === "virtual") return true;
-  return false;
-}
-
 /** Where the value that a location has after a step was before it. */
 function sourceBefore(location: number, step: Step): number {
   const at = indexOf(steps.writes[step], location);
@@ -51,8 +46,6 @@ export class Decoder {
   readonly locations: Locations;
   readonly moves: MoveDecoder;
   readonly binder: Binder;
-  /** Whether an instruction of the blocks so far names a virtual register. */
-  hasVirtuals = false;
   private readonly frame: Frame;
   private readonly unnamed: UnnamedWrites;
   /** The restores that instructions imply, each with the steps between it and its instruction. */
@@ -94,7 +87,6 @@ export class Decoder {
     let firstTerminator: Instruction | undefined;
     let runs = false;
     for (let instr = block.first; instr; instr = instr.next) {
-      this.hasVirtuals ||= namesVirtual(instr);
       runs ||= instr === start;
       if (!runs || instr.isDebug || instr.opcodeId === Op.Bundle) continue;
       if (target.lateLoads?.isAdded(instr) || target.slowResults?.isAdded(instr) || target.effectOrder?.isPin(instr))

@@ -5,11 +5,12 @@ import {
   type MachineFunction,
   OperandFlag,
   type PhysicalOperand,
+  REGISTER_NAMES,
   type RegisterOperand,
   type SlotAccess,
   type Target,
   type VirtualRegister,
-} from "@ssara/mir-ir";
+} from "@ssara/mir-ir/internal";
 import { doubled, scratch } from "../store/arena.js";
 import {
   ABSENT,
@@ -36,6 +37,8 @@ export class Locations {
   readonly threadsIn: Map<number, Map<number, number>> = new Map();
   /** The physical registers that the function's operands name. */
   readonly byName: Map<string, List> = new Map();
+  /** The same by the names' numbers, but for those that are new since this was made. */
+  private readonly byNameId = scratch(REGISTER_NAMES.names.length, EMPTY);
   private masked: Int32Array;
   private readonly byRegister: Int32Array;
   /** By virtual register, once an operand has named it, the position of its class in {@link Machine.shapes}. */
@@ -72,7 +75,7 @@ export class Locations {
   }
 
   of(operand: RegisterOperand, instr: Instruction): List {
-    if (operand.kind === "physical") return this.byName.get(operand.name) ?? this.addPhysical(operand, instr);
+    if (operand.kind === "physical") return this.byNameId[operand.nameId] || this.addPhysical(operand, instr);
     const { register, subreg } = operand;
     const all = this.byRegister[register.id] || this.addVirtual(register, instr);
     if (!subreg) return all;
@@ -181,10 +184,11 @@ export class Locations {
   private addPhysical(operand: PhysicalOperand, instr: Instruction): List {
     const standIn = this.standIns.get(operand);
     if (standIn !== undefined) return standIn;
-    const locations = this.machine.ofName(operand.name);
+    const locations = this.byName.get(operand.name) ?? this.machine.ofName(operand.name);
     if (locations === undefined)
       throw new FunctionError(this.fn, `${this.target.name} has no register $${operand.name}`, instr);
     this.byName.set(operand.name, locations);
+    this.byNameId[operand.nameId] = locations;
     return locations;
   }
 

@@ -1,12 +1,13 @@
 import {
   type Instruction,
   type MachineFunction,
+  OPCODE_NAMES,
   type OpcodeInfo,
   type Operand,
   OperandFlag,
   type PhysicalOperand,
   type Target,
-} from "@ssara/mir-ir";
+} from "@ssara/mir-ir/internal";
 import { PairMap } from "../store/pair-map.js";
 import { Frame } from "./frame.js";
 import { unitsSetByUnwinder } from "./landing-pads.js";
@@ -47,7 +48,7 @@ export class Vocabulary {
   readonly signatures: Signatures = new Signatures();
   /** What the unwinder sets on entering a landing pad. */
   readonly unwinderUnits: readonly number[];
-  private readonly words = new Map<number, Word>();
+  private readonly words = OPCODE_NAMES.facts((name) => this.newWord(name));
   /** The forms of the original's pure instructions, and once they are needed, of all: by opcode, then flags and memory operands. */
   private readonly pureForms = new PairMap();
   private allForms: PairMap | undefined = undefined;
@@ -70,7 +71,7 @@ export class Vocabulary {
   }
 
   wordOf(instr: Instruction): Word {
-    return this.words.get(instr.opcodeId) ?? this.addWord(instr);
+    return this.words(instr.opcodeId);
   }
 
   /**
@@ -98,19 +99,10 @@ export class Vocabulary {
     );
   }
 
-  private addWord({ opcode, opcodeId }: Instruction): Word {
+  private newWord(opcode: string): Word {
     const signature = this.signatures.named(opcode);
     const info = this.target.opcode(opcode);
-    const word = {
-      info,
-      signature,
-      implicit: undefined,
-      mayBePure: false,
-      readsHiddenVirtuals: false,
-      probe: undefined,
-    };
-    this.words.set(opcodeId, word);
-    return word;
+    return { info, signature, implicit: undefined, mayBePure: false, readsHiddenVirtuals: false, probe: undefined };
   }
 
   private isPureToTarget(instr: Instruction): boolean {
@@ -164,6 +156,6 @@ function alsoAmong(known: readonly PhysicalOperand[], operands: readonly Operand
 }
 
 /** Whether both read, or both write, one physical register. */
-export function isSame(operand: Operand, { name, flags }: PhysicalOperand): boolean {
-  return operand.kind === "physical" && operand.name === name && ((operand.flags ^ flags) & OperandFlag.Def) === 0;
+export function isSame(operand: Operand, { nameId, flags }: PhysicalOperand): boolean {
+  return operand.kind === "physical" && operand.nameId === nameId && ((operand.flags ^ flags) & OperandFlag.Def) === 0;
 }

@@ -3,6 +3,8 @@
  * after another. Nothing in them outlasts {@link withArenas}.
  */
 
+import { withRoom } from "@ssara/mir-ir/internal";
+
 const LEAST_ROWS = 1024;
 /** A column that a large function has made longer than this is given back. */
 export const MOST_KEPT = 1 << 18;
@@ -27,13 +29,6 @@ export function withArenas<Result>(prove: () => Result): Result {
   }
 }
 
-/** A copy with room for at least `length` entries. */
-export function grown(column: Int32Array, length: number): Int32Array {
-  const copy = new Int32Array(Math.max(length, 2 * column.length, LEAST_ROWS));
-  copy.set(column);
-  return copy;
-}
-
 /**
  * Rows of integers. Each `Int32Array` of a subclass is a column, and is replaced as rows are added. Row 0 is all zeros
  * and stands for none. A new row holds what an earlier proof left there. Each subclass takes its rows itself, since
@@ -48,7 +43,7 @@ export abstract class Table {
   }
 
   protected grow(): void {
-    this.replaceColumns((column) => grown(column, 0));
+    this.replaceColumns((column) => withRoom(column, Math.max(column.length + 1, LEAST_ROWS)));
   }
 
   protected release(): void {

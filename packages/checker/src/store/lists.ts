@@ -1,4 +1,5 @@
-import { afterEachProof, doubled, grown, MOST_KEPT, scratch } from "./arena.js";
+import { withRoom } from "@ssara/mir-ir/internal";
+import { afterEachProof, doubled, MOST_KEPT, scratch } from "./arena.js";
 
 /** A list of integers, as the place in one arena where its length stands before its items. Lists are shared freely. */
 export type List = number;
@@ -22,7 +23,7 @@ export function newList(length: number): List {
   const list = used;
   // One floating-point length would make every later list a boxed number.
   used = (used + length + 1) | 0;
-  if (used > arena.length) arena = grown(arena, used);
+  if (used > arena.length) arena = withRoom(arena, used);
   arena[list] = length;
   return list;
 }

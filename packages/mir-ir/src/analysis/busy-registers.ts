@@ -1,4 +1,5 @@
 import type { Instruction } from "../ir/instruction.js";
+import { isInlineAsm, Op } from "../ir/opcode.js";
 import type { Operand } from "../ir/operand.js";
 import type { FunctionContext } from "../pass/context.js";
 import { tiedDefOf } from "../target/queries.js";
@@ -79,7 +80,7 @@ export function findBusyAccesses(
 /** The program times what its own assembly reads. Only the registers of new values there are the allocator's choice. */
 function touchedBy({ target }: FunctionContext, instr: Instruction): readonly Operand[] {
   const { opcode, operands } = instr;
-  if (!opcode.startsWith("INLINEASM")) return target.opcode(opcode)?.isMeta || opcode === "BUNDLE" ? [] : operands;
+  if (!isInlineAsm(instr)) return target.opcode(opcode)?.isMeta || instr.opcodeId === Op.Bundle ? [] : operands;
   const tied = operands.map((_, index) => tiedDefOf(target, instr, index));
   return operands.filter((operand, index) => operand.kind === "physical" && operand.isDef && !tied.includes(index));
 }

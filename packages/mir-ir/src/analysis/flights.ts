@@ -1,6 +1,6 @@
 import type { Block } from "../ir/block.js";
 import type { Instruction } from "../ir/instruction.js";
-import { Op } from "../ir/opcode.js";
+import { isInlineAsm, Op } from "../ir/opcode.js";
 import { isRegister, type Operand, type RegisterOperand } from "../ir/operand.js";
 import type { Analysis, FunctionContext } from "../pass/context.js";
 import type { LaneTable } from "../table/lane-table.js";
@@ -166,9 +166,9 @@ class Tracker {
   /** The result that is, or should become, the same register as a use, and so takes over its flight. */
   private heirOf(instr: Instruction, index: number): Operand | undefined {
     const { target } = this.context;
-    const { opcode, operands } = instr;
-    if (opcode.startsWith("INLINEASM")) return operands[tiedDefOf(target, instr, index)];
-    if (opcode !== "COPY" || index !== 1 || operands.every(({ kind }) => kind !== "virtual")) return undefined;
+    const { opcodeId, operands } = instr;
+    if (isInlineAsm(instr)) return operands[tiedDefOf(target, instr, index)];
+    if (opcodeId !== Op.Copy || index !== 1 || operands.every(({ kind }) => kind !== "virtual")) return undefined;
     const [to, from] = operands.map((operand) => this.placesOf(operand));
     return to.length === from.length && this.bankOf(to[0]) === this.bankOf(from[0]) ? operands[0] : undefined;
   }
@@ -224,7 +224,7 @@ function maySwap(target: Target, instr: Instruction): boolean {
   if (result?.table !== EXCLUSIVE_OR) return false;
   const { destination, inputs } = result;
   return inputs.some(
-    (input) => input?.kind === "physical" && destination.kind === "physical" && input.name === destination.name,
+    (input) => input?.kind === "physical" && destination.kind === "physical" && input.nameId === destination.nameId,
   );
 }
 

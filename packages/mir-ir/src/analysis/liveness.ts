@@ -84,15 +84,16 @@ function reportAccesses(target: Target, table: FunctionTable, block: Block, solv
   const { traits, firstRows, endRows } = table;
   const { lanes, widths, flags, places, indices } = table.rows;
   const { values } = table.lanes;
-  for (let instr = block.first; instr; instr = instr.next) {
-    const { id, isPhi } = instr;
+  const { code } = block.parent;
+  const keeps = (id: number, row: number): boolean =>
+    keepsRest(target, code.instrAt(id), code.instrAt(id).operands[indices[row]]);
+  for (let id = block.firstId; id >= 0; id = code.nexts[id]) {
     if (traits[id] & (Trait.Debug | Trait.Alias)) continue;
     for (let row = firstRows[id]; row < endRows[id]; row++) {
-      if (flags[row] !== 0 && !(target.registerParts && keepsRest(target, instr, instr.operands[indices[row]])))
-        continue;
+      if (flags[row] !== 0 && !(target.registerParts && keeps(id, row))) continue;
       for (let lane = lanes[row], end = lane + widths[row]; lane < end; lane++) {
         if (values[lane] < 0) continue;
-        if (isPhi) solver.readAtEnd(values[lane], places[row]);
+        if (traits[id] & Trait.Phi) solver.readAtEnd(values[lane], places[row]);
         else solver.read(values[lane], block.index);
       }
     }

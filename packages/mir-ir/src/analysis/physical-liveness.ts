@@ -2,6 +2,7 @@ import type { Block } from "../ir/block.js";
 import type { MachineFunction } from "../ir/function.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
+import { REGISTER_NAMES } from "../ir/names.js";
 import { Op } from "../ir/opcode.js";
 import { type Analysis, functionTable } from "../pass/context.js";
 import { zeros } from "../support/arrays.js";
@@ -27,7 +28,9 @@ export class PhysicalLiveness {
   private readonly entering: LiveSets;
   private readonly leaving: LiveSets;
   private readonly accesses = new Map<Block, Map<number, Accesses>>();
-  private readonly tracked = new Map<string, readonly number[]>();
+  private readonly tracked = REGISTER_NAMES.facts((name) =>
+    (name === "noreg" ? [] : this.target.registerUnits(name))?.filter((unit) => !this.target.isReserved(unit)),
+  );
 
   /** @internal */
   constructor(
@@ -52,8 +55,8 @@ export class PhysicalLiveness {
       current = block.index;
       // A lane mask could only narrow this, and too many live units are safe.
       for (const { name } of block.liveIns) visit(this.unitsOf(name), true);
-      for (let instr = block.first; instr; instr = instr.next)
-        if (traits[instr.id] & Trait.Fixed) this.forEachAccess(instr, visit);
+      for (let id = block.firstId; id >= 0; id = fn.code.nexts[id])
+        if (traits[id] & Trait.Fixed) this.forEachAccess(fn.code.instrAt(id), visit);
     }
     const readAmong = memoized((units: readonly number[]) => units.filter((unit) => isRead[unit]));
     for (let at = 0; at < lists.length; at++) {
@@ -97,14 +100,13 @@ export class PhysicalLiveness {
    * @throws {@link FunctionError} if the target has no such register.
    */
   unitsOf(name: string, instr?: Instruction): readonly number[] {
-    let units = this.tracked.get(name);
-    if (!units) {
-      const all = name === "noreg" ? [] : this.target.registerUnits(name);
-      if (!all) throw new FunctionError(this.fn, `${this.target.name} has no register $${name}`, instr);
-      units = all.filter((unit) => !this.target.isReserved(unit));
-      this.tracked.set(name, units);
-    }
-    return units;
+    return this.unitsNumbered(REGISTER_NAMES.idOf(name), instr);
+  }
+
+  private unitsNumbered(nameId: number, instr: Instruction | undefined): readonly number[] {
+    const units = this.tracked(nameId);
+    if (units) return units;
+    throw new FunctionError(this.fn, `${this.target.name} has no register $${REGISTER_NAMES.names[nameId]}`, instr);
   }
 
   /** Reads first, then writes. */
@@ -117,13 +119,13 @@ export class PhysicalLiveness {
       if (operand.kind === "text") writes = true;
       if (operand.kind !== "physical") continue;
       if (operand.isDef) writes = true;
-      else if (operand.isRead) visit(this.unitsOf(operand.name, instr), true);
+      else if (operand.isRead) visit(this.unitsNumbered(operand.nameId, instr), true);
     }
     if (!writes) return;
     visit(this.target.clobberedUnits(instr), false);
     for (let at = 0; at < operands.length; at++) {
       const operand = operands[at];
-      if (operand.kind === "physical" && operand.isDef) visit(this.unitsOf(operand.name, instr), false);
+      if (operand.kind === "physical" && operand.isDef) visit(this.unitsNumbered(operand.nameId, instr), false);
     }
   }
 

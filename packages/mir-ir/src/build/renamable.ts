@@ -1,3 +1,4 @@
+import { isInlineAsm } from "../ir/opcode.js";
 import { OperandFlag, type PhysicalOperand } from "../ir/operand.js";
 import type { FunctionContext } from "../pass/context.js";
 
@@ -8,10 +9,10 @@ import type { FunctionContext } from "../pass/context.js";
 export function markRenamable({ fn, target }: FunctionContext): void {
   if (fn.registers.length > 0) return;
   const free: PhysicalOperand[] = [];
-  for (const { opcode, operands } of fn.blocks.flatMap((block) => block.instructions())) {
-    const info = target.opcode(opcode);
-    const isBound = !info || info.hasFixedOperands || info.isCall || info.isReturn || opcode.startsWith("INLINEASM");
-    for (const operand of operands) {
+  for (const instr of fn.blocks.flatMap((block) => block.instructions())) {
+    const info = target.opcode(instr.opcode);
+    const isBound = !info || info.hasFixedOperands || info.isCall || info.isReturn || isInlineAsm(instr);
+    for (const operand of instr.operands) {
       if (operand.kind !== "physical") continue;
       if (operand.has(OperandFlag.Renamable)) return;
       const isOpen = target.registerUnits(operand.name)?.every((unit) => !target.isReserved(unit));

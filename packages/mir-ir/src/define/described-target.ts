@@ -2,6 +2,7 @@ import type { Block } from "../ir/block.js";
 import type { MachineFunction } from "../ir/function.js";
 import { FunctionError } from "../ir/function-error.js";
 import { Instruction } from "../ir/instruction.js";
+import { Op } from "../ir/opcode.js";
 import { isRegister, OperandFlag, Operands, PhysicalOperand, type RegisterOperand } from "../ir/operand.js";
 import type { StackObject } from "../ir/register.js";
 import type { Carriers } from "../target/carriers.js";
@@ -140,7 +141,7 @@ export class DescribedTarget implements Target {
         this.classOfOperand(opcode.name, operandIndex) ??
         (opcode.description.rest ? this.largestLike(regClass) : regClass)
       );
-    if (instr.opcode !== "COPY") return regClass;
+    if (instr.opcodeId !== Op.Copy) return regClass;
     const [to, from] = instr.operands.filter(isRegister).map((operand) => this.bankOf(operand));
     return (to === from && this.plainClass(regClass.bank, regClass.lanes)) || regClass;
   }
@@ -160,7 +161,7 @@ export class DescribedTarget implements Target {
     )
       return false;
     const [to, from] = instr.operands.map((operand, at) => (at === operandIndex ? new PhysicalOperand(name) : operand));
-    if (instr.opcode !== "COPY" || to.kind !== "physical" || from.kind !== "physical") return true;
+    if (instr.opcodeId !== Op.Copy || to.kind !== "physical" || from.kind !== "physical") return true;
     return lowerCopy(registers, instructions.moves, to.name, from.name) !== undefined;
   }
 
@@ -255,8 +256,8 @@ export class DescribedTarget implements Target {
     return alike.reduce((best: RegClass, each) => (sizeOf(each) > sizeOf(best) ? each : best), regClass);
   }
 
-  private roleOf({ opcode }: Instruction): Role | undefined {
-    return opcode === "COPY" ? "copy" : this.instructions.opcodes.get(opcode)?.description.role;
+  private roleOf({ opcode, opcodeId }: Instruction): Role | undefined {
+    return opcodeId === Op.Copy ? "copy" : this.instructions.opcodes.get(opcode)?.description.role;
   }
 
   /** Between banks whose registers differ in size, a copy is an operation like any other. */

@@ -4,6 +4,7 @@ import type { Block } from "../ir/block.js";
 import type { MachineFunction } from "../ir/function.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
+import { Op } from "../ir/opcode.js";
 import type { VirtualOperand } from "../ir/operand.js";
 import { type StackObject, VirtualRegister } from "../ir/register.js";
 import { type Content, Contents } from "./contents.js";
@@ -172,7 +173,7 @@ export class Locations {
       return;
     }
     const lines = this.decoder.decode(instr);
-    const isMove = instr.opcode === "COPY" || this.instructions.moves.byName.has(instr.opcode);
+    const isMove = instr.opcodeId === Op.Copy || this.instructions.moves.byName.has(instr.opcode);
     if (isMove) for (const line of lines) this.move(contents, line);
     else {
       for (const place of this.writtenBy(instr)) contents.places.delete(place);

@@ -2,6 +2,7 @@ import type { Block } from "../ir/block.js";
 import type { MachineFunction } from "../ir/function.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
+import { Op } from "../ir/opcode.js";
 import type { Operand } from "../ir/operand.js";
 import type { StackObject } from "../ir/register.js";
 import { constantValue, isConstantKind } from "./constants.js";
@@ -57,7 +58,7 @@ export class Decoder {
     if (instr.operands.some(({ kind }) => kind === "virtual"))
       fail("registers must be allocated before the code is read");
     const [to, from] = instr.operands;
-    if (instr.opcode === "COPY" && to.kind === "physical" && from.kind === "physical") {
+    if (instr.opcodeId === Op.Copy && to.kind === "physical" && from.kind === "physical") {
       const moves =
         lowerCopy(registers, instructions.moves, to.name, from.name) ??
         fail(`${machineName} has no instruction that copies $${from.name} to $${to.name}`);

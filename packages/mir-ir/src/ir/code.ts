@@ -214,7 +214,12 @@ export class Code {
     return operand;
   }
 
-  /** For the handles, which call it with each change. */
+  /** For the handles, which call it and the next two with each change. */
+  setField(column: Int32Array, id: number, value: number): void {
+    if (column[id] !== value) this.noteEdit(id);
+    column[id] = value;
+  }
+
   setOperand(id: number, index: number, operand: Operand): void {
     const at = this.firstOperands[id] + index;
     if (at >= this.endOperands[id]) return;
@@ -228,7 +233,8 @@ export class Code {
       changed = this.writeOperand(at, OperandKind.Immediate, operand.value);
     else if (operand.kind === "immediate")
       changed = this.writeOperand(at, OperandKind.WideImmediate, this.textIdOf(`${operand.value}`));
-    else if (operand.kind === "text") changed = this.writeOperand(at, OperandKind.Text, this.textIdOf(operand.text));
+    else if (operand.kind === "text")
+      changed = !this.hasText(at, operand.text) && this.writeOperand(at, OperandKind.Text, this.textIdOf(operand.text));
     else if (operand.kind === "stack") changed = this.writeOperand(at, OperandKind.Stack, operand.id);
     else changed = this.writeOperand(at, OperandKind.Block, this.idOfBlock(operand.block));
     if (changed) this.noteEdit(id);
@@ -270,18 +276,18 @@ export class Code {
   /** Returns whether the row said something else before. */
   private writeOperand(at: number, kind: OperandKind, value: number, flags = 0, subreg = 0, tie = -1): boolean {
     const { kinds, values, subregs, ties } = this;
-    const isSame =
-      values[at] === value &&
-      kinds[at] === kind &&
-      this.flags[at] === flags &&
-      subregs[at] === subreg &&
-      ties[at] === tie;
+    const isSame = values[at] === value && kinds[at] === kind && this.flags[at] === flags;
+    if (isSame && subregs[at] === subreg && ties[at] === tie) return false;
     kinds[at] = kind;
     values[at] = value;
     this.flags[at] = flags;
     subregs[at] = subreg;
     ties[at] = tie;
-    return !isSame;
+    return true;
+  }
+
+  private hasText(at: number, text: string): boolean {
+    return this.kinds[at] === OperandKind.Text && this.texts[this.values[at]] === text;
   }
 
   private join(block: Block, first: number, second: number): void {

@@ -61,7 +61,7 @@ export class Instruction {
   }
 
   set flags(flags: string) {
-    if (this.code) this.code.flagTexts[this.id] = this.code.textIdOf(flags);
+    if (this.code) this.code.setField(this.code.flagTexts, this.id, this.code.textIdOf(flags));
     else this.ownFields().flags = flags;
   }
 
@@ -71,7 +71,7 @@ export class Instruction {
   }
 
   set annotations(annotations: string) {
-    if (this.code) this.code.annotationTexts[this.id] = this.code.textIdOf(annotations);
+    if (this.code) this.code.setField(this.code.annotationTexts, this.id, this.code.textIdOf(annotations));
     else this.ownFields().annotations = annotations;
   }
 
@@ -81,7 +81,7 @@ export class Instruction {
   }
 
   set memory(memory: string) {
-    if (this.code) this.code.memoryTexts[this.id] = this.code.textIdOf(memory);
+    if (this.code) this.code.setField(this.code.memoryTexts, this.id, this.code.textIdOf(memory));
     else this.ownFields().memory = memory;
   }
 
@@ -91,7 +91,7 @@ export class Instruction {
   }
 
   set bundled(bundled: boolean) {
-    if (this.code) this.code.bundled[this.id] = Number(bundled);
+    if (this.code) this.code.setField(this.code.bundled, this.id, Number(bundled));
     else this.ownFields().bundled = bundled;
   }
 

@@ -33,7 +33,7 @@ export class NameTable {
     return (id) => {
       const known = id < facts.length ? facts[id] : undefined;
       if (known !== undefined) return (known ?? undefined) as Fact;
-      if (id >= facts.length) facts = facts.concat(new Array(2 * list.length - facts.length));
+      if (id >= facts.length) facts = facts.concat(new Array(id + 1 + (id >> 1) - facts.length));
       const fact = compute(list[id], id);
       facts[id] = fact ?? null;
       return fact;

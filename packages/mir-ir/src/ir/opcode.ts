@@ -60,6 +60,11 @@ export function isDebugOpcode(id: number): boolean {
   return id >= Op.DebugValue && id <= Op.DebugLabel;
 }
 
+/** Whether it is inline assembly, with labels or without. */
+export function isInlineAsm({ opcodeId }: { readonly opcodeId: number }): boolean {
+  return opcodeId === Op.InlineAsm || opcodeId === Op.InlineAsmBranch;
+}
+
 /** The names of opcodes. */
 export const OPCODE_NAMES: NameTable = new NameTable("opcodes", STANDARD);
 

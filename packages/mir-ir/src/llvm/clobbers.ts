@@ -1,4 +1,5 @@
 import type { Instruction } from "../ir/instruction.js";
+import { isInlineAsm } from "../ir/opcode.js";
 
 /** Whether an operand's text is a register mask of a CPU. */
 export function isRegisterMask(text: string): boolean {
@@ -14,6 +15,7 @@ export function registerMaskOf({ operands }: Instruction): string | undefined {
 }
 
 /** Whether it is inline assembly with some text, which may do more than its operands say. */
-export function runsAssembly({ opcode, operands }: Instruction): boolean {
-  return opcode.startsWith("INLINEASM") && operands[0]?.kind === "text" && operands[0].text !== '&""';
+export function runsAssembly(instr: Instruction): boolean {
+  const template = isInlineAsm(instr) ? instr.operands[0] : undefined;
+  return template?.kind === "text" && template.text !== '&""';
 }

@@ -1,6 +1,9 @@
+import { OperandKind } from "../ir/code.js";
 import type { MachineFunction } from "../ir/function.js";
 import { FunctionError } from "../ir/function-error.js";
+import { isDebugOpcode, OPCODE_NAMES } from "../ir/opcode.js";
 import { OperandFlag } from "../ir/operand.js";
+import { zeros } from "../support/arrays.js";
 import type { LlvmOpcode } from "./opcodes.js";
 
 /** The kinds of operand that are kept as text. They name no register, and mean the same wherever they stand. */
@@ -18,6 +21,7 @@ const CONSTANT_OPERAND = new RegExp(
 );
 /** Their operands are directives, and from LLVM 23 on the words that describe the operands of inline assembly. */
 const HAS_WORDS = /^(CFI_INSTRUCTION$|INLINEASM)/;
+const ROLE = OperandFlag.Def | OperandFlag.Undef;
 
 /** What a target has rules for. */
 export interface Classified {
@@ -39,25 +43,29 @@ export function refuseUnclassified(fn: MachineFunction, { opcode, isMask, conven
   const convention = fn.module?.irFunction(fn.name)?.callingConvention ?? "ccc";
   if (!conventions.test(convention))
     throw new FunctionError(fn, `there is no rule for the calling convention ${convention} on this target`);
+  const { code } = fn;
+  const { opcodes, kinds, values, flags, texts } = code;
+  const isAccepted = zeros(texts.length);
   for (const block of fn.blocks) {
-    for (let instr = block.first; instr; instr = instr.next) {
-      const info = instr.isDebug ? undefined : opcode(instr.opcode);
+    for (let id = block.firstId; id >= 0; id = code.nexts[id]) {
+      const name = OPCODE_NAMES.names[opcodes[id]];
+      const info = isDebugOpcode(opcodes[id]) ? undefined : opcode(name);
       if (!info) continue;
-      if (info.unclassified)
-        throw new FunctionError(fn, `there is no rule for the ${info.unclassified} of ${instr.opcode}`, instr);
-      const { operands } = instr;
-      for (let at = 0; at < operands.length; at++) {
-        const operand = operands[at];
-        if (operand.kind === "text") {
-          const { text } = operand;
-          if (text === "$noreg" || CONSTANT_OPERAND.test(text) || HAS_WORDS.test(instr.opcode) || isMask(text))
-            continue;
-          throw new FunctionError(fn, `there is no rule for the operand ${text}`, instr);
+      if (info.unclassified) refuse(fn, id, `the ${info.unclassified} of ${name}`);
+      for (let at = code.firstOperands[id]; at < code.endOperands[id]; at++) {
+        if (kinds[at] === OperandKind.Text && !isAccepted[values[at]]) {
+          const text = texts[values[at]];
+          if (CONSTANT_OPERAND.test(text) || isMask(text)) isAccepted[values[at]] = 1;
+          else if (!HAS_WORDS.test(name)) refuse(fn, id, `the operand ${text}`);
         }
         // LLVM itself writes `undef` on operands that are read, and there is no value to keep for one.
-        if (info.isUnfamiliar && operand.kind === "virtual" && !operand.isDef && operand.has(OperandFlag.Undef))
-          throw new FunctionError(fn, `there is no rule for ${instr.opcode}, which may read ${operand}`, instr);
+        if (info.isUnfamiliar && kinds[at] === OperandKind.Virtual && (flags[at] & ROLE) === OperandFlag.Undef)
+          refuse(fn, id, `${name}, which may read ${code.operandAt(at)}`);
       }
     }
   }
+}
+
+function refuse(fn: MachineFunction, id: number, what: string): never {
+  throw new FunctionError(fn, `there is no rule for ${what}`, fn.code.instrAt(id));
 }

@@ -1,5 +1,7 @@
 import type { MachineFunction } from "../ir/function.js";
 import type { Instruction } from "../ir/instruction.js";
+import { CLASS_NAMES } from "../ir/names.js";
+import { Op } from "../ir/opcode.js";
 import { OperandFlag } from "../ir/operand.js";
 import { NO_ENTRIES, withRoom } from "../support/arrays.js";
 import type { RegClass } from "../target/registers.js";
@@ -27,6 +29,7 @@ export class Numbering {
   private isChanged = NO_ENTRIES;
   /** By lane of an alias's result, the lane that it is a new name for. */
   private sources = NO_ENTRIES;
+  private readonly classNumbered = CLASS_NAMES.facts((name) => this.target.regClass(name));
 
   constructor(
     private readonly fn: MachineFunction,
@@ -50,7 +53,7 @@ export class Numbering {
 
   /** Gives lanes to the registers that were made since the last call. */
   numberNewRegisters(): void {
-    const { columns, target } = this;
+    const { columns } = this;
     const { registers } = this.fn;
     const { classes } = columns;
     const first = classes.length;
@@ -63,7 +66,7 @@ export class Numbering {
     this.table.rows.heads = withRoom(this.table.rows.heads, registers.length, -1);
     const { firstLanes, sizes } = columns;
     for (let id = first; id < registers.length; id++) {
-      const regClass = target.regClass(registers[id].className);
+      const regClass = this.classNumbered(registers[id].classId);
       classes.push(regClass);
       columns.definitions.push(undefined);
       sizes[id] = regClass ? regClass.lanes : 0;
@@ -195,7 +198,7 @@ export class Numbering {
   }
 
   /** False if the instruction moves data after all: it crosses banks, changes a width or reads a physical register. */
-  private findSources(register: number, { opcode, operands, id }: Instruction): boolean {
+  private findSources(register: number, { opcodeId, operands, id }: Instruction): boolean {
     const { sources, target } = this;
     const { classes, firstLanes } = this.columns;
     const { rows, firstRows } = this.table;
@@ -203,11 +206,11 @@ export class Numbering {
     if (!regClass || rows.registers[firstRows[id]] !== register || rows.indices[firstRows[id]] !== 0) return false;
     const base = firstLanes[register];
     for (let lane = 0; lane < regClass.lanes; lane++) sources[base + lane] = UNDEFINED_VALUE;
-    for (let at = 1, row = firstRows[id] + 1; at < operands.length && opcode !== "IMPLICIT_DEF"; at++, row++) {
+    for (let at = 1, row = firstRows[id] + 1; at < operands.length && opcodeId !== Op.ImplicitDef; at++, row++) {
       if (operands[at].kind !== "virtual" || classes[rows.registers[row]]?.bank !== regClass.bank) return false;
       let first = 0;
       let count = regClass.lanes;
-      if (at > 1 || opcode !== "INSERT_SUBREG") {
+      if (at > 1 || opcodeId !== Op.InsertSubreg) {
         const index = operands[++at];
         const range = index?.kind === "text" && target.subregLanes(regClass, index.text.slice(SUBREG_PREFIX));
         if (!range) return false;

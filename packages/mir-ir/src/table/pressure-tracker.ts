@@ -31,7 +31,7 @@ export class PressureTracker {
   private readonly counts: Int32Array;
   /** During a walk, by bank: the peak so far, and its place. */
   private readonly highest: Int32Array;
-  private readonly positions: (Instruction | undefined)[];
+  private readonly positions: Int32Array;
   private readonly changedRegisters = new SparseSet();
   private readonly changedBlocks = new SparseSet();
   private readonly newRows: number[] = [];
@@ -45,7 +45,7 @@ export class PressureTracker {
     this.blocks = fn.blocks;
     this.counts = zeros(target.banks.length);
     this.highest = zeros(target.banks.length);
-    this.positions = target.banks.map(() => undefined);
+    this.positions = zeros(target.banks.length);
     this.peaks = target.banks.map(() => zeros(fn.blocks.length));
     this.peakPositions = target.banks.map(() => fn.blocks.map(() => undefined));
     for (const block of fn.blocks) this.measure(block);
@@ -91,8 +91,9 @@ export class PressureTracker {
   /** Fills a set with the values that are live before an instruction, or at the block's end. */
   findLiveBefore(block: Block, position: Instruction | undefined, live: SparseSet): void {
     this.startAtEnd(block, live);
-    for (let instr = block.last; position && instr && instr.next !== position; instr = instr.previous)
-      this.stepOver(instr, live);
+    const { previous } = block.parent.code;
+    const end = position ? previous[position.id] : block.lastId;
+    for (let id = block.lastId; id >= 0 && id !== end; id = previous[id]) this.stepOver(id, live);
   }
 
   /** Measures a block again, as after its instructions were put in another order. */
@@ -101,23 +102,24 @@ export class PressureTracker {
     this.startAtEnd(block, live);
     for (let bank = 0; bank < counts.length; bank++) {
       highest[bank] = counts[bank];
-      positions[bank] = undefined;
+      positions[bank] = -1;
     }
     let visited = 0;
     const { traits } = this.table;
-    for (let instr = block.last; instr && !(traits[instr.id] & Trait.Phi); instr = instr.previous) {
-      if (traits[instr.id] & Trait.Debug) continue;
+    const { previous } = block.parent.code;
+    for (let id = block.lastId; id >= 0 && !(traits[id] & Trait.Phi); id = previous[id]) {
+      if (traits[id] & Trait.Debug) continue;
       visited++;
-      this.stepOver(instr, live);
+      this.stepOver(id, live);
       for (let bank = 0; bank < counts.length; bank++) {
         if (counts[bank] < highest[bank]) continue;
         highest[bank] = counts[bank];
-        positions[bank] = instr;
+        positions[bank] = id;
       }
     }
     for (let bank = 0; bank < counts.length; bank++) {
       this.peaks[bank][block.index] = highest[bank];
-      this.peakPositions[bank][block.index] = positions[bank];
+      this.peakPositions[bank][block.index] = positions[bank] < 0 ? undefined : this.table.instrs[positions[bank]];
     }
     this.work += visited;
   }
@@ -128,7 +130,7 @@ export class PressureTracker {
     this.startAtEnd(block, this.live);
     visit(undefined, this.counts);
     for (let instr = block.last; instr; instr = instr.previous) {
-      this.stepOver(instr, this.live);
+      this.stepOver(instr.id, this.live);
       visit(instr, this.counts);
     }
   }
@@ -146,7 +148,7 @@ export class PressureTracker {
   }
 
   /** Turns the set of values that are live after an instruction into that before it. */
-  private stepOver({ id }: Instruction, live: SparseSet): void {
+  private stepOver(id: number, live: SparseSet): void {
     const { counts, table } = this;
     const traits = table.traits[id];
     if (traits & (Trait.Alias | Trait.Debug)) return;

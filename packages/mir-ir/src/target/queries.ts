@@ -2,7 +2,7 @@ import type { Block } from "../ir/block.js";
 import type { MachineFunction } from "../ir/function.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
-import { Op } from "../ir/opcode.js";
+import { isInlineAsm, Op } from "../ir/opcode.js";
 import { isRegister, Operands } from "../ir/operand.js";
 import type { Target } from "./target.js";
 
@@ -15,10 +15,14 @@ export function tiedDefOf(target: Target, instr: Instruction, useIndex: number):
   return -1;
 }
 
+function isAsmGotoLabel({ label }: Block): boolean {
+  return label.includes("inlineasm-br-indirect-target");
+}
+
 /** The first of the instructions that end a block, or the head of its bundle. An `asm goto` is one of them. */
 export function firstTerminator(target: Target, block: Block): Instruction | undefined {
   // LLVM lets code follow it, but what is added there would be missed on the way to its labels.
-  if (block.successors.some(({ label }) => label.includes("inlineasm-br-indirect-target"))) {
+  if (block.successors.some(isAsmGotoLabel)) {
     for (let instr = block.last; instr; instr = instr.previous) if (instr.opcodeId === Op.InlineAsmBranch) return instr;
   }
   let first: Instruction | undefined;
@@ -51,7 +55,7 @@ export function isLandingPad({ label }: Block): boolean {
 /** The call from which control leaves the block for a landing pad. The code after it is not run on that edge. */
 export function unwindingCall(target: Target, block: Block): Instruction | undefined {
   let call = block.successors.some(isLandingPad) ? block.last : undefined;
-  while (call && !target.opcode(call.opcode)?.isCall && !call.opcode.startsWith("INLINEASM")) call = call.previous;
+  while (call && !target.opcode(call.opcode)?.isCall && !isInlineAsm(call)) call = call.previous;
   return call;
 }
 

@@ -88,7 +88,9 @@ export class OperandChecker {
     const def = instr.operands[tiedTo];
     if (!def || !isRegister(def) || !def.isDef) return `operand ${at} is tied to ${tiedTo}, which is no definition`;
     if (def.kind === "physical" && use.kind === "physical") {
-      return def.name === use.name ? undefined : `$${def.name} and $${use.name} are tied, so they must be one register`;
+      return def.nameId === use.nameId
+        ? undefined
+        : `$${def.name} and $${use.name} are tied, so they must be one register`;
     }
     return this.sizesDiffer(def, use) ? `the tied operands ${tiedTo} and ${at} differ in size` : undefined;
   }
@@ -104,7 +106,7 @@ export class OperandChecker {
     const units = target.registerUnits(def.name) ?? [];
     for (const use of instr.operands) {
       if (use.kind !== "physical" || !use.isRead || use.has(OperandFlag.Implicit)) continue;
-      if (def.has(OperandFlag.Implicit) || (use.name === def.name && isTied(target, instr, index))) continue;
+      if (def.has(OperandFlag.Implicit) || (use.nameId === def.nameId && isTied(target, instr, index))) continue;
       if (target.registerUnits(use.name)?.some((unit) => units.includes(unit) && !target.isReserved(unit))) {
         return `$${def.name} is written early, but shares a register with the input $${use.name}`;
       }
