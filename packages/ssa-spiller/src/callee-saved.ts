@@ -50,7 +50,7 @@ export function worthwhileUnits(context: FunctionContext, bank: Bank): readonly 
   const peaks = model.peaks(capacity);
   const fits = (block: Block): boolean =>
     peaks[block.index] <= fewer.length ||
-    model.stepsOf(block).every((step) => capacity.demand(step, 0, () => false) <= fewer.length);
+    model.stepsOf(block).every((step) => capacity.demand(step.number, 0, () => false) <= fewer.length);
   return context.fn.blocks.every(fits) ? fewer : units;
 }
 

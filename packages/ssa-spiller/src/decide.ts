@@ -43,6 +43,7 @@ class Walk {
   private readonly leavesAt: Int32Array;
   /** By value, the index of the block in which it is live at the current step. For all banks. */
   private readonly liveIn: Int32Array;
+  private whole: Step | undefined = undefined;
   private stepNumber = 0;
   private readonly survives = (value: number): boolean => this.leavesAt[value] !== this.stepNumber;
 
@@ -127,6 +128,7 @@ class Walk {
   private step(whole: Step): void {
     const { residents, block } = this;
     this.stepNumber = whole.number;
+    this.whole = whole;
     const foldable = this.mayFold(whole) && foldableIn(this.job.context.target, whole, this.job.capacity.bank);
     const step = foldable ? this.withoutFolds(whole, foldable) : whole;
     const expected = step.leavesBlock ? this.entries.expectedAtEnd(block) : undefined;
@@ -135,7 +137,7 @@ class Walk {
     for (const value of step.ends) if (residents.has(value)) this.markLeaving(value, leaving);
     if (step.wakes && this.job.capacity.bank.masked) this.dropUnsafe(step, expected, leaving);
     const aim = this.job.aim - (expected ? 0 : this.runs.freeAt(step.number, reloads.length));
-    if (this.job.capacity.mayExceed(step, residents.size, aim)) this.makeRoom(step, expected, leaving, aim);
+    if (this.job.capacity.mayExceed(step.number, residents.size, aim)) this.makeRoom(step, expected, leaving, aim);
     for (const reload of reloads) tryRecomputing(this.job, reload, reloads, residents, this.liveIn);
     for (const value of leaving) residents.delete(value);
     for (const { lane, regClass } of step.defs) {
@@ -158,7 +160,7 @@ class Walk {
       const value = model.lanes.values[step.uses[at].lane];
       if (this.isOurs(value) && !this.residents.has(value)) return true;
     }
-    return step.uses.length > 0 && capacity.mayExceed(step, 0, capacity.size);
+    return step.uses.length > 0 && capacity.mayExceed(step.number, 0, capacity.size);
   }
 
   /**
@@ -193,7 +195,8 @@ class Walk {
     for (const [value, group] of groups)
       if (!residents.has(value) && !(most === 1 && this.evictor.constantOf(value))) fold(value, group);
     for (const [value, group] of groups)
-      if (residents.has(value) && capacity.demand(rest(), 0, () => false) > capacity.size) fold(value, group);
+      if (residents.has(value) && capacity.demand(step.number, 0, () => false, foldedOf(step, rest())) > capacity.size)
+        fold(value, group);
     return rest();
   }
 
@@ -253,7 +256,8 @@ class Walk {
   private makeRoom(step: Step, expected: ReadonlyMap<number, Block> | undefined, leaving: number[], aim: number): void {
     const { capacity } = this.job;
     const { residents, block, evictor, offset } = this;
-    const demand = (): number => capacity.demand(step, residents.size - leaving.length, this.survives);
+    const folded = foldedOf(this.whole, step);
+    const demand = (): number => capacity.demand(step.number, residents.size - leaving.length, this.survives, folded);
     const after = step.last?.next;
     let current = demand();
     if (current <= aim) return;
@@ -289,7 +293,12 @@ class Walk {
   /** Evicting an operand helps only if a definition can take its place. */
   private wouldHelp(value: number, step: Step, current: number, leavingCount: number): boolean {
     this.leavesAt[value] = step.number;
-    const demand = this.job.capacity.demand(step, this.residents.size - leavingCount - 1, this.survives);
+    const demand = this.job.capacity.demand(
+      step.number,
+      this.residents.size - leavingCount - 1,
+      this.survives,
+      foldedOf(this.whole, step),
+    );
     this.leavesAt[value] = 0;
     return demand < current;
   }
@@ -334,4 +343,9 @@ function widestAccessOf({ context, capacity: { bank, size } }: Job): number {
   let lanes = bank.unitsPerRegister;
   while (2 * lanes <= size && isOneAccess(2 * lanes)) lanes *= 2;
   return lanes;
+}
+
+/** The uses of a step that `rest` lacks. */
+function foldedOf(whole: Step | undefined, rest: Step): number[] | undefined {
+  return whole === rest ? undefined : whole?.uses.filter((use) => !rest.uses.includes(use)).map(({ number }) => number);
 }

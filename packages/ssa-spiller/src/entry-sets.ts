@@ -276,7 +276,7 @@ export class EntrySets {
     const tail = this.tailOf(from);
     // A tuple result can take the place of an input only if no lane of that is to stay.
     const hasTupleResult = tail.defs.some(({ regClass }) => regClass.lanes > 1);
-    const spare = capacity.size - capacity.demand(tail, 0, () => hasTupleResult);
+    const spare = capacity.size - capacity.demand(tail.number, 0, () => hasTupleResult);
     return !exit || from.successors.length === 1 ? spare - taken : spare - exit.values.length;
   }
 

@@ -34,7 +34,7 @@ export function tryRecomputing(
   // Its own operands may leave gaps that those of the step do not.
   const own = model.stepOf(definition);
   const others = residents.size - lanes.sizeOf(register);
-  if (own && capacity.demand(own, others, () => true) > capacity.size) return;
+  if (own && capacity.demand(own.number, others, () => true) > capacity.size) return;
   if (recomputation?.canPlace(definition, reload.block, reload.step.first)) reload.definition = definition;
 }
 

@@ -87,15 +87,14 @@ function registersAt({ target }: FunctionContext, tiers: Tiers, waves: number, l
 
 /** By bank, how many registers the function uses in any case, because its code names the highest of them. */
 function survey(context: FunctionContext, model: DemandModel, tiers: Tiers): { named: number[]; hasCalls: boolean } {
-  const { fn, target } = context;
+  const { target } = context;
   const isNamed: boolean[] = new Array(target.unitCount).fill(false);
   let hasCalls = false;
-  for (const block of fn.blocks) {
-    for (const { fixedBefore, fixedAfter, clobbered } of model.stepsOf(block)) {
-      for (let at = 0; at < fixedBefore.length; at++) isNamed[fixedBefore[at]] = true;
-      for (let at = 0; at < fixedAfter.length; at++) isNamed[fixedAfter[at]] = true;
-      hasCalls ||= clobbered.length > 0;
-    }
+  for (let step = 0; step < model.steps.count; step++) {
+    const { before, after, clobbered } = model.steps.fixed[step];
+    for (let at = 0; at < before.length; at++) isNamed[before[at]] = true;
+    for (let at = 0; at < after.length; at++) isNamed[after[at]] = true;
+    hasCalls ||= clobbered.length > 0;
   }
   const named = target.banks.map((bank) => {
     let most = 0;

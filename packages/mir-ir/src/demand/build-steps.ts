@@ -1,125 +1,133 @@
 import type { Block } from "../ir/block.js";
+import { type Code, OperandKind } from "../ir/code.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
+import { SUBREG_NAMES } from "../ir/names.js";
 import { Op } from "../ir/opcode.js";
-import { isRegister, OperandFlag, type VirtualOperand } from "../ir/operand.js";
-import type { VirtualRegister } from "../ir/register.js";
+import { OperandFlag } from "../ir/operand.js";
 import { type FunctionContext, functionTable } from "../pass/context.js";
+import { zeros } from "../support/arrays.js";
 import type { LaneTable } from "../table/lane-table.js";
 import type { FunctionTable } from "../table/table.js";
 import { Trait } from "../table/traits.js";
 import { firstTerminator } from "../target/queries.js";
-import type { RegClass } from "../target/registers.js";
 import type { OpcodeInfo } from "../target/semantics.js";
-import { findHosts } from "./hosts.js";
-import { NO_NUMBERS, type Step, type StepOperand } from "./step.js";
+import { findHosts, sortUses } from "./hosts.js";
+import { Role, StepFlag, Steps } from "./steps.js";
 
 const MAKES_NO_STEP = Trait.Debug | Trait.Alias;
-const NO_OPERANDS: readonly StepOperand[] = [];
 const NEEDS_OWN_REGISTER = "a whole-wave value needs a register of its own; run whole-wave first";
-
-function copyOf(list: readonly StepOperand[]): readonly StepOperand[] {
-  if (list.length > 2) return list.slice();
-  return list.length === 0 ? NO_OPERANDS : list.length === 1 ? [list[0]] : [list[0], list[1]];
-}
 
 /** Cuts blocks into steps, and works out how each step's operands constrain one another. */
 export class StepBuilder {
-  private nextNumber = 0;
+  readonly steps: Steps;
+  /** The lanes of all operands so far. */
+  laneCount = 0;
+  private operandCount = 0;
   /** Whether the last step ended inside a whole-wave region. */
   private inWholeWave = false;
-  /** Each step gets copies of these: an array that grew by `push` has room for many more. */
-  private readonly uses: StepOperand[] = [];
-  private readonly defs: StepOperand[] = [];
-  /** By instruction id, its step, once that is built. */
-  readonly stepsById: (Step | undefined)[];
   private readonly table: FunctionTable;
-  /** Of the step in hand: the lanes of all its operands, and of its tuples. */
-  private laneCount = 0;
-  private tupleLanes = 0;
+  private readonly code: Code;
+  /** By register id, one more than the number of its class, once that is known. */
+  private readonly classNumbers: Int32Array;
 
   constructor(
     private readonly context: FunctionContext,
     private readonly lanes: LaneTable,
   ) {
+    const { code, blocks, registers } = context.fn;
     this.table = context.get(functionTable);
-    this.stepsById = new Array(this.table.instrs.length).fill(undefined);
-  }
-
-  build(block: Block): Step[] {
-    const terminator = firstTerminator(this.context.target, block);
-    const steps: Step[] = [];
-    this.nextNumber++;
-    let first = block.firstNonPhi();
-    while (first && first !== terminator) {
-      const isStep = first.next?.bundled || !(this.table.traits[first.id] & MAKES_NO_STEP);
-      const step = isStep ? this.step(first, undefined, false) : undefined;
-      if (step) steps.push(step);
-      first = (step?.last ?? first).next;
+    this.code = code;
+    this.classNumbers = zeros(registers.length);
+    const { traits, firstRows, endRows } = this.table;
+    let steps = 2 * blocks.length;
+    let operands = 0;
+    for (let id = 0; id < code.instructionCount; id++) {
+      if (code.homes[id] < 0) continue;
+      steps++;
+      if (!(traits[id] & MAKES_NO_STEP)) operands += endRows[id] - firstRows[id];
     }
-    steps.push(this.step(first, block.last, block.successors.length > 0));
-    return steps;
+    this.steps = new Steps(code, steps, operands);
   }
 
-  /** Without `end`, the step runs to the end of its bundle or region. */
-  private step(first: Instruction | undefined, end: Instruction | undefined, leavesBlock: boolean): Step {
-    const { target } = this.context;
-    const number = this.nextNumber++;
-    const { uses, defs } = this;
-    while (uses.length > 0) uses.pop();
-    while (defs.length > 0) defs.pop();
-    this.laneCount = this.tupleLanes = 0;
-    let changesMask = false;
-    let wakes = false;
-    let isWholeWave = this.inWholeWave;
-    let regionEnd: Instruction | undefined;
-    let last = first;
+  /** Adds the block's steps, after the number that it leaves free. */
+  build(block: Block): void {
+    const { steps } = this;
+    const { nexts, bundled } = this.code;
+    const { traits } = this.table;
+    const terminator = firstTerminator(this.context.target, block)?.id ?? -1;
+    this.addStep(-1, -1);
+    let first = block.firstId;
+    while (first >= 0 && traits[first] & Trait.Phi) first = nexts[first];
+    for (; first >= 0 && first !== terminator; first = nexts[first])
+      if (!(traits[first] & MAKES_NO_STEP) || (nexts[first] >= 0 && bundled[nexts[first]]))
+        first = this.addStep(first, -1);
+    this.addStep(first, block.lastId);
+    if (block.successors.length > 0) steps.flags[steps.count - 1] |= StepFlag.LeavesBlock;
+  }
+
+  /** Without an `end`, the step runs to the end of its bundle or region. Returns its last instruction. */
+  private addStep(first: number, end: number): number {
+    const { steps, code } = this;
+    const { nexts, opcodes } = code;
+    const { traits } = this.table;
+    const step = steps.count++;
+    const last = this.markRange(step, first, end);
+    const stop = last < 0 ? -1 : nexts[last];
     let count = 0;
-    for (let instr = first; instr; instr = instr.next) {
-      last = instr;
-      const traits = this.table.traits[instr.id];
-      const entersWholeWave = (traits & Trait.ChangesMask) !== 0 && (traits & Trait.WholeWave) !== 0;
-      if (traits & Trait.ChangesMask) {
-        changesMask = true;
-        wakes ||= (traits & Trait.Wakes) !== 0;
-        this.inWholeWave = entersWholeWave || (this.inWholeWave && target.mask?.effectOf(instr) !== "leave-whole-wave");
-        isWholeWave ||= this.inWholeWave;
-      }
-      regionEnd ??= entersWholeWave ? this.endOfWholeWaveStep(instr) : target.endOfIndexing?.(instr);
-      if (!(traits & MAKES_NO_STEP)) {
-        const known = defs.length;
-        this.addOperands(instr, first as Instruction, uses, defs);
-        if (defs.length > known && (this.inWholeWave || traits & Trait.WholeWave)) this.refuseMasked(defs.slice(known));
-        // A jump after a branch reads nothing that the branch's results could overwrite.
-        if (count === 0 || instr !== end || instr.operands.some(isRegister)) count++;
-      }
-      if (instr === regionEnd) regionEnd = undefined;
-      if (end ? instr === end : !regionEnd && !instr.next?.bundled) break;
+    for (let id = first; id !== stop; id = nexts[id]) {
+      if (traits[id] & MAKES_NO_STEP) continue;
+      this.addOperands(step, id, false);
+      // A jump after a branch reads nothing that the branch's results could overwrite.
+      if (count === 0 || id !== end || this.namesRegister(id)) count++;
     }
-    if (count > 1) for (const def of defs) def.isEarly = true;
-    const isLoose = count === 1 && first?.opcodeId === Op.Kill && defs.length === 0;
-    if (uses.length > 1) findHosts(uses, this.lanes.values);
-    const step: Step = {
-      number,
-      first,
-      last,
-      uses: copyOf(uses),
-      defs: copyOf(defs),
-      isLoose,
-      changesMask,
-      wakes,
-      isWholeWave,
-      leavesBlock,
-      tupleLanes: this.tupleLanes,
-      mostAdded: this.laneCount,
-      ends: NO_NUMBERS,
-      fixedBefore: NO_NUMBERS,
-      fixedAfter: NO_NUMBERS,
-      fixedEarly: NO_NUMBERS,
-      clobbered: NO_NUMBERS,
-    };
-    for (let instr = first; instr; instr = instr === last ? undefined : instr.next) this.stepsById[instr.id] = step;
-    return step;
+    const firstDef = this.operandCount;
+    steps.defs[step] = firstDef;
+    sortUses(steps, step);
+    for (let id = first; id !== stop; id = nexts[id])
+      if (!(traits[id] & MAKES_NO_STEP)) this.addOperands(step, id, true);
+    steps.uses[step + 1] = this.operandCount;
+    for (let use = steps.uses[step]; use < firstDef; use++) if (steps.ties[use] >= 0) this.tie(step, use);
+    if (count > 1) {
+      steps.flags[step] |= StepFlag.Compound;
+      for (let def = firstDef; def < this.operandCount; def++) steps.roles[def] |= Role.Early;
+    } else if (count === 1 && opcodes[first] === Op.Kill && firstDef === this.operandCount)
+      steps.flags[step] |= StepFlag.Loose;
+    else if (count === 1 && opcodes[first] === Op.Copy && first === last) steps.flags[step] |= StepFlag.Copy;
+    findHosts(steps, step, this.lanes.values, code);
+    this.laneCount += steps.mostAdded[step];
+    return last;
+  }
+
+  /** Gives the step its instructions, notes what they do to the mask, and returns the last. */
+  private markRange(step: number, first: number, end: number): number {
+    const { steps, code } = this;
+    const { target } = this.context;
+    let flags = first >= 0 && this.inWholeWave ? StepFlag.WholeWave : 0;
+    let regionEnd = -1;
+    let last = first;
+    for (let id = first; id >= 0; id = code.nexts[id]) {
+      last = id;
+      steps.byInstruction[id] = step;
+      const traits = this.table.traits[id];
+      const instr = code.instrAt(id);
+      const enters = (traits & Trait.ChangesMask) !== 0 && (traits & Trait.WholeWave) !== 0;
+      if (traits & Trait.ChangesMask) {
+        this.inWholeWave = enters || (this.inWholeWave && target.mask?.effectOf(instr) !== "leave-whole-wave");
+        flags |= StepFlag.ChangesMask | (traits & Trait.Wakes ? StepFlag.Wakes : 0);
+        if (this.inWholeWave) flags |= StepFlag.WholeWave;
+      }
+      if (regionEnd < 0)
+        regionEnd = (enters ? this.endOfWholeWaveStep(instr) : target.endOfIndexing?.(instr))?.id ?? -1;
+      if ((this.inWholeWave || traits & Trait.WholeWave) && this.namesMasked(id, OperandFlag.Def))
+        throw new FunctionError(this.context.fn, NEEDS_OWN_REGISTER, instr);
+      if (id === regionEnd) regionEnd = -1;
+      if (end >= 0 ? id === end : regionEnd < 0 && !(code.nexts[id] >= 0 && code.bundled[code.nexts[id]])) break;
+    }
+    steps.firsts[step] = first;
+    steps.lasts[step] = last;
+    steps.flags[step] = flags;
+    return last;
   }
 
   /**
@@ -132,96 +140,107 @@ export class StepBuilder {
     let hasCall = false;
     for (let instr = enter.next; instr; instr = instr.next) {
       if (target.mask?.effectOf(instr) === "leave-whole-wave") return lastMasked;
-      if (instr.isDebug || this.lanes.isAlias(instr)) continue;
-      hasCall ||= target.clobberedUnits(instr).length > 0;
-      if (!instr.operands.some((each) => each.kind === "virtual" && this.lanes.classOf(each.register).bank.masked))
-        continue;
+      hasCall ||= !instr.isDebug && target.clobberedUnits(instr).length > 0;
+      if (!this.namesMasked(instr.id, 0)) continue;
       if (hasCall) throw new FunctionError(fn, NEEDS_OWN_REGISTER, instr);
       lastMasked = instr;
     }
     throw new FunctionError(fn, "a whole-wave region must end in its own block", enter);
   }
 
-  /** A value that is written in idle threads too cannot share its register by liveness, nor be moved or spilled. */
-  private refuseMasked(defs: readonly StepOperand[]): void {
-    const def = defs.find(({ regClass }) => regClass.bank.masked);
-    if (def) throw new FunctionError(this.context.fn, NEEDS_OWN_REGISTER, def.instr);
+  /** Whether a masked virtual register stands in an operand with these flags. */
+  private namesMasked(id: number, flags: number): boolean {
+    const { rows, firstRows, endRows, traits } = this.table;
+    for (let row = firstRows[id]; row < endRows[id] && !(traits[id] & MAKES_NO_STEP); row++)
+      if ((rows.flags[row] & flags) === flags && this.lanes.classes[rows.registers[row]]?.bank.masked) return true;
+    return false;
   }
 
-  private addOperands(instr: Instruction, first: Instruction, uses: StepOperand[], defs: StepOperand[]): void {
-    const { fn, target } = this.context;
-    const { infos, traits, firstRows, endRows, rows } = this.table;
-    const info = infos[instr.id];
-    if (!info || traits[instr.id] & Trait.Unselected) {
-      const cause = info
-        ? "is a generic opcode; instructions must be selected first"
-        : `is not an opcode of ${target.name}`;
-      throw new FunctionError(fn, `${instr.opcode} ${cause}`, instr);
-    }
-    const { lanes } = this;
-    const firstDef = defs.length;
-    const firstUse = uses.length;
-    const { operands } = instr;
-    for (let row = firstRows[instr.id]; row < endRows[instr.id]; row++) {
+  private namesRegister(id: number): boolean {
+    const { kinds, firstOperands, endOperands } = this.code;
+    for (let at = firstOperands[id]; at < endOperands[id]; at++) if (kinds[at] <= OperandKind.Physical) return true;
+    return false;
+  }
+
+  /** Adds the instruction's uses or its definitions. A tied use gets its definition's position, until that has a number. */
+  private addOperands(step: number, id: number, areDefs: boolean): void {
+    const { steps, code } = this;
+    const { traits, firstRows, endRows, rows } = this.table;
+    const info = this.infoOf(id);
+    for (let row = firstRows[id], end = endRows[id]; row < end; row++) {
+      if (((rows.flags[row] & OperandFlag.Def) !== 0) !== areDefs) continue;
       const index = rows.indices[row];
-      const operand = operands[index] as VirtualOperand;
-      const { isDef, flags, register, subreg } = operand;
-      const regClass = subreg ? this.classOfPart(instr, register, subreg) : lanes.classOf(register);
-      const lane = rows.lanes[row];
-      const isEarly = isDef && ((flags & OperandFlag.EarlyClobber) !== 0 || info.earlyClobbers.includes(index));
-      const entry: StepOperand = {
-        instr,
-        index,
-        operand,
-        regClass,
-        lane,
-        tied: undefined,
-        isEarly,
-        host: undefined,
-        offset: 0,
-      };
-      this.laneCount += regClass.lanes;
-      if (regClass.lanes > 1) this.tupleLanes += regClass.lanes;
-      if (isDef) defs.push(entry);
-      else if (firstDef === 0 || !this.isInternal(entry, first)) uses.push(entry);
+      const at = code.firstOperands[id] + index;
+      const number = this.classNumberOf(id, at);
+      const { lanes: width, bank } = steps.classes[number];
+      steps.mostAdded[step] += width;
+      if (width > 1) steps.tupleLanes[step] += width;
+      if (rows.flags[row] === 0 && id !== steps.firsts[step] && this.isInternal(step, row, width)) continue;
+      const operand = this.operandCount++;
+      steps.owners[operand] = id;
+      steps.indices[operand] = index;
+      steps.lanes[operand] = rows.lanes[row];
+      steps.widths[operand] = width;
+      steps.banks[operand] = bank.index;
+      steps.classNumbers[operand] = number;
+      const isEarly = areDefs && (code.flags[at] & OperandFlag.EarlyClobber || info.earlyClobbers.includes(index));
+      steps.roles[operand] = areDefs ? Role.Def | (isEarly ? Role.Early : 0) : rows.flags[row] === 0 ? Role.Read : 0;
+      if (areDefs || !(traits[id] & Trait.Tied)) continue;
+      steps.ties[operand] = code.ties[at];
+      for (let tie = 0; tie < info.ties.length; tie++)
+        if (info.ties[tie][1] === index) steps.ties[operand] = info.ties[tie][0];
     }
-    if (traits[instr.id] & Trait.Tied)
-      for (let at = firstUse; at < uses.length; at++) this.tie(uses[at], info, defs, firstDef);
   }
 
-  private classOfPart(instr: Instruction, register: VirtualRegister, subreg: string): RegClass {
-    const whole = this.lanes.classOf(register);
-    const regClass = this.context.target.subregClass(whole, subreg);
-    if (regClass) return regClass;
-    throw new FunctionError(this.context.fn, `no register class holds ${subreg} of ${whole.name}`, instr);
+  private infoOf(id: number): OpcodeInfo {
+    const info = this.table.infos[id];
+    if (info && !(this.table.traits[id] & Trait.Unselected)) return info;
+    const { fn, target } = this.context;
+    const instr = this.code.instrAt(id);
+    const cause = info ? "a generic opcode; instructions must be selected first" : `not an opcode of ${target.name}`;
+    throw new FunctionError(fn, `${instr.opcode} is ${cause}`, instr);
   }
 
-  /** Whether the use reads what an earlier instruction of its step, which starts at `first`, defines. */
-  private isInternal(use: StepOperand, first: Instruction): boolean {
-    const { lanes } = this;
-    const isInside = (value: number): boolean => {
-      const definition = value < 0 ? undefined : lanes.definitionOf(lanes.registerOf(value));
-      return definition !== undefined && definition.block === first.block && !definition.comesBefore(first);
-    };
-    const values = lanes.values.subarray(use.lane, use.lane + use.regClass.lanes);
-    if (!use.operand.isRead || !values.some(isInside)) return false;
-    if (values.every((value) => value < 0 || isInside(value))) return true;
-    throw new FunctionError(this.context.fn, "an operand mixes values from inside and outside its bundle", use.instr);
+  private classNumberOf(id: number, at: number): number {
+    const { steps, code, classNumbers } = this;
+    const { fn, target } = this.context;
+    const register = code.values[at];
+    classNumbers[register] ||= steps.numberOf(this.lanes.classOf(fn.registers[register])) + 1;
+    if (code.subregs[at] === 0) return classNumbers[register] - 1;
+    const whole = steps.classes[classNumbers[register] - 1];
+    const subreg = SUBREG_NAMES.names[code.subregs[at]];
+    const part = target.subregClass(whole, subreg);
+    if (part) return steps.numberOf(part);
+    throw new FunctionError(fn, `no register class holds ${subreg} of ${whole.name}`, code.instrAt(id));
   }
 
-  private tie(use: StepOperand, info: OpcodeInfo, defs: readonly StepOperand[], firstDef: number): void {
-    let index = use.operand.tiedTo;
-    for (let at = 0; at < info.ties.length; at++) if (info.ties[at][1] === use.index) index = info.ties[at][0];
-    if (index < 0) return;
-    const def = defs.find((candidate, at) => at >= firstDef && candidate.index === index);
-    if (def?.regClass.bank !== use.regClass.bank || def.regClass.lanes !== use.regClass.lanes) {
-      throw new FunctionError(
-        this.context.fn,
-        `the tied operands ${index} and ${use.index} cannot be one register`,
-        use.instr,
-      );
+  /** Whether a row of the table reads what an earlier instruction of its step defines. */
+  private isInternal(step: number, row: number, width: number): boolean {
+    const { lanes, steps } = this;
+    const { rows } = this.table;
+    let inside = 0;
+    let outside = 0;
+    for (let lane = rows.lanes[row]; lane < rows.lanes[row] + width; lane++) {
+      if (lanes.values[lane] < 0) continue;
+      const definition = lanes.definitionOf(lanes.registerOf(lanes.values[lane]));
+      if (definition && steps.byInstruction[definition.id] === step) inside++;
+      else outside++;
     }
-    def.tied = use;
-    use.tied = def;
+    if (inside === 0 || outside === 0) return inside > 0;
+    const instr = this.code.instrAt(rows.owners[row]);
+    throw new FunctionError(this.context.fn, "an operand mixes values from inside and outside its bundle", instr);
+  }
+
+  private tie(step: number, use: number): void {
+    const { owners, indices, ties, banks, widths, defs } = this.steps;
+    for (let def = defs[step]; def < this.operandCount; def++) {
+      if (owners[def] !== owners[use] || indices[def] !== ties[use]) continue;
+      if (banks[def] !== banks[use] || widths[def] !== widths[use]) break;
+      ties[def] = use;
+      ties[use] = def;
+      return;
+    }
+    const cause = `the tied operands ${ties[use]} and ${indices[use]} cannot be one register`;
+    throw new FunctionError(this.context.fn, cause, this.code.instrAt(owners[use]));
   }
 }

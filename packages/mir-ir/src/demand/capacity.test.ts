@@ -16,7 +16,7 @@ function demandOf(body: string, units = ALL) {
     for (const value of ends) live.delete(value);
   }
   for (const value of step.ends) live.delete(value);
-  return model.capacity(context.target.banks[0], units).demand(step, live.size, (value) => live.has(value));
+  return model.capacity(context.target.banks[0], units).demand(step.number, live.size, (value) => live.has(value));
 }
 
 const TWO = "%a:word = LI 1; %b:word = LI 2";

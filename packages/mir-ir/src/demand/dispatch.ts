@@ -1,5 +1,5 @@
 import type { Block } from "../ir/block.js";
-import type { Merge } from "./model.js";
+import type { Merge } from "./merges.js";
 
 /**
  * The handlers of an interpreter that ends each of them with a computed goto. No edge between them can hold code, so a

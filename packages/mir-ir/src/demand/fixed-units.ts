@@ -1,37 +1,34 @@
 import { type PhysicalLiveness, physicalLiveness } from "../analysis/physical-liveness.js";
 import type { Block } from "../ir/block.js";
-import type { Instruction } from "../ir/instruction.js";
+import { type Code, OperandKind } from "../ir/code.js";
+import { REGISTER_NAMES } from "../ir/names.js";
 import { Op } from "../ir/opcode.js";
-import { isRegister, OperandFlag } from "../ir/operand.js";
+import { OperandFlag } from "../ir/operand.js";
 import { type FunctionContext, functionTable } from "../pass/context.js";
 import { memoized } from "../support/memoized.js";
 import type { FunctionTable } from "../table/table.js";
 import { Trait } from "../table/traits.js";
 import { isLandingPad } from "../target/queries.js";
 import type { Target } from "../target/target.js";
-import { NO_NUMBERS, type Step } from "./step.js";
+import { NO_FIXED_UNITS, NO_NUMBERS, StepFlag, type Steps } from "./steps.js";
+
+const BORDER = StepFlag.LeavesBlock | StepFlag.ChangesMask;
 
 /** It is one of the two lists wherever that can be, as it nearly always is. */
 function union(a: readonly number[], b: readonly number[]): readonly number[] {
   if (a.length === 0 || a === b) return b;
-  let more: number[] | undefined;
-  for (let at = 0; at < b.length; at++) {
-    if (a.includes(b[at])) continue;
-    more ??= a.slice();
-    more.push(b[at]);
-  }
-  return more ?? a;
+  const more = without(b, a);
+  return more.length === 0 ? a : a.concat(more);
 }
 
 function without(units: readonly number[], gone: readonly number[]): readonly number[] {
-  if (units.length === 0 || gone.length === 0) return units;
-  let rest: number[] | undefined;
-  for (let at = 0; at < units.length; at++) {
-    if (gone.includes(units[at])) continue;
-    if (rest) rest.push(units[at]);
-    else rest = [units[at]];
-  }
-  return rest ?? NO_NUMBERS;
+  let count = 0;
+  for (let at = 0; at < units.length; at++) if (!gone.includes(units[at])) count++;
+  if (count === 0 || count === units.length) return count === 0 ? NO_NUMBERS : units;
+  // An array that grows by `push` gets room for many more.
+  const rest = units.slice(0, count);
+  for (let at = 0, next = 0; next < count; at++) if (!gone.includes(units[at])) rest[next++] = units[at];
+  return rest;
 }
 
 /**
@@ -41,30 +38,40 @@ function without(units: readonly number[], gone: readonly number[]): readonly nu
  * mask. So a unit that is fixed at any border can be no home, and counts as fixed at all of them. The same goes for
  * one that a call in whole-wave code destroys, since it does so in the threads that sleep too.
  */
-export class FixedUnits {
+export class FixedUnitFinder {
   private readonly target: Target;
   private readonly physical: PhysicalLiveness;
   private readonly table: FunctionTable;
-  private readonly bankOf: Int8Array;
-  private readonly inBanks = memoized((units: readonly number[]) => units.filter((unit) => this.bankOf[unit] >= 0));
+  private readonly code: Code;
+  private readonly inBanks = memoized((units: readonly number[]) => units.filter((unit) => this.bankOf(unit) >= 0));
   private readonly inUsedBanks: (units: readonly number[]) => readonly number[];
-  private readonly isMasked = (unit: number): boolean => this.target.banks[this.bankOf[unit]].masked;
-  private readonly borders: Step[] = [];
+  /** By the number of a register's name. */
+  private readonly named = new Map<number, readonly number[]>();
+  private readonly isMasked = (unit: number): boolean => this.target.banks[this.bankOf(unit)].masked;
   private atBorders = NO_NUMBERS;
+  /** Of the step in hand. */
+  private before = NO_NUMBERS;
+  private after = NO_NUMBERS;
+  private early = NO_NUMBERS;
+  private clobbered = NO_NUMBERS;
 
   /** @param mayHoldValues - By bank. A call destroys the registers of every bank, and most functions have values in few. */
-  constructor(context: FunctionContext, mayHoldValues: readonly boolean[]) {
-    this.inUsedBanks = memoized((units) => units.filter((unit) => mayHoldValues[this.bankOf[unit]]));
+  constructor(
+    context: FunctionContext,
+    private readonly steps: Steps,
+    mayHoldValues: readonly boolean[],
+  ) {
+    this.inUsedBanks = memoized((units) => units.filter((unit) => mayHoldValues[this.bankOf(unit)]));
     this.target = context.target;
     this.physical = context.get(physicalLiveness);
     this.table = context.get(functionTable);
-    this.bankOf = new Int8Array(this.target.unitCount).fill(-1);
-    for (const { index, firstUnit, unitCount } of this.target.banks)
-      this.bankOf.fill(index, firstUnit, firstUnit + unitCount);
+    this.code = context.fn.code;
   }
 
-  visit(block: Block, steps: readonly Step[]): void {
+  visit(block: Block, firstStep: number, lastStep: number): void {
     const { traits } = this.table;
+    const { previous, opcodes } = this.code;
+    const { firsts, lasts, flags, fixed, mostAdded } = this.steps;
     let live: readonly number[] = this.inBanks(this.physical.liveOut(block));
     // The unwinder, not the block, sets the registers that a landing pad starts with.
     if (live.length > 0 && block.successors.some(isLandingPad)) {
@@ -72,35 +79,48 @@ export class FixedUnits {
       for (const next of block.successors)
         if (!isLandingPad(next)) live = union(live, this.inBanks(this.physical.liveIn(next)));
     }
-    for (let at = steps.length - 1; at >= 0; at--) {
-      const step = steps[at];
-      step.fixedAfter = live;
-      for (let instr = step.last; instr && step.first; instr = instr === step.first ? undefined : instr.previous)
-        if (traits[instr.id] & Trait.Fixed && !instr.isDebug && instr.opcodeId !== Op.Bundle)
-          live = this.passBack(instr, step, live);
-      step.fixedBefore = union(live, step.fixedBefore);
-      step.mostAdded += step.fixedBefore.length + step.fixedAfter.length + step.clobbered.length;
-      if (step.isWholeWave) this.addToBorders(step.fixedAfter, step.clobbered, false);
-      if (!step.leavesBlock && !step.changesMask) continue;
-      this.borders.push(step);
-      this.addToBorders(step.fixedBefore, step.fixedAfter, step.leavesBlock);
+    let known = NO_FIXED_UNITS;
+    for (let step = lastStep; step >= firstStep; step--) {
+      this.after = live;
+      this.before = this.early = this.clobbered = NO_NUMBERS;
+      for (let id = lasts[step]; id >= 0; id = id === firsts[step] ? -1 : previous[id])
+        if ((traits[id] & (Trait.Fixed | Trait.Debug)) === Trait.Fixed && opcodes[id] !== Op.Bundle)
+          live = this.passBack(id, step, live);
+      const { after, early, clobbered } = this;
+      const before = union(live, this.before);
+      const count = before.length + after.length + clobbered.length;
+      if (count === 0) continue;
+      if (known.before !== before || known.after !== after || known.early !== early || known.clobbered !== clobbered)
+        known = { before, after, early, clobbered };
+      fixed[step] = known;
+      mostAdded[step] += count;
+      if (flags[step] & StepFlag.WholeWave) this.addToBorders(after, clobbered, false);
+      if (flags[step] & BORDER) this.addToBorders(before, after, (flags[step] & StepFlag.LeavesBlock) !== 0);
     }
   }
 
   /** Call after the last block. Returns the units that are fixed at borders. */
   closeBorders(): readonly number[] {
+    const { flags, fixed, mostAdded, uses, count } = this.steps;
     const all = this.atBorders;
     const masked = all.filter(this.isMasked);
-    for (const step of all.length > 0 ? this.borders : []) {
-      step.mostAdded += all.length;
+    for (let step = 0; step < count && all.length > 0; step++) {
+      if (!(flags[step] & BORDER)) continue;
+      mostAdded[step] += all.length;
+      let { before, after, early, clobbered } = fixed[step];
       // Without a mask, edges can hold moves, so a branch's own operands may use these units. No value outlasts it there.
-      if (!this.target.mask && step.uses.length + step.defs.length > 0) step.clobbered = union(step.clobbered, all);
+      if (!this.target.mask && uses[step + 1] > uses[step]) clobbered = union(clobbered, all);
       else {
-        step.fixedBefore = step.leavesBlock ? all : union(step.fixedBefore, masked);
-        step.fixedAfter = step.leavesBlock ? all : union(step.fixedAfter, masked);
+        before = flags[step] & StepFlag.LeavesBlock ? all : union(before, masked);
+        after = flags[step] & StepFlag.LeavesBlock ? all : union(after, masked);
       }
+      if (before.length + after.length + clobbered.length > 0) fixed[step] = { before, after, early, clobbered };
     }
     return all;
+  }
+
+  private bankOf(unit: number): number {
+    return this.target.banks.findIndex(({ firstUnit, unitCount }) => unit >= firstUnit && unit < firstUnit + unitCount);
   }
 
   private addToBorders(some: readonly number[], more: readonly number[], inAllBanks: boolean): void {
@@ -108,34 +128,37 @@ export class FixedUnits {
     if (units.length > 0) this.atBorders = union(this.atBorders, inAllBanks ? units : units.filter(this.isMasked));
   }
 
+  private unitsAt(id: number, at: number): readonly number[] {
+    const name = this.code.values[at];
+    let units = this.named.get(name);
+    if (!units) {
+      units = this.inBanks(this.physical.unitsOf(REGISTER_NAMES.names[name], this.code.instrAt(id)));
+      this.named.set(name, units);
+    }
+    return units;
+  }
+
   /** Notes what the instruction writes, and returns the units that are live before it. */
-  private passBack(instr: Instruction, step: Step, live: readonly number[]): readonly number[] {
-    const { operands } = instr;
+  private passBack(id: number, step: number, live: readonly number[]): readonly number[] {
+    const { kinds, flags, firstOperands, endOperands } = this.code;
     let written = NO_NUMBERS;
     let read = NO_NUMBERS;
     let hasText = false;
-    for (let index = 0; index < operands.length; index++) {
-      const operand = operands[index];
-      if (operand.kind === "text") hasText = true;
-      if (operand.kind !== "physical") continue;
-      const units = this.inBanks(this.physical.unitsOf(operand.name, instr));
+    for (let at = firstOperands[id]; at < endOperands[id]; at++) {
+      if (kinds[at] === OperandKind.Text) hasText = true;
+      const units = kinds[at] === OperandKind.Physical ? this.unitsAt(id, at) : NO_NUMBERS;
       if (units.length === 0) continue;
-      if (operand.isRead) read = union(read, units);
-      if (!operand.isDef) continue;
+      if (!(flags[at] & (OperandFlag.Def | OperandFlag.Undef))) read = union(read, units);
+      if (!(flags[at] & OperandFlag.Def)) continue;
       written = union(written, units);
       const isEarly =
-        operand.has(OperandFlag.EarlyClobber) || this.table.infos[instr.id]?.earlyClobbers.includes(index);
-      if (isEarly) step.fixedEarly = union(step.fixedEarly, units);
-      if (isEarly || isCompound(step)) step.fixedBefore = union(step.fixedBefore, units);
+        flags[at] & OperandFlag.EarlyClobber || this.table.infos[id]?.earlyClobbers.includes(at - firstOperands[id]);
+      if (isEarly) this.early = union(this.early, units);
+      if (isEarly || this.steps.flags[step] & StepFlag.Compound) this.before = union(this.before, units);
     }
-    const destroyed = hasText ? this.target.clobberedUnits(instr) : NO_NUMBERS;
-    step.fixedAfter = union(step.fixedAfter, written);
-    step.clobbered = union(step.clobbered, this.inUsedBanks(destroyed));
+    const destroyed = hasText ? this.target.clobberedUnits(this.code.instrAt(id)) : NO_NUMBERS;
+    this.after = union(this.after, written);
+    if (destroyed.length > 0) this.clobbered = union(this.clobbered, this.inUsedBanks(destroyed));
     return union(without(without(live, written), destroyed), read);
   }
-}
-
-/** A jump after a branch reads nothing that the branch's results could overwrite. */
-function isCompound({ first, last, leavesBlock }: Step): boolean {
-  return first !== last && !(leavesBlock && first?.next === last && !last?.operands.some(isRegister));
 }

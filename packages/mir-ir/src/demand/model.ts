@@ -4,29 +4,18 @@ import { type Liveness, liveness } from "../analysis/liveness.js";
 import type { Block } from "../ir/block.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
-import { OperandFlag } from "../ir/operand.js";
 import type { Analysis, FunctionContext } from "../pass/context.js";
 import { zeros } from "../support/arrays.js";
-import { type LaneTable, UNDEFINED_VALUE } from "../table/lane-table.js";
+import type { LaneTable } from "../table/lane-table.js";
 import { canSplitEdge, isLandingPad } from "../target/queries.js";
 import type { Bank } from "../target/registers.js";
 import { StepBuilder } from "./build-steps.js";
 import { Capacity } from "./capacity.js";
 import { Dispatch } from "./dispatch.js";
-import { FixedUnits } from "./fixed-units.js";
-import { isDefinedBy, NO_NUMBERS, type Step } from "./step.js";
-
-const NO_SOURCE = -2;
-
-/** One lane of a PHI. */
-export interface Merge {
-  /** The PHI. */
-  readonly phi: Instruction;
-  /** The value that it defines. */
-  readonly value: number;
-  /** The value from each of {@link Block.predecessors}, or {@link UNDEFINED_VALUE}. */
-  readonly inputs: readonly number[];
-}
+import { FixedUnitFinder } from "./fixed-units.js";
+import { type Merge, mergesIn } from "./merges.js";
+import { type Step, viewOf } from "./step-views.js";
+import { NO_FIXED_UNITS, Role, StepFlag, type Steps } from "./steps.js";
 
 /**
  * A function in SSA form as spilling and assignment both see it. Every lane is a value of its own, and a tuple is
@@ -37,12 +26,16 @@ export class DemandModel {
   readonly lanes: LaneTable;
   /** Where they are live. */
   readonly liveness: Liveness;
+  /** The steps. */
+  readonly steps: Steps;
   /** One more than the highest {@link Step.number}. */
-  readonly stepCount: number = 0;
+  readonly stepCount: number;
   /** The units that physical registers hold at some border, and that therefore hold no value at any. */
   readonly fixedAtBorders: readonly number[];
-  private readonly steps: Step[][];
-  private readonly stepsById: readonly (Step | undefined)[];
+  private readonly views: Step[][] = [];
+  /** By block index. */
+  private readonly firstSteps: Int32Array;
+  private readonly lastSteps: Int32Array;
   private readonly sleep: Divergence;
   /** By bank, then by step number: how many values are live before it. The number after a block's last has its end. */
   private readonly liveCounts: Int32Array[];
@@ -50,13 +43,11 @@ export class DemandModel {
   private readonly hasValues: readonly boolean[];
   private readonly mayHoldValues: readonly boolean[];
   private readonly dispatch: Dispatch;
-  private readonly merges: Merge[][];
-  /** By block index, the first lane of what the PHI in hand takes from there. */
-  private readonly sources: Int32Array;
-  private readonly capacities: { readonly units: readonly number[]; readonly capacity: Capacity }[] = [];
-  /** The values that the step being measured ends. */
-  private ending = NO_NUMBERS;
-  private readonly survives = (value: number): boolean => !this.ending.includes(value);
+  private readonly merges: (readonly Merge[])[];
+  private readonly capacities: Capacity[] = [];
+  /** The step being measured. */
+  private measured = 0;
+  private readonly survives = (value: number): boolean => !this.steps.endsAt(this.measured, value);
   private readonly knownPeaks = new Map<Capacity, Int32Array>();
 
   /** @internal */
@@ -66,39 +57,47 @@ export class DemandModel {
     this.lanes = this.liveness.lanes;
     if (!this.lanes.isSsa)
       throw new FunctionError(fn, "the function is not in SSA form; run rebuild-ssa first, from @ssara/rebuild-ssa");
-    this.steps = new Array(fn.blocks.length);
-    this.merges = fn.blocks.map(() => []);
-    this.sources = zeros(fn.blocks.length);
+    const { blocks } = context.get(blockOrder);
     const builder = new StepBuilder(context, this.lanes);
-    this.stepsById = builder.stepsById;
-    this.liveCounts = context.target.banks.map(() => zeros(this.stepsById.length + 2 * fn.blocks.length + 1));
+    const { steps } = builder;
+    this.steps = steps;
+    this.firstSteps = zeros(blocks.length);
+    this.lastSteps = zeros(blocks.length);
+    for (const block of blocks) {
+      this.firstSteps[block.index] = steps.count + 1;
+      builder.build(block);
+      this.lastSteps[block.index] = steps.count - 1;
+    }
+    this.stepCount = steps.count;
     this.sleep = context.get(divergence);
     const { banks } = context.target;
     this.hasValues = banks.map(({ index }) => this.lanes.banks.includes(index));
     this.mayHoldValues = banks.map(
       ({ index, masked, name }) => this.hasValues[index] || masked || banks.some(({ overflow }) => overflow === name),
     );
-    const fixed = new FixedUnits(context, this.mayHoldValues);
-    const liveIn = zeros(this.lanes.count).fill(-1);
-    for (const block of context.get(blockOrder).blocks) {
-      const steps = builder.build(block);
-      this.steps[block.index] = steps;
-      this.stepCount = steps[steps.length - 1].number + 1;
-      this.markEnds(block, liveIn);
-      fixed.visit(block, steps);
-      for (let phi = block.first; phi?.isPhi; phi = phi.next) this.addMerges(block, phi, liveIn);
+    this.liveCounts = banks.map(() => zeros(steps.count + 1));
+    this.merges = new Array(blocks.length);
+    steps.ended = zeros(builder.laneCount);
+    steps.ends[steps.count] = builder.laneCount;
+    const live = zeros(this.lanes.count).fill(-1);
+    for (let at = blocks.length - 1; at >= 0; at--) {
+      this.markEnds(blocks[at], live);
+      this.merges[blocks[at].index] = mergesIn(context, blocks[at], live);
+    }
+    const fixed = new FixedUnitFinder(context, steps, this.mayHoldValues);
+    for (const block of blocks) {
+      fixed.visit(block, this.firstStepOf(block), this.lastStepOf(block));
       if (isLandingPad(block) && this.liveness.liveIn(block).length + this.mergesOf(block).length > 0)
         throw new FunctionError(
           fn,
           `registers are live into the landing pad bb.${block.number}; run rebuild-ssa first`,
         );
-      for (const value of block.index === 0 ? this.liveness.liveIn(block) : []) {
-        throw new FunctionError(
-          fn,
-          `${this.lanes.nameOf(value)} can be read before it is defined; run rebuild-ssa first`,
-        );
-      }
     }
+    for (const value of blocks.length > 0 ? this.liveness.liveIn(fn.blocks[0]) : [])
+      throw new FunctionError(
+        fn,
+        `${this.lanes.nameOf(value)} can be read before it is defined; run rebuild-ssa first`,
+      );
     this.dispatch = new Dispatch(
       context.target.mask ? [] : fn.blocks,
       (from, to) => !canSplitEdge(context.target, from, to),
@@ -112,14 +111,29 @@ export class DemandModel {
     return this.hasValues[bank.index];
   }
 
-  /** The block's steps. The last is that of its terminators. */
+  /** The block's first step. The number before it stands for the block's top. */
+  firstStepOf(block: Block): number {
+    return this.firstSteps[block.index];
+  }
+
+  /** The step of the block's terminators. */
+  lastStepOf(block: Block): number {
+    return this.lastSteps[block.index];
+  }
+
+  /** The block's steps as objects. */
   stepsOf(block: Block): readonly Step[] {
-    return this.steps[block.index];
+    const first = this.firstStepOf(block);
+    this.views[block.index] ??= Array.from({ length: this.lastStepOf(block) + 1 - first }, (_, at) =>
+      viewOf(this.steps, this.context.fn.code, first + at),
+    );
+    return this.views[block.index];
   }
 
   /** The step that an instruction belongs to. A PHI has none, nor has an alias or a debug instruction between steps. */
-  stepOf(instr: Instruction): Step | undefined {
-    return this.stepsById[instr.id];
+  stepOf({ id, block }: Instruction): Step | undefined {
+    const step = this.steps.byInstruction[id];
+    return step && block ? this.stepsOf(block)[step - this.firstStepOf(block)] : undefined;
   }
 
   /** The lanes of the block's PHIs that are read. */
@@ -129,16 +143,19 @@ export class DemandModel {
 
   /** How many values of a bank are live after the block's PHIs. */
   liveAtTopOf(block: Block, bank: Bank): number {
-    return this.liveCounts[bank.index][this.stepsOf(block)[0].number];
+    return this.liveBefore(this.firstStepOf(block), bank);
+  }
+
+  /** How many values of a bank are live before a step. The number after a block's last stands for the block's end. */
+  liveBefore(step: number, bank: Bank): number {
+    return this.liveCounts[bank.index][step];
   }
 
   /** The most values of a bank that are live at once between the block's steps. */
   mostLiveIn(block: Block, bank: Bank): number {
     const counts = this.liveCounts[bank.index];
-    const steps = this.stepsOf(block);
-    const first = steps[0].number;
     let most = 0;
-    for (let at = first; at <= first + steps.length; at++) if (counts[at] > most) most = counts[at];
+    for (let at = this.firstStepOf(block); at <= this.lastStepOf(block) + 1; at++) most = Math.max(most, counts[at]);
     return most;
   }
 
@@ -162,11 +179,11 @@ export class DemandModel {
   capacity(bank: Bank, units: readonly number[]): Capacity {
     const isSame = (other: readonly number[]): boolean =>
       other.length === units.length && other.every((unit, at) => unit === units[at]);
-    let capacity = this.capacities.find((known) => known.capacity.bank === bank && isSame(known.units))?.capacity;
+    let capacity = this.capacities.find((known) => known.bank === bank && isSame(known.units));
     if (!capacity) {
       const isWholeBudget = units.length >= this.context.target.budget(bank).units.length;
-      capacity = new Capacity(bank, units, this.fixedAtBorders, this.lanes.values, isWholeBudget);
-      this.capacities.push({ units: [...units], capacity });
+      capacity = new Capacity(this.steps, bank, [...units], this.fixedAtBorders, this.lanes.values, isWholeBudget);
+      this.capacities.push(capacity);
     }
     return capacity;
   }
@@ -176,7 +193,7 @@ export class DemandModel {
     let peaks = this.knownPeaks.get(capacity);
     if (!peaks) {
       const isUsed = this.mayHoldValues[capacity.bank.index];
-      peaks = zeros(this.steps.length);
+      peaks = zeros(this.firstSteps.length);
       for (const block of isUsed ? this.context.fn.blocks : []) peaks[block.index] = this.peakIn(block, capacity);
       this.knownPeaks.set(capacity, peaks);
     }
@@ -188,19 +205,19 @@ export class DemandModel {
     const { bank } = capacity;
     const counts = this.liveCounts[bank.index];
     const hasValues = this.hasValuesIn(bank);
-    const steps = this.stepsOf(block);
-    const atTop = block.predecessors.length > 0 ? counts[steps[0].number] + capacity.size - capacity.sizeAtBorders : 0;
+    const { steps } = this;
+    const first = this.firstStepOf(block);
+    const atTop = block.predecessors.length > 0 ? counts[first] + capacity.size - capacity.sizeAtBorders : 0;
     let peak = Math.max(atTop, this.mostLiveIn(block, bank));
-    for (let at = 0; at < steps.length; at++) {
-      const step = steps[at];
-      const { ends, leavesBlock } = step;
-      if (!hasValues && step.fixedBefore.length + step.fixedAfter.length + step.clobbered.length === 0) continue;
-      let survivors = counts[step.number];
+    for (let step = first, last = this.lastStepOf(block); step <= last; step++) {
+      if (!hasValues && steps.fixed[step] === NO_FIXED_UNITS) continue;
+      const leavesBlock = steps.flags[step] & StepFlag.LeavesBlock;
+      let survivors = counts[step];
       if (!leavesBlock && !capacity.mayExceed(step, survivors, peak)) continue;
-      for (let index = 0; index < ends.length; index++)
-        if (banks[ends[index]] === bank.index && !isDefinedBy(step, ends[index])) survivors--;
+      for (let at = steps.ends[step]; at < steps.ends[step + 1]; at++)
+        if (banks[steps.ended[at]] === bank.index && !steps.defines(step, steps.ended[at])) survivors--;
       if (leavesBlock) survivors += this.copiesAtEnd(block, bank);
-      this.ending = ends;
+      this.measured = step;
       peak = Math.max(peak, capacity.demand(step, survivors, this.survives));
     }
     return peak;
@@ -230,69 +247,31 @@ export class DemandModel {
     const { values, banks } = this.lanes;
     const { liveCounts } = this;
     const stamp = block.index;
-    const steps = this.stepsOf(block);
+    const { uses, ends, ended, lanes, widths, roles } = this.steps;
+    const first = this.firstStepOf(block);
+    const last = this.lastStepOf(block);
     const leaving = this.liveness.liveOut(block);
     for (let at = 0; at < leaving.length; at++) {
       live[leaving[at]] = stamp;
-      liveCounts[banks[leaving[at]]][steps[0].number + steps.length]++;
+      liveCounts[banks[leaving[at]]][last + 1]++;
     }
-    for (let at = steps.length - 1; at >= 0; at--) {
-      const { uses, defs, number } = steps[at];
-      for (let bank = 0; bank < liveCounts.length; bank++) liveCounts[bank][number] = liveCounts[bank][number + 1];
-      let ends: number[] | undefined;
-      for (let index = 0; index < defs.length + uses.length; index++) {
-        const isDef = index < defs.length;
-        const { operand, lane: first, regClass } = isDef ? defs[index] : uses[index - defs.length];
-        if (!isDef && operand.flags & OperandFlag.Undef) continue;
-        for (let lane = first, end = first + regClass.lanes; lane < end; lane++) {
+    let next = ends[last + 1];
+    for (let step = last; step >= first; step--) {
+      for (let bank = 0; bank < liveCounts.length; bank++) liveCounts[bank][step] = liveCounts[bank][step + 1];
+      for (let operand = uses[step + 1] - 1; operand >= uses[step]; operand--) {
+        const isDef = (roles[operand] & Role.Def) !== 0;
+        for (let lane = lanes[operand] + widths[operand] - 1; roles[operand] !== 0 && lane >= lanes[operand]; lane--) {
           const value = values[lane];
           if (value < 0) continue;
           const isLive = live[value] === stamp;
-          if (isLive === isDef) liveCounts[banks[value]][number] += isDef ? -1 : 1;
+          if (isLive === isDef) liveCounts[banks[value]][step] += isDef ? -1 : 1;
           live[value] = isDef ? -1 : stamp;
-          if (isLive) continue;
-          // An array that has grown keeps room for many more, and most steps end one value or two.
-          if (!ends) ends = [value];
-          else if (ends.length === 1) ends = [ends[0], value];
-          else ends.push(value);
+          if (!isLive) ended[--next] = value;
         }
       }
-      if (ends) steps[at].ends = ends;
+      ends[step] = next;
     }
-  }
-
-  private addMerges(block: Block, phi: Instruction, live: Int32Array): void {
-    const { lanes } = this;
-    const refuse = (cause: string): never => {
-      throw new FunctionError(this.context.fn, cause, phi);
-    };
-    const [result] = phi.operands;
-    if (result?.kind !== "virtual") {
-      refuse("a PHI must define a virtual register");
-      return;
-    }
-    const base = lanes.firstOf(result);
-    const width = lanes.widthOf(result);
-    const { sources } = this;
-    const { predecessors } = block;
-    for (const from of predecessors) sources[from.index] = NO_SOURCE;
-    for (let at = 2; at < phi.operands.length; at++) {
-      const input = phi.operands[at - 1];
-      const source = phi.operands[at];
-      if (source.kind !== "block" || input.kind !== "virtual") continue;
-      if (lanes.banks[lanes.firstOf(input)] !== lanes.banks[base] || lanes.widthOf(input) !== width)
-        refuse("a PHI's inputs must have the bank and the size of its result");
-      sources[source.block.index] = input.isRead ? lanes.firstOf(input) : UNDEFINED_VALUE;
-    }
-    for (const from of predecessors)
-      if (sources[from.index] === NO_SOURCE) refuse(`the PHI has no input from bb.${from.number}`);
-    for (let lane = 0; lane < width; lane++) {
-      if (live[base + lane] !== block.index) continue;
-      const inputs = predecessors.map(({ index }) =>
-        sources[index] < 0 ? UNDEFINED_VALUE : lanes.values[sources[index] + lane],
-      );
-      this.merges[block.index].push({ phi, value: base + lane, inputs });
-    }
+    ends[first - 1] = next;
   }
 }
 

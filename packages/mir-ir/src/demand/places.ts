@@ -1,11 +1,6 @@
 import { indexInSorted, zeros } from "../support/arrays.js";
-import type { Bank, RegClass } from "../target/registers.js";
-import type { Step, StepOperand } from "./step.js";
-
-/** Whether a use needs units of its own in a bank, which a result may take over if its values end. */
-export function standsAlone(use: StepOperand, bank: Bank): boolean {
-  return use.regClass.bank === bank && !use.host && !use.tied && use.operand.isRead;
-}
+import type { Bank } from "../target/registers.js";
+import { Role, StepFlag, type Steps } from "./steps.js";
 
 /** Looks for registers for the tuples of one step at a time. Single lanes fill any gap, so only tuples can lack one. */
 export class TuplePlaces {
@@ -14,15 +9,16 @@ export class TuplePlaces {
   /** By unit, the number of the last search in which it was taken. */
   private readonly takenIn: Int32Array;
   private search = 0;
-  /** The wide result that covers uses, and by use its offset there, or -1. */
-  private cover: StepOperand | undefined = undefined;
+  /** The wide result that covers uses, or -1, and by use of its step the offset there, or -1. */
+  private cover = -1;
   private readonly offsets: number[] = [];
   /** The units that it spans together with those. */
   private extent = 0;
 
   constructor(
+    private readonly steps: Steps,
     private readonly bank: Bank,
-    private readonly isOpen: Uint8Array,
+    private readonly isOpen: Int32Array,
     private readonly values: Int32Array,
   ) {
     this.takenIn = zeros(isOpen.length);
@@ -33,31 +29,34 @@ export class TuplePlaces {
   }
 
   /** Whether the tuples would fit between the fixed registers, wherever those were and however alignment fell. */
-  areAmple({ tupleLanes, fixedBefore, fixedAfter }: Step): boolean {
-    return (2 * tupleLanes + 1) * (fixedBefore.length + fixedAfter.length + 1) <= this.longestRun || tupleLanes === 0;
+  areAmple(step: number): boolean {
+    const lanes = this.steps.tupleLanes[step];
+    if (lanes === 0) return true;
+    const { before, after } = this.steps.fixed[step];
+    return (2 * lanes + 1) * (before.length + after.length + 1) <= this.longestRun;
   }
 
-  /** Lays the uses that end whole side by side under a wide result, if there is one. Returns the units that they share. */
-  overlap(def: StepOperand | undefined, { uses }: Step, survives: (value: number) => boolean): number {
-    const { values, offsets } = this;
+  /** Lays the uses that end whole side by side under a wide result, unless that is -1. Returns the units that they share. */
+  overlap(def: number, step: number, survives: (value: number) => boolean): number {
+    const { values, offsets, steps } = this;
+    const { lanes, widths, banks } = steps;
     this.cover = def;
-    if (!def) return 0;
-    const room = def.regClass.lanes;
-    const origin = def.regClass.firstUnits[0];
+    if (def < 0) return 0;
+    const room = widths[def];
+    const origin = steps.classOf(def).firstUnits[0];
     let shared = 0;
     let end = 0;
-    for (let at = 0; at < uses.length; at++) {
-      const use = uses[at];
-      const { lanes, firstUnits } = use.regClass;
+    for (let use = steps.uses[step], at = 0; use < steps.defs[step]; use++, at++) {
+      const { firstUnits } = steps.classOf(use);
       offsets[at] = -1;
-      let ends = end < room && standsAlone(use, this.bank);
-      for (let lane = use.lane; ends && lane < use.lane + lanes; lane++)
+      let ends = end < room && banks[use] === this.bank.index && steps.standsAlone(use);
+      for (let lane = lanes[use]; ends && lane < lanes[use] + widths[use]; lane++)
         ends = values[lane] < 0 || !survives(values[lane]);
       let next = 0;
       while (ends && next < firstUnits.length && firstUnits[next] < origin + end) next++;
       if (!ends || next === firstUnits.length || firstUnits[next] >= origin + room) continue;
       offsets[at] = firstUnits[next] - origin;
-      end = offsets[at] + lanes;
+      end = offsets[at] + widths[use];
       shared += Math.min(end, room) - offsets[at];
     }
     this.extent = Math.max(end, room);
@@ -65,29 +64,36 @@ export class TuplePlaces {
   }
 
   /** Whether each tuple finds a register beside the fixed ones, the widest first, with the last overlap. */
-  placesAll(step: Step): boolean {
-    const { uses, defs, fixedBefore, fixedAfter } = step;
-    const { cover, takenIn, bank } = this;
+  placesAll(step: number): boolean {
+    const { cover, takenIn, steps } = this;
+    const { before, after } = steps.fixed[step];
     const search = ++this.search;
-    for (const unit of fixedBefore) if (unit < takenIn.length) takenIn[unit] = search;
-    for (const unit of fixedAfter) if (unit < takenIn.length) takenIn[unit] = search;
-    const widthOf = (operand: StepOperand): number => (operand === cover ? this.extent : operand.regClass.lanes);
-    const isApart = (use: StepOperand, at: number): boolean =>
-      !step.isLoose && standsAlone(use, bank) && !(cover && this.offsets[at] >= 0);
-    const tuples = [...defs.filter(({ regClass }) => regClass.bank === bank), ...uses.filter(isApart)];
+    for (const unit of [...before, ...after]) if (unit < takenIn.length) takenIn[unit] = search;
+    const first = steps.uses[step];
+    const tuples: number[] = [];
+    for (let operand = first; operand < steps.uses[step + 1]; operand++) {
+      const isCovered = cover >= 0 && this.offsets[operand - first] >= 0;
+      const isApart = steps.standsAlone(operand) && !isCovered && !(steps.flags[step] & StepFlag.Loose);
+      if (steps.banks[operand] === this.bank.index && (isApart || steps.roles[operand] & Role.Def))
+        tuples.push(operand);
+    }
+    const widthOf = (operand: number): number => (operand === cover ? this.extent : steps.widths[operand]);
+    const isDef = (operand: number): number => steps.roles[operand] & Role.Def;
     return tuples
-      .sort((a, b) => widthOf(b) - widthOf(a))
-      .every((tuple) => widthOf(tuple) === 1 || this.take(tuple.regClass, widthOf(tuple), tuple === cover ? uses : []));
+      .sort((a, b) => widthOf(b) - widthOf(a) || isDef(b) - isDef(a))
+      .every((tuple) => widthOf(tuple) === 1 || this.take(step, tuple, widthOf(tuple)));
   }
 
-  private take({ firstUnits }: RegClass, width: number, covered: readonly StepOperand[]): boolean {
-    const { isOpen, takenIn, search, offsets } = this;
-    for (const first of firstUnits) {
+  private take(step: number, tuple: number, width: number): boolean {
+    const { isOpen, takenIn, search, offsets, steps } = this;
+    for (const first of steps.classOf(tuple).firstUnits) {
       let end = first;
       while (end < first + width && isOpen[end] && takenIn[end] !== search) end++;
-      const isAligned = ({ regClass }: StepOperand, at: number): boolean =>
-        offsets[at] < 0 || regClass.lanes === 1 || indexInSorted(regClass.firstUnits, first + offsets[at]) >= 0;
-      if (end < first + width || !covered.every(isAligned)) continue;
+      let fits = end === first + width;
+      for (let use = steps.uses[step], at = 0; fits && tuple === this.cover && use < steps.defs[step]; use++, at++)
+        if (offsets[at] >= 0 && steps.widths[use] > 1)
+          fits = indexInSorted(steps.classOf(use).firstUnits, first + offsets[at]) >= 0;
+      if (!fits) continue;
       takenIn.fill(search, first, end);
       return true;
     }

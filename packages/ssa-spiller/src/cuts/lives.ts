@@ -136,7 +136,7 @@ export class Lives {
       }
     }
     const point = gaps.points;
-    if (!step.leavesBlock && this.capacity.mayExceed(step, before, this.capacity.size - this.headroom))
+    if (!step.leavesBlock && this.capacity.mayExceed(step.number, before, this.capacity.size - this.headroom))
       this.addStep(step, count, before);
     // What a call reads must outlast it like any other value.
     for (let at = 0; at < count; at++) since[read[at]] = step.clobbered.length > 0 ? point : gaps.points;
@@ -172,7 +172,7 @@ export class Lives {
     let staying = 0;
     for (let at = 0; at < readCount; at++) if (this.outlives(this.read[at])) staying++;
     const seated = step.clobbered.length > 0 ? 0 : staying;
-    const demand = capacity.demand(step, seated, seated > 0 ? this.outlives : NOTHING_SURVIVES);
+    const demand = capacity.demand(step.number, seated, seated > 0 ? this.outlives : NOTHING_SURVIVES);
     this.gaps.addPoint(live - readCount + staying - seated, capacity.size - this.headroom - demand);
   }
 
@@ -180,7 +180,7 @@ export class Lives {
     const { model, capacity, gaps } = this;
     const steps = model.stepsOf(block);
     const last = gaps.points;
-    const roomAtEnd = capacity.size - capacity.demand(steps[steps.length - 1], 0, NOTHING_SURVIVES);
+    const roomAtEnd = capacity.size - capacity.demand(steps[steps.length - 1].number, 0, NOTHING_SURVIVES);
     gaps.addPoint(live, Math.min(capacity.sizeAtBorders, roomAtEnd) - this.headroom);
     const leaving = model.liveness.liveOut(block);
     for (let at = 0; at < leaving.length; at++) {

@@ -1,9 +1,13 @@
+import type { Code } from "../ir/code.js";
 import type { Instruction } from "../ir/instruction.js";
 import type { VirtualOperand } from "../ir/operand.js";
 import type { RegClass } from "../target/registers.js";
+import { Role, StepFlag, type Steps } from "./steps.js";
 
 /** A virtual operand of a {@link Step}. Its lanes must be in consecutive units that form a register of its class. */
 export interface StepOperand {
+  /** Its number in the columns. */
+  readonly number: number;
   /** The instruction. */
   readonly instr: Instruction;
   /** The operand's position in it. */
@@ -65,7 +69,49 @@ export interface Step {
   clobbered: readonly number[];
 }
 
-export const NO_NUMBERS: readonly number[] = [];
+export function viewOf(steps: Steps, code: Code, number: number): Step {
+  const { roles, ties, hosts } = steps;
+  const base = steps.uses[number];
+  const operands: StepOperand[] = [];
+  for (let at = base; at < steps.uses[number + 1]; at++) {
+    operands.push({
+      number: at,
+      instr: code.instrAt(steps.owners[at]),
+      index: steps.indices[at],
+      operand: steps.operandAt(at),
+      regClass: steps.classOf(at),
+      lane: steps.lanes[at],
+      tied: undefined,
+      isEarly: (roles[at] & Role.Early) !== 0,
+      host: hosts[at] < 0 ? undefined : operands[hosts[at] - base],
+      offset: steps.offsets[at],
+    });
+  }
+  for (const each of operands) if (ties[each.number] >= 0) each.tied = operands[ties[each.number] - base];
+  const flags = steps.flags[number];
+  const { before, after, early, clobbered } = steps.fixed[number];
+  const ends: number[] = [];
+  for (let at = steps.ends[number]; at < steps.ends[number + 1]; at++) ends.push(steps.ended[at]);
+  return {
+    number,
+    first: steps.firsts[number] < 0 ? undefined : code.instrAt(steps.firsts[number]),
+    last: steps.lasts[number] < 0 ? undefined : code.instrAt(steps.lasts[number]),
+    uses: operands.slice(0, steps.defs[number] - base),
+    defs: operands.slice(steps.defs[number] - base),
+    isLoose: (flags & StepFlag.Loose) !== 0,
+    changesMask: (flags & StepFlag.ChangesMask) !== 0,
+    wakes: (flags & StepFlag.Wakes) !== 0,
+    isWholeWave: (flags & StepFlag.WholeWave) !== 0,
+    leavesBlock: (flags & StepFlag.LeavesBlock) !== 0,
+    tupleLanes: steps.tupleLanes[number],
+    mostAdded: steps.mostAdded[number],
+    ends,
+    fixedBefore: before,
+    fixedAfter: after,
+    fixedEarly: early,
+    clobbered,
+  };
+}
 
 /** Whether the value is a lane of one of the step's results. */
 export function isDefinedBy({ defs }: Step, value: number): boolean {
