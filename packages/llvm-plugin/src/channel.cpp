@@ -24,14 +24,15 @@ double now() { return std::chrono::duration<double>(std::chrono::steady_clock::n
 
 Channel::~Channel() { close(Socket); }
 
-Channel::Outcome Channel::ask(Kind Sent, ArrayRef<StringRef> Parts, Kind Awaited, double Seconds, std::string &Answer) {
+Channel::Outcome Channel::ask(Kind Sent, StringRef Content, Kind Awaited, double Seconds, std::string &Answer,
+                              function_ref<void()> Meanwhile) {
   SecondsLeft = Seconds;
   std::string Frame(HeaderBytes, Sent);
-  for (StringRef Part : Parts)
-    Frame += Part;
-  support::endian::write32le(&Frame[1], Frame.size() - HeaderBytes);
-  if (Outcome Result = send(Frame); Result != Outcome::Answered)
+  support::endian::write32le(&Frame[1], Content.size());
+  if (Outcome Result = send(Frame += Content); Result != Outcome::Answered)
     return Result;
+  if (Meanwhile)
+    Meanwhile();
   for (;;) {
     char Header[HeaderBytes];
     if (Outcome Result = receive(Header, HeaderBytes); Result != Outcome::Answered)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/StringRef.h"
 
 #include <string>
@@ -17,9 +17,10 @@ public:
   Channel(const Channel &) = delete;
   ~Channel();
 
-  /// Sends a frame made of the parts, and waits for one of the kind `Awaited`. Time in the server's queue is not
-  /// counted. Unless it is answered, the channel is of no more use.
-  Outcome ask(Kind Sent, llvm::ArrayRef<llvm::StringRef> Parts, Kind Awaited, double Seconds, std::string &Answer);
+  /// Sends a frame, and waits for one of the kind `Awaited`. Time in the server's queue is not
+  /// counted. Unless it is answered, the channel is of no more use. `Meanwhile` is called before the wait.
+  Outcome ask(Kind Sent, llvm::StringRef Content, Kind Awaited, double Seconds, std::string &Answer,
+              llvm::function_ref<void()> Meanwhile = nullptr);
 
   /// Whether the other side has hung up since its last answer.
   bool isClosed() const;

@@ -1,6 +1,9 @@
 #include "courier.h"
 #include "host.h"
 
+#include "llvm/Support/Format.h"
+#include "llvm/Support/FormatVariadic.h"
+
 using namespace llvm;
 
 namespace ssara {
@@ -22,25 +25,24 @@ void Courier::prepare() {
     child();
 }
 
-Expected<std::string> Courier::ask(ArrayRef<StringRef> Request) {
+Delivery Courier::ask(StringRef Request, function_ref<void()> Meanwhile) {
   // A build cache knows the plugin's path alone, so that must never stand for other code.
   if (IsStale)
-    return createStringError("ssara has changed or moved since it made this plugin; `ssara plugin` prints the new one");
+    return {"ssara has changed or moved since it made this plugin; `ssara plugin` prints the new one"};
   std::string Answer;
   std::unique_ptr<Channel> Connection = Resident ? Resident->borrow() : nullptr;
-  Outcome Result = Connection ? Connection->ask(Channel::Function, Request, Channel::Reply, TimeLimit, Answer)
-                              : askChild(Request, Answer);
+  Outcome Result = Connection
+                       ? Connection->ask(Channel::Function, Request, Channel::Reply, TimeLimit, Answer, Meanwhile)
+                       : askChild(Request, Answer, Meanwhile);
   if (Connection && Result == Outcome::Answered)
     Resident->giveBack(std::move(Connection));
   // Hanging up makes the server drop the work.
   Connection.reset();
   if (Result == Outcome::Lost)
-    Result = askChild(Request, Answer);
+    Result = askChild(Request, Answer, Meanwhile);
   if (Result == Outcome::Late)
-    return createStringError(std::errc::timed_out, "it took more than %g s, which --time-limit can raise", TimeLimit);
-  if (Result == Outcome::Lost)
-    return createStringError(Answer);
-  return Answer;
+    return {formatv("it took more than {0} s, which --time-limit can raise", format("%g", TimeLimit))};
+  return {std::move(Answer), Result == Outcome::Answered};
 }
 
 Child &Courier::child() {
@@ -50,9 +52,9 @@ Child &Courier::child() {
 }
 
 /// If the child is lost, the answer says why.
-Outcome Courier::askChild(ArrayRef<StringRef> Request, std::string &Answer) {
+Outcome Courier::askChild(StringRef Request, std::string &Answer, function_ref<void()> Meanwhile) {
   std::lock_guard<std::mutex> Lock(ChildsTurn);
-  Outcome Result = child().channel().ask(Channel::Function, Request, Channel::Reply, TimeLimit, Answer);
+  Outcome Result = child().channel().ask(Channel::Function, Request, Channel::Reply, TimeLimit, Answer, Meanwhile);
   if (Result == Outcome::Lost)
     Answer = Private->causeOfEnd();
   if (Result != Outcome::Answered)

@@ -4,9 +4,13 @@
 #include "options.h"
 #include "server.h"
 
-#include "llvm/Support/Error.h"
-
 namespace ssara {
+
+/// ssara's reply, or else why there is none.
+struct Delivery {
+  std::string Text;
+  bool IsReply = false;
+};
 
 /// Takes requests to ssara: to the server if it can, and otherwise to a private child. Any thread may use it.
 class Courier {
@@ -16,12 +20,13 @@ public:
   /// Gets ssara ready for a request that will soon come.
   void prepare();
 
-  /// The reply. If the process that had the request dies, a private child gets it once more.
-  llvm::Expected<std::string> ask(llvm::ArrayRef<llvm::StringRef> Request);
+  /// If the process that had the request dies, a private child gets it once more.
+  /// `Meanwhile` is called each time that the request has been sent.
+  Delivery ask(llvm::StringRef Request, llvm::function_ref<void()> Meanwhile = nullptr);
 
 private:
   Child &child();
-  Channel::Outcome askChild(llvm::ArrayRef<llvm::StringRef> Request, std::string &Answer);
+  Channel::Outcome askChild(llvm::StringRef Request, std::string &Answer, llvm::function_ref<void()> Meanwhile);
 
   Installation Ssara;
   double TimeLimit;

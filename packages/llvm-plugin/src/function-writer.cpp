@@ -1,57 +1,48 @@
 #include "function-writer.h"
 #include "header-writer.h"
 #include "llvm-versions.h"
+#include "operands.h"
+#include "packet.h"
 
-#include "llvm/CodeGen/TargetInstrInfo.h"
-#include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/CodeGen/MachineJumpTableInfo.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
 
 using namespace llvm;
 
 namespace ssara {
 namespace {
 
-/// The other flags say what values may be assumed, which allocation never asks. They stay on the instruction.
-constexpr std::pair<MachineInstr::MIFlag, StringLiteral> InstructionFlags[] = {
-    {MachineInstr::FrameSetup, "frame-setup "},
-    {MachineInstr::FrameDestroy, "frame-destroy "},
-    {MachineInstr::NoFPExcept, "nofpexcept "},
-    {MachineInstr::NoConvergent, "noconvergent "},
+using Column = std::vector<int32_t>;
+
+/// A JavaScript number holds integers below this exactly.
+constexpr int64_t ExactIntegers = int64_t(1) << 53;
+
+/// The names of those entries of one of LLVM's tables that the function has, numbered as they are met.
+template <typename Key> class NameList {
+public:
+  template <typename Namer> int numberOf(Key Entry, Namer NameOf) {
+    auto [Known, IsNew] = Numbers.try_emplace(Entry, Numbers.size());
+    if (IsNew)
+      (Names += NameOf()) += '\0';
+    return Known->second;
+  }
+
+  std::string Names;
+
+private:
+  DenseMap<Key, int> Numbers;
 };
 
-} // namespace
-
-std::string FunctionWriter::write(const Gaps &Undefined) {
-  std::string Text;
-  raw_string_ostream OS(Text);
-  OS.SetBuffered();
-  writeHeader(OS, MF);
-  Instructions.clear();
-  OS << "body: |\n";
-  for (MachineBasicBlock &Block : MF) {
-    writeBlockHeader(OS, Block);
-    for (MachineInstr &Instr : Block.instrs()) {
-      writeGaps(OS, Undefined.at(Block, &Instr));
-      Instructions.push_back(&Instr);
-      writeInstruction(OS, Instr);
-      if (Instr.isBundledWithPred() != Instr.isBundledWithSucc())
-        OS << (Instr.isBundledWithSucc() ? " {" : "\n    }");
-      OS << '\n';
-    }
-    writeGaps(OS, Undefined.at(Block, nullptr));
-  }
-  OS.flush();
-  return Text;
+int flagsOf(const MachineOperand &Operand) {
+  return Operand.isDef() * OperandFlag::Def | Operand.isImplicit() * OperandFlag::Implicit |
+         Operand.isDead() * OperandFlag::Dead | Operand.isKill() * OperandFlag::Kill |
+         Operand.isUndef() * OperandFlag::Undef | Operand.isInternalRead() * OperandFlag::Internal |
+         Operand.isEarlyClobber() * OperandFlag::Early |
+         (Operand.getReg().isPhysical() && Operand.isRenamable()) * OperandFlag::Renamable;
 }
 
-json::Array FunctionWriter::gapPositions() const {
-  json::Array Positions;
-  for (auto [Position, Instr] : enumerate(Instructions))
-    if (!Instr)
-      Positions.push_back(Position);
-  return Positions;
-}
-
-void FunctionWriter::writeBlockHeader(raw_ostream &OS, const MachineBasicBlock &Block) {
+/// What follows a block's number in MIR.
+std::string labelOf(const MachineBasicBlock &Block) {
   SmallVector<StringRef> Attributes;
   // The first marks where `__builtin_setjmp` goes on, and the second a label of a computed `goto`.
   if (Block.isMachineBlockAddressTaken())
@@ -64,66 +55,169 @@ void FunctionWriter::writeBlockHeader(raw_ostream &OS, const MachineBasicBlock &
     Attributes.push_back("inlineasm-br-indirect-target");
   if (Block.isEHFuncletEntry())
     Attributes.push_back("ehfunclet-entry");
-  OS << "  bb." << Block.getNumber() << (Attributes.empty() ? "" : " (" + join(Attributes, ", ") + ")");
-
-  OS << ":\n    successors: ";
-  ListSeparator NextSuccessor;
-  for (auto Edge = Block.succ_begin(); Edge != Block.succ_end(); ++Edge)
-    OS << NextSuccessor << "%bb." << (*Edge)->getNumber() << '(' << Block.getSuccProbability(Edge).getNumerator()
-       << ')';
-
-  OS << "\n    liveins: ";
-  ListSeparator NextLiveIn;
-  for (const MachineBasicBlock::RegisterMaskPair &LiveIn : Block.liveins_dbg()) {
-    OS << NextLiveIn;
-    Operands.writeRegister(OS, LiveIn.PhysReg, 0);
-    if (!LiveIn.LaneMask.all())
-      OS << ":0x" << PrintLaneMask(LiveIn.LaneMask);
-  }
-  OS << '\n';
+  return Attributes.empty() ? "" : " (" + join(Attributes, ", ") + ")";
 }
 
-void FunctionWriter::writeGaps(raw_ostream &OS, ArrayRef<Gaps::Part> Parts) {
-  for (auto [Reg, Subregister] : Parts) {
-    Instructions.push_back(nullptr);
-    Operands.writeRegister(OS << "    ", Reg, Subregister);
-    OS << " = IMPLICIT_DEF\n";
+class ColumnWriter {
+public:
+  ColumnWriter(const MachineFunction &Function, TextWriter &Writer)
+      : MF(Function), TRI(*Function.getSubtarget().getRegisterInfo()), Texts(Writer),
+        Positions(Function.getNumBlockIDs()), VirtualIds(Function.getRegInfo().getNumVirtRegs(), -1) {
+    Graph.push_back(MF.size());
+    for (auto [Position, Block] : enumerate(MF)) {
+      Positions[Block.getNumber()] = Position;
+      Graph.push_back(Block.getNumber());
+    }
+    SubregisterNames.numberOf(0, [] { return ""; });
   }
-}
 
-void FunctionWriter::writeInstruction(raw_ostream &OS, const MachineInstr &Instr) {
-  bool ShowsTies = Instr.hasComplexRegisterTies();
-  unsigned Index = 0;
-  OS << "    ";
-  for (; Index < Instr.getNumOperands(); ++Index) {
+  void addInstruction(const MachineInstr &Instr) {
+    bool ShowsTies = Instr.hasComplexRegisterTies();
+    for (unsigned Index = 0; Index < Instr.getNumOperands(); ++Index)
+      addOperand(Instr, Index, ShowsTies);
+    endInstruction(Instr.getOpcode(), Texts.numberOfFlags(Instr), Texts.numberOfAnnotations(Instr),
+                   Texts.numberOfMemory(Instr), Instr.isBundledWithPred());
+  }
+
+  void addGap(Gaps::Part Part) {
+    GapPositions.push_back(Opcodes.size());
+    addRegister(Part.first, Part.second, OperandFlag::Def, -1);
+    endInstruction(TargetOpcode::IMPLICIT_DEF, 0, 0, 0, false);
+  }
+
+  /// Follows the block's instructions.
+  void endBlock(const MachineBasicBlock &Block) {
+    Graph.insert(Graph.end(), {int(Opcodes.size()), Texts.numberOf(labelOf(Block)), int(Block.succ_size())});
+    for (auto Edge = Block.succ_begin(); Edge != Block.succ_end(); ++Edge)
+      Graph.insert(Graph.end(), {positionOf(*Edge), int(Block.getSuccProbability(Edge).getNumerator())});
+    Graph.push_back(llvm::size(Block.liveins_dbg()));
+    for (const MachineBasicBlock::RegisterMaskPair &LiveIn : Block.liveins_dbg()) {
+      std::string Lanes = LiveIn.LaneMask.all() ? "" : "0x" + utohexstr(LiveIn.LaneMask.getAsInteger(), false, 16);
+      Graph.insert(Graph.end(), {numberOf(LiveIn.PhysReg), Texts.numberOf(Lanes)});
+    }
+  }
+
+  std::string finish() {
+    const MachineJumpTableInfo *Tables = MF.getJumpTableInfo();
+    Graph.push_back(Tables ? Tables->getJumpTables().size() : 0);
+    for (const MachineJumpTableEntry &Table :
+         Tables ? ArrayRef(Tables->getJumpTables()) : ArrayRef<MachineJumpTableEntry>()) {
+      Graph.push_back(Table.MBBs.size());
+      for (const MachineBasicBlock *Block : Table.MBBs)
+        Graph.push_back(positionOf(Block));
+    }
+    std::string Packet;
+    appendSection(Packet, headerOf(MF));
+    for (const std::string *Names :
+         {&OpcodeNames.Names, &RegisterNames.Names, &SubregisterNames.Names, &ClassNames.Names})
+      appendSection(Packet, *Names);
+    appendSection(Packet, Texts.all());
+    for (const Column *Each : {&Virtuals, &Kinds, &Values, &Flags, &Subregisters, &Ties, &Opcodes, &EndOperands,
+                               &FlagTexts, &AnnotationTexts, &MemoryTexts, &Bundled, &Graph, &GapPositions})
+      appendSection(Packet, *Each);
+    return Packet;
+  }
+
+private:
+  int positionOf(const MachineBasicBlock *Block) const { return Positions[Block->getNumber()]; }
+
+  int numberOf(MCRegister Reg) {
+    return RegisterNames.numberOf(Reg.id(), [&] { return Reg ? StringRef(TRI.getName(Reg)).lower() : "noreg"; });
+  }
+
+  int idOf(Register Reg) {
+    int &Id = VirtualIds[Reg.virtRegIndex()];
+    if (Id < 0) {
+      const TargetRegisterClass *Class = MF.getRegInfo().getRegClassOrNull(Reg);
+      auto NameOf = [&] { return Class ? StringRef(TRI.getRegClassName(Class)).lower() : "_"; };
+      Id = Virtuals.size() / 2;
+      Virtuals.push_back(Reg.virtRegIndex());
+      Virtuals.push_back(ClassNames.numberOf(Class, NameOf));
+    }
+    return Id;
+  }
+
+  void addOperand(const MachineInstr &Instr, unsigned Index, bool ShowsTies) {
     const MachineOperand &Operand = Instr.getOperand(Index);
-    if (!Operand.isReg() || !Operand.isDef() || Operand.isImplicit())
-      break;
-    Operands.write(OS << (Index ? ", " : ""), Instr, Index, ShowsTies);
+    bool IsNumber = Operand.isImm() && !Operand.getTargetFlags() && !Instr.isOperandSubregIdx(Index);
+    if (Operand.isReg() && (Operand.getReg() || (Operand.isDef() && Index < Instr.getNumExplicitDefs())))
+      addRegister(Operand.getReg(), Operand.getSubReg(), flagsOf(Operand),
+                  ShowsTies && Operand.isTied() && Operand.isUse() ? Instr.findTiedOperandIdx(Index) : -1);
+    else if (IsNumber && isInt<32>(Operand.getImm()))
+      addRow(OperandKind::Immediate, Operand.getImm());
+    else if (IsNumber && -ExactIntegers < Operand.getImm() && Operand.getImm() < ExactIntegers)
+      addRow(OperandKind::WideImmediate, Texts.numberOfOperand(Instr, Index));
+    else if (Operand.isMBB() && !Operand.getTargetFlags())
+      addRow(OperandKind::Block, positionOf(Operand.getMBB()));
+    else if (Operand.isFI() && Operand.getIndex() >= 0)
+      addRow(OperandKind::Stack, Operand.getIndex());
+    else
+      addRow(OperandKind::Text, Texts.numberOfOperand(Instr, Index));
   }
-  if (Index)
-    OS << " = ";
-  for (auto [Flag, Word] : InstructionFlags)
-    if (Instr.getFlag(Flag))
-      OS << Word;
-  // ssara refuses this word, and so leaves the function to LLVM.
-  if (uint64_t Unknown = Instr.getFlags() & ~(2 * uint64_t(lastFlag<MachineInstr>(Newest())) - 1))
-    OS << "bit-" << countr_zero(Unknown) << ' ';
-  OS << MF.getSubtarget().getInstrInfo()->getName(Instr.getOpcode());
 
-  ListSeparator Comma(",");
-  for (; Index < Instr.getNumOperands(); ++Index)
-    Operands.write(OS << Comma << ' ', Instr, Index, ShowsTies);
-  // ssara need know only that these exist, since an instruction that has one must stay single.
-  if (Instr.getPreInstrSymbol())
-    OS << Comma << " pre-instr-symbol <mcsymbol >";
-  if (Instr.getPostInstrSymbol())
-    OS << Comma << " post-instr-symbol <mcsymbol >";
-  if (unsigned Number = Instr.peekDebugInstrNum())
-    OS << Comma << " debug-instr-number " << Number;
+  void addRegister(Register Reg, unsigned Subregister, int Bits, int Tie) {
+    if (!Reg.isVirtual())
+      return addRow(OperandKind::Physical, numberOf(Reg.asMCReg()), Bits, 0, Tie);
+    auto NameOf = [&] { return TRI.getSubRegIndexName(Subregister); };
+    addRow(OperandKind::Virtual, idOf(Reg), Bits, Subregister ? SubregisterNames.numberOf(Subregister, NameOf) : 0,
+           Tie);
+  }
 
-  for (auto [Position, Memory] : enumerate(Instr.memoperands()))
-    Operands.writeMemory(OS << (Position ? ", " : " :: "), *Memory);
+  void addRow(int Kind, int Value, int Bits = 0, int Subregister = 0, int Tie = -1) {
+    Kinds.push_back(Kind);
+    Values.push_back(Value);
+    Flags.push_back(Bits);
+    Subregisters.push_back(Subregister);
+    Ties.push_back(Tie);
+  }
+
+  void endInstruction(unsigned Opcode, int FlagText, int AnnotationText, int MemoryText, bool IsBundled) {
+    Opcodes.push_back(OpcodeNames.numberOf(Opcode, [&] { return MF.getSubtarget().getInstrInfo()->getName(Opcode); }));
+    EndOperands.push_back(Kinds.size());
+    FlagTexts.push_back(FlagText);
+    AnnotationTexts.push_back(AnnotationText);
+    MemoryTexts.push_back(MemoryText);
+    Bundled.push_back(IsBundled);
+  }
+
+  const MachineFunction &MF;
+  const TargetRegisterInfo &TRI;
+  TextWriter &Texts;
+  /// By a block's number its place in the layout, and by a virtual register's its place in Virtuals.
+  Column Positions, VirtualIds;
+  NameList<unsigned> OpcodeNames, RegisterNames, SubregisterNames;
+  NameList<const TargetRegisterClass *> ClassNames;
+
+  /// Pairs of a number and a class.
+  Column Virtuals;
+  Column Kinds, Values, Flags, Subregisters, Ties;
+  Column Opcodes, EndOperands, FlagTexts, AnnotationTexts, MemoryTexts, Bundled;
+  Column Graph, GapPositions;
+};
+
+} // namespace
+
+std::string FunctionWriter::write(const Gaps &Undefined) {
+  ColumnWriter Columns(MF, Texts);
+  auto AddGaps = [&](const MachineBasicBlock &Block, const MachineInstr *Instr) {
+    for (Gaps::Part Part : Undefined.at(Block, Instr)) {
+      Instructions.push_back(nullptr);
+      Columns.addGap(Part);
+    }
+  };
+  Blocks.clear();
+  Instructions.clear();
+  for (MachineBasicBlock &Block : MF) {
+    Blocks.push_back(&Block);
+    for (MachineInstr &Instr : Block.instrs()) {
+      AddGaps(Block, &Instr);
+      Instructions.push_back(&Instr);
+      Columns.addInstruction(Instr);
+    }
+    AddGaps(Block, nullptr);
+    Columns.endBlock(Block);
+  }
+  return Columns.finish();
 }
 
 } // namespace ssara

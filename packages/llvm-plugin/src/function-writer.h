@@ -1,41 +1,37 @@
 #pragma once
 
 #include "gaps.h"
-#include "operand-writer.h"
+#include "text-writer.h"
 
 #include <string>
 #include <vector>
 
 namespace ssara {
 
-/// Writes a function as a MIR file of its own, and remembers what a reply may refer to.
+/// Writes a function as columns of integers, and remembers what a reply may refer to.
+/// packages/cli/src/plugin/decoder.ts reads them.
 class FunctionWriter {
 public:
-  explicit FunctionWriter(llvm::MachineFunction &Function) : MF(Function), Operands(Function) {}
+  explicit FunctionWriter(llvm::MachineFunction &Function) : MF(Function), Texts(Function) {}
 
-  /// The function as it is now. Each gap becomes an IMPLICIT_DEF, in the text alone.
+  /// The sections for the function as it is now. Each gap becomes an IMPLICIT_DEF, in them alone.
   std::string write(const Gaps &Undefined);
 
-  const OperandWriter &operands() const { return Operands; }
+  const TextWriter &texts() const { return Texts; }
 
-  /// The instructions of the last text, with null for each gap.
+  /// The blocks and the instructions that were written last, with null for each gap.
+  llvm::ArrayRef<llvm::MachineBasicBlock *> blocks() const { return Blocks; }
   llvm::ArrayRef<llvm::MachineInstr *> instructions() const { return Instructions; }
 
-  /// The instruction at this position in the last text. Null for a gap, or if there is no such position.
+  /// The instruction at this position. Null for a gap, or if there is no such position.
   llvm::MachineInstr *instructionAt(uint64_t Position) const {
     return Position < Instructions.size() ? Instructions[Position] : nullptr;
   }
 
-  /// The positions of the gaps in the last text.
-  llvm::json::Array gapPositions() const;
-
 private:
-  void writeBlockHeader(llvm::raw_ostream &OS, const llvm::MachineBasicBlock &Block);
-  void writeGaps(llvm::raw_ostream &OS, llvm::ArrayRef<Gaps::Part> Parts);
-  void writeInstruction(llvm::raw_ostream &OS, const llvm::MachineInstr &Instr);
-
   llvm::MachineFunction &MF;
-  OperandWriter Operands;
+  TextWriter Texts;
+  std::vector<llvm::MachineBasicBlock *> Blocks;
   std::vector<llvm::MachineInstr *> Instructions;
 };
 

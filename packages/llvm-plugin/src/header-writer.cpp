@@ -4,7 +4,6 @@
 #include "llvm/CodeGen/MIRYamlMapping.h"
 #include "llvm/CodeGen/MachineConstantPool.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
-#include "llvm/CodeGen/MachineJumpTableInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
@@ -88,16 +87,6 @@ void describeFrame(yaml::MachineFunction &Fields, const MachineFrameInfo &Frame)
   }
 }
 
-void describeJumpTables(yaml::MachineJumpTable &Described, const MachineJumpTableInfo &Tables) {
-  Described.Kind = Tables.getEntryKind();
-  for (const MachineJumpTableEntry &Table : Tables.getJumpTables()) {
-    yaml::MachineJumpTable::Entry &Entry = Described.Entries.emplace_back();
-    Entry.ID = Described.Entries.size() - 1;
-    for (const MachineBasicBlock *Block : Table.MBBs)
-      Entry.Blocks.emplace_back("%bb." + std::to_string(Block->getNumber()));
-  }
-}
-
 /// Only the constants that LLVM's allocator makes itself, to fold a register of all zeros or all ones into its reader.
 void describeConstants(yaml::MachineFunction &Fields, const MachineConstantPool &Pool) {
   for (auto [Index, Entry] : enumerate(Pool.getConstants())) {
@@ -113,7 +102,7 @@ void describeConstants(yaml::MachineFunction &Fields, const MachineConstantPool 
 
 } // namespace
 
-void writeHeader(raw_ostream &OS, const MachineFunction &MF) {
+std::string headerOf(const MachineFunction &MF) {
   yaml::MachineFunction Fields;
   Fields.Name = nameOf(MF);
   Fields.ExposesReturnsTwice = MF.exposesReturnsTwice();
@@ -126,15 +115,13 @@ void writeHeader(raw_ostream &OS, const MachineFunction &MF) {
   Fields.HasEHFunclets = MF.hasEHFunclets();
   describeConstants(Fields, *MF.getConstantPool());
   describeFrame(Fields, MF.getFrameInfo());
-  if (const MachineJumpTableInfo *Tables = MF.getJumpTableInfo())
-    describeJumpTables(Fields.JumpTableInfo, *Tables);
 
-  std::string Document;
-  raw_string_ostream Stream(Document);
-  yaml::Output Yaml(Stream);
-  Yaml << Fields;
+  std::string Text;
+  raw_string_ostream OS(Text);
   writeDeclaration(OS, MF);
-  OS << StringRef(Document).drop_back(StringRef("...\n").size());
+  yaml::Output Yaml(OS);
+  Yaml << Fields;
+  return Text;
 }
 
 } // namespace ssara

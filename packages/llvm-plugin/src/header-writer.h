@@ -1,11 +1,13 @@
 #pragma once
 
 #include "llvm/CodeGen/MachineFunction.h"
-#include "llvm/Support/raw_ostream.h"
+
+#include <string>
 
 namespace ssara {
 
-/// Writes a MIR file for one function, up to its `body:`. The IR module has only the function's declaration.
-void writeHeader(llvm::raw_ostream &OS, const llvm::MachineFunction &MF);
+/// A MIR file for one function, without its body and its jump tables. The IR module has only the function's
+/// declaration.
+std::string headerOf(const llvm::MachineFunction &MF);
 
 } // namespace ssara

@@ -56,6 +56,15 @@ TargetNames::TargetNames(const TargetSubtargetInfo &Subtarget)
               [Info = Subtarget.getInstrInfo()](unsigned Opcode) { return Info->getName(Opcode); }),
       Registers(Subtarget.getRegisterInfo()->getNumRegs(), /*IgnoresCase=*/true,
                 [Info = Subtarget.getRegisterInfo()](unsigned Reg) { return Reg ? Info->getName(Reg) : "noreg"; }),
-      Parsing(Subtarget) {}
+      Machine(Subtarget) {}
+
+void TargetNames::readAheadFor(const MachineFunction &MF) {
+  unsigned Last = 0;
+  for (const MachineBasicBlock &Block : MF)
+    for (const MachineInstr &Instr : Block)
+      Last = std::max(Last, Instr.getOpcode());
+  Opcodes.readUpTo(Last);
+  Registers.readUpTo(Machine.getRegisterInfo()->getNumRegs() - 1);
+}
 
 } // namespace ssara

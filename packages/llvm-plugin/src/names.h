@@ -17,6 +17,9 @@ public:
 
   std::optional<unsigned> find(llvm::StringRef Name);
 
+  /// Reads the table up to this number now, so that a later search need not.
+  void readUpTo(unsigned Number) { find(Table(Number)); }
+
 private:
   unsigned &bucketOf(llvm::StringRef Name);
   bool isSame(llvm::StringRef A, llvm::StringRef B) const { return IsCaseBlind ? A.equals_insensitive(B) : A == B; }
@@ -29,13 +32,22 @@ private:
 };
 
 /// The names of a target. Opcodes and registers have the same numbers on all of its processors.
-struct TargetNames {
+class TargetNames {
+public:
   explicit TargetNames(const llvm::TargetSubtargetInfo &Subtarget);
+
+  /// Reads as far as the reply about this function is likely to need.
+  void readAheadFor(const llvm::MachineFunction &MF);
 
   /// MIR writes registers in lower case. Opcodes may differ in case alone, as ST_Fp32m and ST_FP32m do.
   NameIndex Opcodes, Registers;
+
   /// For the target's function info, which only its own parser can read.
-  llvm::PerTargetMIParsingState Parsing;
+  llvm::PerTargetMIParsingState &parsing() { return Parsing ? *Parsing : Parsing.emplace(Machine); }
+
+private:
+  const llvm::TargetSubtargetInfo &Machine;
+  std::optional<llvm::PerTargetMIParsingState> Parsing;
 };
 
 } // namespace ssara

@@ -1,7 +1,5 @@
 // The passes, and their places in LLVM's pipeline.
-#include "debug-phis.h"
-#include "rewriter.h"
-#include "session.h"
+#include "errand.h"
 #include "tables-check.h"
 
 #include "llvm/CodeGen/MachineDominators.h"
@@ -39,8 +37,8 @@ bool hasVirtualRegisters(const MachineRegisterInfo &MRI) {
 
 class SsaraPass : public MachineFunctionPass {
 protected:
-  SsaraPass(char &Id, bool MayBeHost)
-      : MachineFunctionPass(Id), SkipsHostCode(MayBeHost && !TheSession->takesHostCode()) {}
+  SsaraPass(char &Id, const Anchor &Anchored)
+      : MachineFunctionPass(Id), Place(Anchored), SkipsHostCode(Place.IsHost && !TheSession->takesHostCode()) {}
 
   /// A private child starts while LLVM selects the first function's instructions.
   bool doInitialization(Module &M) override {
@@ -50,24 +48,74 @@ protected:
     return MachineFunctionPass::doInitialization(M);
   }
 
-  Gaps gapsOf(const MachineFunction &MF) { return {MF, getAnalysis<LiveIntervalsWrapperPass>().getLIS()}; }
+  LiveIntervals &intervals() { return getAnalysis<LiveIntervalsWrapperPass>().getLIS(); }
 
+  /// Does what a reply will need done. It takes long enough to be left for the time in which ssara works.
+  void prepareFor(const MachineFunction &MF) {
+    if (Names)
+      return;
+    checkTables(Place, MF.getTarget());
+    Names.emplace(MF.getSubtarget()).readAheadFor(MF);
+  }
+
+  Anchor Place;
   bool SkipsHostCode;
   bool IsIdle = false;
+  std::optional<TargetNames> Names;
+};
+
+/// Gives ssara each function as soon as LLVM has it ready, and goes on with the next one.
+class Send final : public SsaraPass {
+public:
+  static inline char ID;
+  explicit Send(const Anchor &Anchored) : SsaraPass(ID, Anchored) {}
+  StringRef getPassName() const override { return "ssara: send the function ahead"; }
+
+  std::unique_ptr<Errand> take(const MachineFunction &MF) { return std::move(Errands[&MF]); }
+
+private:
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.addRequired<LiveIntervalsWrapperPass>().setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    if (!IsIdle)
+      (Errands[&MF] = std::make_unique<Errand>(*TheSession, MF, intervals()))->sendOn(Thread);
+    return false;
+  }
+
+  DenseMap<const MachineFunction *, std::unique_ptr<Errand>> Errands;
+  /// With more, one compiler would keep several of the server's workers alive, and gain little.
+  DefaultThreadPool Thread{hardware_concurrency(1)};
+};
+
+/// Makes LLVM take all functions through the passes before it, and only then through those behind it.
+class Barrier final : public ModulePass {
+public:
+  static inline char ID;
+  Barrier() : ModulePass(ID) {}
+  StringRef getPassName() const override { return "ssara: finish sending"; }
+
+private:
+  void getAnalysisUsage(AnalysisUsage &Usage) const override { Usage.setPreservesAll(); }
+  bool runOnModule(Module &) override { return false; }
 };
 
 /// Gives every virtual register its place, so that LLVM's allocators find nothing to do.
 class Allocate final : public SsaraPass {
 public:
   static inline char ID;
-  explicit Allocate(bool MayBeHost = false) : SsaraPass(ID, MayBeHost) {}
+  explicit Allocate(const Anchor &Anchored = {}, Send *Earlier = nullptr) : SsaraPass(ID, Anchored), Sender(Earlier) {}
 
 private:
   /// The intervals are kept, since a function that is left to LLVM needs their gaps.
   void getAnalysisUsage(AnalysisUsage &Usage) const override {
-    Usage.addRequired<LiveIntervalsWrapperPass>().addPreserved<LiveIntervalsWrapperPass>();
-    Usage.addRequired<SlotIndexesWrapperPass>().addPreserved<SlotIndexesWrapperPass>();
-    Usage.addRequired<MachineDominatorTreeWrapperPass>().addPreserved<MachineDominatorTreeWrapperPass>();
+    if (!Sender) {
+      Usage.addRequired<LiveIntervalsWrapperPass>().addPreserved<LiveIntervalsWrapperPass>();
+      Usage.addRequired<SlotIndexesWrapperPass>().addPreserved<SlotIndexesWrapperPass>();
+      Usage.addRequired<MachineDominatorTreeWrapperPass>().addPreserved<MachineDominatorTreeWrapperPass>();
+    }
     MachineFunctionPass::getAnalysisUsage(Usage);
   }
 
@@ -75,33 +123,27 @@ private:
     if (IsIdle)
       return false;
     LastMet = &MF.getFunction();
-    if (!Names)
-      Names.emplace(MF.getSubtarget());
-    DebugPhis Phis(MF, getAnalysis<LiveIntervalsWrapperPass>().getLIS());
-    FunctionWriter Writer(MF);
-    bool IsRewritten = false;
-    TheSession->ask(MF, Writer, Writer.write(gapsOf(MF)), "", [&](const NewFunction &Answer) {
-      Error Failure = rewrite(MF, Answer, Writer, *Names);
-      IsRewritten = !Failure;
-      return Failure;
-    });
-    Phis.settle(IsRewritten);
-    if (IsRewritten) {
+    std::unique_ptr<Errand> Asked = Sender ? Sender->take(MF) : std::make_unique<Errand>(*TheSession, MF, intervals());
+    Asked->await([&] { prepareFor(MF); });
+    prepareFor(MF);
+    if (!Asked->apply(*Names))
+      return false;
+    if (!Sender) {
       getAnalysis<MachineDominatorTreeWrapperPass>().getDomTree().recalculate(MF);
       getAnalysis<SlotIndexesWrapperPass>().getSI().reanalyze(MF);
-      getAnalysis<LiveIntervalsWrapperPass>().getLIS().reanalyze(MF);
+      intervals().reanalyze(MF);
     }
-    return IsRewritten;
+    return true;
   }
 
-  std::optional<TargetNames> Names;
+  Send *Sender;
 };
 
 /// Notes the function as LLVM's allocators get it.
 class BeginAudit final : public SsaraPass {
 public:
   static inline char ID;
-  explicit BeginAudit(bool MayBeHost = false) : SsaraPass(ID, MayBeHost) {}
+  explicit BeginAudit(const Anchor &Anchored = {}) : SsaraPass(ID, Anchored) {}
 
   std::optional<FunctionWriter> Writer;
   std::string Before;
@@ -114,8 +156,10 @@ private:
 
   bool runOnMachineFunction(MachineFunction &MF) override {
     LastMet = &MF.getFunction();
-    if (!IsIdle)
-      Before = Writer.emplace(MF).write(gapsOf(MF));
+    if (IsIdle)
+      return false;
+    prepareFor(MF);
+    Before = Writer.emplace(MF).write({MF, intervals()});
     return false;
   }
 };
@@ -135,9 +179,11 @@ private:
 
   bool runOnMachineFunction(MachineFunction &MF) override {
     // LLVM has already reported a failure of its own, and left placeholders in the code.
-    if (Begin.Writer && !MF.getProperties().hasFailedRegAlloc())
-      TheSession->ask(MF, *Begin.Writer, Begin.Before, Begin.Writer->write({}),
+    if (Begin.Writer && !MF.getProperties().hasFailedRegAlloc()) {
+      std::string Request = TheSession->requestFor(MF, *Begin.Writer, Begin.Before + Begin.Writer->write({}));
+      TheSession->use(TheSession->courier()->ask(Request), MF, *Begin.Writer,
                       [](const NewFunction &) { return Error::success(); });
+    }
     Begin.Writer.reset();
     return false;
   }
@@ -149,7 +195,7 @@ private:
 template <bool MayBeHost> class Witness final : public SsaraPass {
 public:
   static inline char ID;
-  Witness() : SsaraPass(ID, MayBeHost) {}
+  Witness() : SsaraPass(ID, {"", "", "", "", MayBeHost}) {}
 
 private:
   void getAnalysisUsage(AnalysisUsage &Usage) const override {
@@ -186,13 +232,20 @@ void addPasses(const Anchor &Place, TargetPassConfig &Config) {
       Config.insertPass(passNamed(Allocator), Place.IsHost ? &Witness<true>::ID : &Witness<false>::ID);
   if (!Config.getOptimizeRegAlloc())
     return;
-  if (!TheSession->isAudit()) {
-    Config.insertPass(passNamed(Place.Before), new Allocate(Place.IsHost));
+  AnalysisID Before = passNamed(Place.Before);
+  if (TheSession->isAudit()) {
+    auto *Begin = new BeginAudit(Place);
+    Config.insertPass(Before, Begin);
+    Config.insertPass(passNamed(Place.After), new EndAudit(*Begin));
     return;
   }
-  auto *Begin = new BeginAudit(Place.IsHost);
-  Config.insertPass(passNamed(Place.Before), Begin);
-  Config.insertPass(passNamed(Place.After), new EndAudit(*Begin));
+  // On a GPU, and in the order of the call graph, a caller's allocation depends on the finished code of its callees.
+  Send *Sender = nullptr;
+  if (Place.IsHost && !Config.requiresCodeGenSCCOrder() && !TargetPassConfig::hasLimitedCodeGenPipeline()) {
+    Config.insertPass(Before, Sender = new Send(Place));
+    Config.insertPass(Before, new Barrier);
+  }
+  Config.insertPass(Before, new Allocate(Place, Sender));
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 #include "reply.h"
+#include "operands.h"
 
-#include "llvm/Support/Endian.h"
 #include "llvm/Support/JSON.h"
 
 using namespace llvm;
@@ -15,8 +15,7 @@ static bool fromJSON(const json::Value &Value, Message &Out, json::Path Path) {
 
 static bool fromJSON(const json::Value &Value, NewFunction &Out, json::Path Path) {
   json::ObjectMapper Fields(Value, Path);
-  return Fields && Fields.map("fields", Out.Fields) && Fields.map("names", Out.Names) &&
-         Fields.map("jumpTables", Out.JumpTables) && Fields.mapOptional("attributes", Out.Attributes);
+  return Fields && Fields.map("attributes", Out.Attributes);
 }
 
 static bool fromJSON(const json::Value &Value, Reply &Out, json::Path Path) {
@@ -27,83 +26,91 @@ static bool fromJSON(const json::Value &Value, Reply &Out, json::Path Path) {
 
 namespace {
 
-enum InstructionBit { OriginBit = 1, LikeOriginBit = 2, BundledBit = 4 };
-
-/// Reads the blocks from their 32-bit words. After a word that cannot be right it reads only zeros.
-class BlockReader {
+class FunctionReader {
 public:
-  BlockReader(StringRef Words, size_t Names) : Rest(Words), NameCount(Names) {}
+  FunctionReader(NewFunction &Function, size_t Sent) : Out(Function), SentTexts(Sent) {}
 
-  bool readAll(std::vector<NewBlock> &Blocks) {
-    readList(Blocks);
-    return !IsDamaged && Rest.empty();
+  /// Whether it was whole.
+  bool read(PacketReader &Packet) {
+    Out.Fields = Packet.text();
+    for (std::vector<StringRef> *Names : {&Out.OpcodeNames, &Out.RegisterNames, &Out.Texts})
+      *Names = Packet.names();
+    for (Words *Column :
+         {&Out.Kinds, &Out.Values, &Out.Flags, &Out.Ties, &Out.Opcodes, &Out.EndOperands, &Out.Origins, &Out.Bits})
+      *Column = Packet.column();
+    readSlotAccesses(PacketReader(Packet.column()));
+    readGraph(PacketReader(Packet.column()));
+    if (!Packet.wasWhole() || !all_equal({Out.Kinds.size(), Out.Values.size(), Out.Flags.size(), Out.Ties.size()}) ||
+        !all_equal({Out.Opcodes.size(), Out.EndOperands.size(), Out.Origins.size(), Out.Bits.size()}))
+      return false;
+    checkColumns();
+    return !IsDamaged;
   }
 
 private:
-  int32_t word() {
-    IsDamaged |= Rest.size() < sizeof(int32_t);
-    if (IsDamaged)
-      return 0;
-    Rest = Rest.drop_front(sizeof(int32_t));
-    return support::endian::read32(Rest.data() - sizeof(int32_t), endianness::native);
-  }
-
-  unsigned wordBelow(size_t Bound) {
-    unsigned Word = word();
+  unsigned below(size_t Bound, unsigned Word) {
     IsDamaged |= Word >= Bound;
-    return IsDamaged ? 0 : Word;
+    return Word;
   }
 
-  template <typename List> void readList(List &Items) {
-    Items.resize(wordBelow(Rest.size() / sizeof(int32_t)));
-    for (auto &Item : Items)
-      read(Item);
+  void readSlotAccesses(PacketReader Rows) {
+    while (!Rows.isAtEnd())
+      Out.SlotAccesses.push_back(
+          {below(Out.Opcodes.size(), Rows.word()), Rows.word(), Rows.word(), Rows.word(), Rows.word() != 0});
   }
 
-  void read(int &Out) { Out = word(); }
-  void read(NameNumber &Out) { Out = wordBelow(NameCount); }
-  void read(SlotAccess &Out) { Out = {word(), word(), word(), word() != 0}; }
+  void readGraph(PacketReader Graph) {
+    auto ReadBlocks = [&](auto &Ids) {
+      Ids.resize(Graph.count());
+      for (unsigned &Id : Ids)
+        Id = below(Out.BlockIds, Graph.word());
+    };
+    Out.BlockIds = Graph.word();
+    Out.Blocks.resize(Graph.count());
+    for (NewBlock &Block : Out.Blocks) {
+      Block.Id = below(Out.BlockIds, Graph.word());
+      Block.EndInstruction = below(Out.Opcodes.size() + 1, Graph.word());
+      ReadBlocks(Block.Successors);
+      Block.LiveIns.resize(Graph.count());
+      for (auto &[Name, Lanes] : Block.LiveIns) {
+        Name = below(Out.RegisterNames.size(), Graph.word());
+        uint32_t Low = Graph.word();
+        Lanes = Make_64(Graph.word(), Low);
+      }
+    }
+    Out.JumpTables.resize(Graph.count());
+    for_each(Out.JumpTables, ReadBlocks);
+    IsDamaged |= !Graph.wasWhole();
+  }
 
-  void read(NewOperand &Out) {
-    Out.Kind = static_cast<decltype(Out.Kind)>(wordBelow(NewOperand::Register + 1));
-    Out.Value = Out.Kind == NewOperand::Number ? word() : wordBelow(NameCount);
-    if (Out.Kind == NewOperand::Register) {
-      Out.Flags = word();
-      Out.TiedTo = word();
+  void checkColumns() {
+    for (auto [Opcode, End] : zip(Out.Opcodes, Out.EndOperands)) {
+      below(Out.OpcodeNames.size(), Opcode);
+      below(Out.Kinds.size() + 1, End);
+    }
+    for (auto [Kind, Value] : zip(Out.Kinds, Out.Values)) {
+      if (Kind == OperandKind::Physical)
+        below(Out.RegisterNames.size(), Value);
+      else if (Kind == OperandKind::Text || Kind == OperandKind::WideImmediate)
+        below(SentTexts + Out.Texts.size(), Value);
+      else if (Kind == OperandKind::Block)
+        below(Out.BlockIds, Value);
+      else
+        IsDamaged |= Kind != OperandKind::Immediate && Kind != OperandKind::Stack;
     }
   }
 
-  void read(NewInstruction &Out) {
-    read(Out.Opcode);
-    if (int Origin = word(); Origin >= 0)
-      Out.Origin = Origin;
-    int Bits = word();
-    Out.IsOrigin = Bits & OriginBit;
-    Out.IsLikeOrigin = Bits & LikeOriginBit;
-    Out.IsBundled = Bits & BundledBit;
-    readList(Out.Operands);
-    readList(Out.SlotAccesses);
-  }
-
-  void read(NewBlock &Out) {
-    read(Out.Number);
-    readList(Out.Successors);
-    readList(Out.LiveIns);
-    readList(Out.Instructions);
-  }
-
-  StringRef Rest;
-  size_t NameCount;
+  NewFunction &Out;
+  size_t SentTexts;
   bool IsDamaged = false;
 };
 
 } // namespace
 
-Expected<Reply> readReply(StringRef Bytes) {
-  auto [Line, Words] = Bytes.split('\n');
-  Expected<Reply> Answer = json::parse<Reply>(Line, "ssara's reply");
-  if (Answer && Answer->Function &&
-      !BlockReader(Words, Answer->Function->Names.size()).readAll(Answer->Function->Blocks))
+Expected<Reply> readReply(StringRef Bytes, size_t SentTexts) {
+  PacketReader Packet(Words(reinterpret_cast<const int32_t *>(Bytes.data()), Bytes.size() / sizeof(int32_t)));
+  Expected<Reply> Answer = json::parse<Reply>(Packet.text(), "ssara's reply");
+  if (Answer && Answer->Function && !FunctionReader(*Answer->Function, SentTexts).read(Packet))
     return createStringError("ssara's reply is damaged");
   return Answer;
 }

@@ -1,14 +1,13 @@
 #pragma once
 
-// What ssara answers. packages/cli/src/plugin/protocol.ts describes each field, and wire.ts the bytes.
+// What ssara answers. packages/cli/src/plugin/protocol.ts describes each field, and encoder.ts writes the columns.
 
-#include "llvm/ADT/SmallVector.h"
+#include "packet.h"
+
 #include "llvm/Support/Error.h"
 
 #include <map>
 #include <optional>
-#include <string>
-#include <vector>
 
 namespace ssara {
 
@@ -18,42 +17,37 @@ struct Message {
   std::optional<int64_t> Origin;
 };
 
+struct NewBlock {
+  /// Its position among the blocks that were sent. A new block's is beyond them.
+  unsigned Id;
+  unsigned EndInstruction;
+  llvm::SmallVector<unsigned, 2> Successors;
+  /// A place in NewFunction::RegisterNames, and lanes.
+  llvm::SmallVector<std::pair<unsigned, uint64_t>> LiveIns;
+};
+
 struct SlotAccess {
+  unsigned Instruction;
   int Slot, Offset, Bits;
   bool IsStore;
 };
 
-/// A place in NewFunction::Names.
-using NameNumber = unsigned;
-
-struct NewOperand {
-  enum { Number, Text, Register } Kind;
-  /// The number itself, or the name of anything else.
-  int Value;
-  int Flags = 0, TiedTo = -1;
-};
-
-struct NewInstruction {
-  NameNumber Opcode;
-  llvm::SmallVector<NewOperand, 6> Operands;
-  std::optional<int64_t> Origin;
-  bool IsOrigin = false, IsLikeOrigin = false, IsBundled = false;
-  std::vector<SlotAccess> SlotAccesses;
-};
-
-struct NewBlock {
-  int Number;
-  std::vector<int> Successors;
-  std::vector<NameNumber> LiveIns;
-  std::vector<NewInstruction> Instructions;
-};
-
+/// It points into the reply's bytes. Every number in it is known to lie within the list that it indexes.
 struct NewFunction {
-  std::string Fields;
+  enum InstructionBit { IsOrigin = 1, IsLikeOrigin = 2, IsBundled = 4 };
+
   std::map<std::string, std::string> Attributes;
-  std::vector<std::string> Names;
+  llvm::StringRef Fields;
+  std::vector<llvm::StringRef> OpcodeNames, RegisterNames;
+  /// Their numbers follow those of the texts that were sent.
+  std::vector<llvm::StringRef> Texts;
+  Words Kinds, Values, Flags, Ties;
+  Words Opcodes, EndOperands, Origins, Bits;
+  std::vector<SlotAccess> SlotAccesses;
+  /// Above every block's id.
+  unsigned BlockIds;
   std::vector<NewBlock> Blocks;
-  std::vector<std::vector<int>> JumpTables;
+  std::vector<std::vector<unsigned>> JumpTables;
 };
 
 struct Reply {
@@ -63,6 +57,7 @@ struct Reply {
   std::optional<NewFunction> Function;
 };
 
-llvm::Expected<Reply> readReply(llvm::StringRef Bytes);
+/// `SentTexts` is how many texts the request had.
+llvm::Expected<Reply> readReply(llvm::StringRef Bytes, size_t SentTexts);
 
 } // namespace ssara

@@ -52,8 +52,7 @@ std::unique_ptr<Channel> greet(const std::string &Path) {
   if (connect(Socket, reinterpret_cast<sockaddr *>(&Address), sizeof Address) < 0 || !isOwnPeer(Socket))
     return nullptr;
   std::string Key = readWhole(Path + ".key"), Answer;
-  if (Connection->ask(Channel::Greeting, StringRef(Key), Channel::Greeting, GreetingSeconds, Answer) !=
-      Channel::Outcome::Answered)
+  if (Connection->ask(Channel::Greeting, Key, Channel::Greeting, GreetingSeconds, Answer) != Channel::Outcome::Answered)
     return nullptr;
   return Connection;
 }

@@ -2,11 +2,14 @@
 #include "build-caches.h"
 #include "debug-writer.h"
 
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/CodeGen/MachineOptimizationRemarkEmitter.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <unistd.h>
 
@@ -60,73 +63,64 @@ void Session::start(const Module &M) {
   if (HasBlindCache && M.getModuleIdentifier() != "ld-temp.o")
     Host::complain("lld's ThinLTO cache cannot tell ssara's code from LLVM's; link with -Wl,-mllvm,-load=PLUGIN too",
                    /*IsError=*/true);
-  courier().prepare();
+  courier()->prepare();
 }
 
 StringRef Session::outcome() const { return isAudit() ? " is not audited: " : " is left to LLVM's allocator: "; }
 
-Session::~Session() {
-  if (Owner != getpid())
-    (void)TheCourier.release();
+Session::~Session() { leaveParentsCourier(); }
+
+/// After a fork, as in Python's pools, the connections and the child are still the parent's.
+void Session::leaveParentsCourier() {
+  if (TheCourier && Owner != getpid())
+    BuryPointer(new std::shared_ptr<Courier>(std::move(TheCourier)));
 }
 
-Courier &Session::courier() {
+std::shared_ptr<Courier> Session::courier() {
   std::lock_guard<std::mutex> Lock(Turn);
-  if (Owner != getpid()) {
-    // After a fork, as in Python's pools, the connections and the child are still the parent's.
-    (void)TheCourier.release();
-    TheCourier = std::make_unique<Courier>(Ssara, Chosen);
+  leaveParentsCourier();
+  if (!TheCourier) {
+    TheCourier = std::make_shared<Courier>(Ssara, Chosen);
     Owner = getpid();
   }
-  return *TheCourier;
-}
-
-void Session::ask(MachineFunction &MF, const FunctionWriter &Writer, StringRef Before, StringRef After,
-                  function_ref<Error(const NewFunction &)> Apply) {
-  if (HasFault)
-    return;
-  Expected<std::string> Answer =
-      courier().ask({envelopeOf(MF, Writer), "\n", Before, StringRef("", After.empty() ? 0 : 1), After});
-  if (Error Failure = Answer ? use(*Answer, MF, Writer, Apply) : Answer.takeError())
-    giveUp(MF, toString(std::move(Failure)));
+  return TheCourier;
 }
 
 void Session::giveUp(const MachineFunction &MF, const Twine &Cause) const {
   show(MF.getFunction().getContext(), nullptr, MF.getName() + outcome() + Cause, Chosen.has("--strict"));
 }
 
-std::string Session::envelopeOf(MachineFunction &MF, const FunctionWriter &Writer) const {
+std::string Session::requestFor(MachineFunction &MF, const FunctionWriter &Writer, StringRef Sections) const {
   json::Object Envelope{{"options", json::Array(map_range(Chosen.words(), asUtf8))},
-                        {"masks", json::Object(Writer.operands().masks())},
-                        {"gaps", Writer.gapPositions()}};
+                        {"wantsRemark", OptimizationRemarkEmitter::allowExtraAnalysis(MF.getFunction(), "ssara")}};
   if (Chosen.has("--report") && !isAudit())
     Envelope["source"] = describeSource(MF, Writer.instructions());
   if (Chosen.writesFiles())
     Envelope["caller"] = describeCaller();
-  std::string Line;
-  raw_string_ostream OS(Line);
-  OS.SetBuffered();
-  (OS << json::Value(std::move(Envelope))).flush();
-  return Line;
+  std::string Request;
+  appendSection(Request, formatv("{0}", json::Value(std::move(Envelope))).str());
+  Request += Sections;
+  return Request;
 }
 
-Error Session::use(StringRef Text, MachineFunction &MF, const FunctionWriter &Writer,
-                   function_ref<Error(const NewFunction &)> Apply) {
-  Expected<Reply> Read = readReply(Text);
+void Session::use(const Delivery &Answer, MachineFunction &MF, const FunctionWriter &Writer,
+                  function_ref<Error(const NewFunction &)> Apply) {
+  if (HasFault)
+    return;
+  Expected<Reply> Read =
+      Answer.IsReply ? readReply(Answer.Text, Writer.texts().operands().size()) : createStringError(Answer.Text);
   if (!Read)
-    return Read.takeError();
-  const Reply &Answer = *Read;
+    return giveUp(MF, toString(Read.takeError()));
 
   LLVMContext &Context = MF.getFunction().getContext();
-  if (!Answer.Fault.empty() && !HasFault.exchange(true))
-    show(Context, nullptr, Answer.Fault, true);
-  for (const Message &Each : Answer.Messages)
+  if (!Read->Fault.empty() && !HasFault.exchange(true))
+    show(Context, nullptr, Read->Fault, true);
+  for (const Message &Each : Read->Messages)
     show(Context, Each.Origin ? Writer.instructionAt(*Each.Origin) : nullptr, Each.Text, Each.IsError);
-  if (Error Failure = Answer.Function ? Apply(*Answer.Function) : Error::success())
-    return Failure;
-  if (!Answer.Remark.empty())
-    showRemark(MF, Answer.Remark);
-  return Error::success();
+  if (Error Failure = Read->Function ? Apply(*Read->Function) : Error::success())
+    return giveUp(MF, toString(std::move(Failure)));
+  if (!Read->Remark.empty())
+    showRemark(MF, Read->Remark);
 }
 
 } // namespace ssara

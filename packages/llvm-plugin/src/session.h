@@ -23,20 +23,22 @@ public:
   /// Gets ssara ready for the module's first function.
   void start(const llvm::Module &M);
 
-  /// Sends the function's texts, lets `Apply` use the function that comes back, if one does, and shows the user what
-  /// ssara said. Only an audit has a text `After`.
-  void ask(llvm::MachineFunction &MF, const FunctionWriter &Writer, llvm::StringRef Before, llvm::StringRef After,
+  /// What takes requests to ssara. A thread that holds it may go on using it while the compiler ends.
+  std::shared_ptr<Courier> courier();
+
+  /// `Sections` are the function's, and in an audit also those of the function after allocation.
+  std::string requestFor(llvm::MachineFunction &MF, const FunctionWriter &Writer, llvm::StringRef Sections) const;
+
+  /// Lets `Apply` use the function that has come back, if one has, and shows the user what ssara said.
+  void use(const Delivery &Answer, llvm::MachineFunction &MF, const FunctionWriter &Writer,
            llvm::function_ref<llvm::Error(const NewFunction &)> Apply);
 
   /// Warns that ssara does not do its work on the function, or in strict mode fails the compile.
   void giveUp(const llvm::MachineFunction &MF, const llvm::Twine &Cause) const;
 
 private:
-  Courier &courier();
+  void leaveParentsCourier();
   llvm::StringRef outcome() const;
-  std::string envelopeOf(llvm::MachineFunction &MF, const FunctionWriter &Writer) const;
-  llvm::Error use(llvm::StringRef Answer, llvm::MachineFunction &MF, const FunctionWriter &Writer,
-                  llvm::function_ref<llvm::Error(const NewFunction &)> Apply);
 
   Installation Ssara;
   Options Chosen;
@@ -45,7 +47,7 @@ private:
   std::atomic<bool> HasFault = false;
 
   std::mutex Turn;
-  std::unique_ptr<Courier> TheCourier;
+  std::shared_ptr<Courier> TheCourier;
   /// The process that made the courier.
   pid_t Owner = 0;
 };

@@ -1,4 +1,17 @@
 // What only the command needs. It may change with any release.
+
+export { type CheckError, checkAllocation } from "@ssara/checker";
 export * as mirIr from "@ssara/mir-ir";
 export * as mirIrInternal from "@ssara/mir-ir/internal";
+export {
+  Block,
+  CLASS_NAMES,
+  type Code,
+  isDebugOpcode,
+  type NameTable,
+  OPCODE_NAMES,
+  OperandKind,
+  REGISTER_NAMES,
+  SUBREG_NAMES,
+} from "@ssara/mir-ir/internal";
 export { IN_PLACE_TARGETS, inPlaceTargetOf } from "./hand-off/in-place.js";

@@ -1,21 +1,29 @@
-import { allocate } from "@ssara/pipeline";
+import { allocate, OperandFlag, parseMir } from "@ssara/pipeline";
 import { amdgpuKernel } from "@ssara/test-support";
 import { expect, it } from "vitest";
 import { answer } from "./answer.js";
 import { readPluginOptions } from "./options.js";
+import { lineAt } from "./protocol.js";
 
 const before = amdgpuKernel(`bb.0:
   %0:vgpr_32 = V_MOV_B32_e32 1, implicit $exec
   %1:vgpr_32 = V_MOV_B32_e32 2, implicit $exec
   S_ENDPGM 0, implicit %0, implicit %1`);
-const ask = (request, ...words) => answer({ before, masks: {}, gaps: [], ...request }, readPluginOptions(words));
 
-const exchange = ({ fn }) =>
-  void fn.blocks[0].last.operands.splice(1, 2, ...fn.blocks[0].last.operands.slice(1).reverse());
+function received(mir, gaps = []) {
+  const [fn] = parseMir(mir).functions;
+  for (const instr of fn.blocks[0].instructions()) instr.line = lineAt(instr.id);
+  return { fn, gaps };
+}
+const ask = (functions, words = [], debug = {}) =>
+  answer({ options: words, next: () => functions.shift() }, readPluginOptions(words), debug);
+
+function exchange({ fn }) {
+  const { last } = fn.blocks[0];
+  last.operands = [last.operands[0], ...last.operands.slice(1).reverse()];
+}
 const askWithFaultyPass = (...words) =>
-  answer({ before, masks: {}, gaps: [] }, readPluginOptions(words), {
-    editPasses: (passes) => [...passes, { name: "exchange", run: exchange }],
-  });
+  ask([received(before)], words, { editPasses: (passes) => [...passes, { name: "exchange", run: exchange }] });
 
 it("a result that fails the proof is not applied", async () => {
   expect(await askWithFaultyPass()).toEqual({
@@ -26,15 +34,15 @@ it("a result that fails the proof is not applied", async () => {
 });
 
 it("--no-proof applies it all the same", async () => {
-  expect(await askWithFaultyPass("--no-proof")).toMatchObject({ messages: [], function: { blocks: [{ number: 0 }] } });
+  expect(await askWithFaultyPass("--no-proof")).toMatchObject({ messages: [], function: { attributes: {} } });
 });
 
 it("an audit reports a wrong allocation at the instruction that shows it", async () => {
   const after = allocate(before).mir;
-  expect((await ask({ after }, "--audit")).messages).toEqual([]);
+  expect((await ask([received(before), received(after)], ["--audit"])).messages).toEqual([]);
   const wrong = after.replace("V_MOV_B32_e32 2", "V_MOV_B32_e32 3");
-  expect((await ask({ after: wrong }, "--audit", "--strict")).messages).toMatchObject([
-    { text: expect.stringContaining("LLVM's allocation may be wrong in kernel"), isError: true },
+  expect((await ask([received(before), received(wrong)], ["--audit", "--strict"])).messages).toMatchObject([
+    { text: expect.stringContaining("LLVM's allocation may be wrong in kernel"), isError: true, origin: 2 },
   ]);
 });
 
@@ -47,8 +55,7 @@ it.each([
     ${crowd || "S_NOP 0"}
     %0:vgpr_32 = IMPLICIT_DEF
     S_ENDPGM 0, implicit %0`);
-  const { function: result } = await ask({ before: code, gaps: [crowd ? 3 : 2] });
-  const [, [, flags]] = result.blocks[0].instructions.at(-1).operands;
-  const UNDEF = 16;
-  expect((flags & UNDEF) !== 0).toBe(isKept);
+  const sent = received(code, [crowd ? 3 : 2]);
+  expect((await ask([sent])).messages).toEqual([]);
+  expect(sent.fn.blocks[0].last.operands[1].has(OperandFlag.Undef)).toBe(isKept);
 });

@@ -1,20 +1,19 @@
 import {
   allocateFunction,
-  checkModule,
   FunctionError,
+  type MachineFunction,
   MirError,
-  type MirModule,
   type PipelineOptions,
   statisticsOf,
+  targetFor,
 } from "@ssara/pipeline";
-import { inPlaceTargetOf } from "@ssara/pipeline/internal";
+import { type CheckError, checkAllocation, inPlaceTargetOf } from "@ssara/pipeline/internal";
 import { Failure } from "../failure.js";
 import { readDumpedTables, tablesFor } from "../tables/load.js";
 import { Encoder } from "./encoder.js";
 import { weighGapsPass } from "./gaps.js";
 import type { PluginOptions } from "./options.js";
-import type { Message, Reply, Request } from "./protocol.js";
-import { readReceived } from "./received.js";
+import { type Message, originAt, type Received, type Reply, type Request } from "./protocol.js";
 import { remarkOn } from "./remark.js";
 
 /** One fault in an allocation often shows at many instructions. */
@@ -22,34 +21,15 @@ const MOST_FINDINGS = 5;
 
 /** Allocates the function of a request or, in an audit, proves LLVM's allocation of it. Never throws. `debug` is what the user's own passes add. */
 export async function answer(request: Request, given: PluginOptions, debug: PipelineOptions = {}): Promise<Reply> {
-  const keep = async (stage: "before" | "after", module: MirModule): Promise<void> => {
-    if (given.tempsFolder)
-      await (await import("./temps.js")).saveTemp(given.tempsFolder, request.before, stage, module);
-  };
   let name = "a function";
-  let encoder: Encoder | undefined;
   try {
-    const module = readReceived(request.after ?? request.before, request.masks);
-    name = module.functions[0].name;
-    const options = optionsFor(module.triple ?? "", given);
-    // For the function's code and for its report alike.
-    const { target, effort } = options;
-    const settings = { ...debug, target, effort, preparations: [weighGapsPass(request.gaps)] };
-    if (options.tempsFolder) await keep("before", readReceived(request.before, request.masks));
-    if (request.after !== undefined) {
-      await keep("after", module);
-      return audit(request, module, options);
-    }
-    encoder = new Encoder(module.functions[0], request.masks);
-    const reply = allocate(module, encoder, settings);
-    await keep("after", module);
-    const [finding] = options.proves ? check(request, module, options) : [];
-    const advice = options.debug.load ? "and --check-each will name the pass" : "please report it";
-    if (finding) throw new MirError(`its allocation failed the proof, ${advice}: ${finding.message}`);
-    return { ...reply, messages: [...reply.messages, ...(await report(request, name, options, settings))] };
+    const received = request.next();
+    name = received.fn.name;
+    const options = optionsFor(received.fn.module?.triple ?? "", given);
+    return await (options.isAudit ? audit(request, received.fn, options) : allocate(request, received, options, debug));
   } catch (error) {
-    const outcome = request.after === undefined ? "is left to LLVM's allocator" : "is not audited";
-    const origin = error instanceof FunctionError ? encoder?.originAt(error.line) : undefined;
+    const outcome = given.isAudit ? "is not audited" : "is left to LLVM's allocator";
+    const origin = error instanceof FunctionError && !given.isAudit ? originAt(error.line) : undefined;
     return { messages: [{ text: `${name} ${outcome}: ${causeOf(error, name)}`, isError: given.isStrict, origin }] };
   }
 }
@@ -63,43 +43,48 @@ function optionsFor(triple: string, options: PluginOptions): PluginOptions {
   return { ...options, target: { ...target, tables, limits } };
 }
 
-/** A report that fails takes nothing from the allocation. */
-async function report(
+async function allocate(
   request: Request,
-  name: string,
+  { fn, gaps }: Received,
   options: PluginOptions,
-  settings: PipelineOptions,
-): Promise<Message[]> {
-  if (!options.reportFolder) return [];
-  try {
-    await (await import("./report.js")).writeReport(options.reportFolder, request, {
-      ...settings,
-      beforePass: undefined,
-      onPass: undefined,
-    });
-    return [];
-  } catch (error) {
-    return [{ text: `${name} has no report: ${causeOf(error, name)}`, isError: options.isStrict }];
-  }
-}
-
-function allocate(module: MirModule, encoder: Encoder, settings: PipelineOptions): Reply {
+  debug: PipelineOptions,
+): Promise<Reply> {
+  const { target, effort, tempsFolder, reportFolder } = options;
+  // For the function's code and for its report alike.
+  const settings = { ...debug, target, effort, preparations: [weighGapsPass(gaps)] };
+  const before = fn.clone();
+  const encoder = new Encoder(fn, before);
+  const keepAfter = tempsFolder && (await (await import("./temps.js")).keepTemps(tempsFolder, before));
   const messages: Message[] = [];
-  const context = allocateFunction(module.functions[0], {
+  const context = allocateFunction(fn, {
     ...settings,
-    onWarning: ({ message, line }) => messages.push({ text: message, isError: false, origin: encoder.originAt(line) }),
+    onWarning: ({ message, line }) => messages.push({ text: message, isError: false, origin: originAt(line) }),
   });
+  const remark = request.wantsRemark ? remarkOn(statisticsOf(context)) : undefined;
+  inPlaceTargetOf(fn.module?.triple ?? "")?.finish?.(fn);
+  const sections = encoder.encode();
+  if (keepAfter) await keepAfter(fn);
+  const [finding] = options.proves ? check(before, fn, options) : [];
+  const advice = options.debug.load ? "and --check-each will name the pass" : "please report it";
+  if (finding) throw new MirError(`its allocation failed the proof, ${advice}: ${finding.message}`);
+  try {
+    if (reportFolder) await (await import("./report.js")).writeReport(reportFolder, before, request.source, settings);
+  } catch (error) {
+    // A report that fails takes nothing from the allocation.
+    messages.push({ text: `${fn.name} has no report: ${causeOf(error, fn.name)}`, isError: options.isStrict });
+  }
   const attributes = Object.fromEntries(context.target.amendedAttributes ?? []);
-  return { messages, remark: remarkOn(statisticsOf(context)), function: { ...encoder.encode(), attributes } };
+  return { messages, remark, function: { attributes, sections } };
 }
 
-function audit(request: Request, allocated: MirModule, options: PluginOptions): Reply {
-  const [fn] = allocated.functions;
-  const encoder = new Encoder(fn, {});
-  const messages = check(request, allocated, options).map(({ message, line }) => ({
+async function audit(request: Request, before: MachineFunction, options: PluginOptions): Promise<Reply> {
+  const { fn } = request.next();
+  const keepAfter = options.tempsFolder && (await (await import("./temps.js")).keepTemps(options.tempsFolder, before));
+  if (keepAfter) await keepAfter(fn);
+  const messages = check(before, fn, options).map(({ message, line }) => ({
     text: `LLVM's allocation may be wrong ${message}`,
     isError: options.isStrict,
-    origin: encoder.originAt(line),
+    origin: originAt(line),
   }));
   const proved: Reply["remark"] = [
     ["Function", fn.name],
@@ -108,10 +93,9 @@ function audit(request: Request, allocated: MirModule, options: PluginOptions): 
   return { messages, remark: messages.length === 0 ? proved : undefined };
 }
 
-function check(request: Request, allocated: MirModule, { target }: PluginOptions): ReturnType<typeof checkModule> {
-  const before = readReceived(request.before, request.masks);
-  const isFinal = request.after !== undefined;
-  return checkModule(before, allocated, { target, isFinal, requirePhysical: true, maxErrors: MOST_FINDINGS });
+function check(before: MachineFunction, after: MachineFunction, { target, isAudit }: PluginOptions): CheckError[] {
+  const settings = { isFinal: isAudit, requirePhysical: true, maxErrors: MOST_FINDINGS };
+  return checkAllocation(before, after, targetFor(before, target), settings);
 }
 
 function causeOf(error: unknown, name: string): string {

@@ -1,132 +1,176 @@
-import { FunctionError, type Instruction, type MachineFunction } from "@ssara/pipeline";
-import { inPlaceTargetOf } from "@ssara/pipeline/internal";
-import type { NewFunction, NewInstruction, NewOperand, Origin, Request, SlotAccess } from "./protocol.js";
+// Tells the plugin what has become of a function, in the sections that packages/llvm-plugin/src/reply.cpp reads.
+import { FunctionError, type MachineFunction } from "@ssara/pipeline";
+import {
+  type Code,
+  inPlaceTargetOf,
+  type NameTable,
+  OPCODE_NAMES,
+  OperandKind,
+  REGISTER_NAMES,
+} from "@ssara/pipeline/internal";
+import { joinNames, type Section } from "./packet.js";
+import { originAt } from "./protocol.js";
 
 const FUNCTION_INFO = "machineFunctionInfo";
 const SLOT_ACCESS = /\((load|store) \(s(\d+)\) (?:from|into) %stack\.(\d+)(?: \+ (\d+))?/g;
+const ALL_LANES = -1;
 
-/** An instruction as it was received. Passes edit the object itself. */
-interface Original extends Pick<Instruction, "opcode" | "flags" | "annotations" | "memory"> {
-  readonly position: Origin;
-  isTaken: boolean;
-  /** How many instructions have come of it. */
-  count: number;
+enum InstructionBit {
+  /** It is the very instruction that it came from, with new operands and perhaps another opcode. */
+  Origin = 1,
+  /** It has that one's flags and memory operands. */
+  LikeOrigin = 2,
+  Bundled = 4,
 }
 
-/** Remembers a function as the plugin sent it, and later tells the plugin what has become of it. */
-export class Encoder {
-  /** By line, which an instruction's clones keep. */
-  private readonly originals = new Map<number, Original>();
-  private readonly objectCount: number;
-  private readonly functionInfo: string;
-  private readonly maskNames: Map<string, string>;
+/** Numbers the names that one reply has, as they are met. */
+class NameList {
+  readonly names: string[] = [];
+  private readonly numbers: (number | undefined)[];
 
+  constructor(private readonly table: NameTable) {
+    this.numbers = new Array(table.names.length);
+  }
+
+  numberOf(id: number): number {
+    this.numbers[id] ??= this.names.push(this.table.names[id]) - 1;
+    return this.numbers[id];
+  }
+}
+
+export class Encoder {
+  private readonly sentTexts: number;
+  private readonly opcodes = new NameList(OPCODE_NAMES);
+  private readonly registers = new NameList(REGISTER_NAMES);
+  /** The ids of the instructions in layout order, and where each block's end among them. */
+  private readonly order: number[] = [];
+  private readonly blockEnds: number[] = [];
+
+  /** @param sent - A clone of `fn` from before any pass, in which an instruction's id is its origin. */
   constructor(
     private readonly fn: MachineFunction,
-    masks: Request["masks"],
+    private readonly sent: MachineFunction,
   ) {
+    this.sentTexts = sent.code.texts.length;
+  }
+
+  encode(): Section[] {
+    const { fn, order } = this;
+    const { code } = fn;
     for (const block of fn.blocks) {
-      for (const { line, opcode, flags, annotations, memory } of block.instructions())
-        this.originals.set(line, {
-          position: this.originals.size,
-          opcode,
-          flags,
-          annotations,
-          memory,
-          isTaken: false,
-          count: 0,
-        });
+      for (let id = block.firstId; id >= 0; id = code.nexts[id]) order.push(id);
+      this.blockEnds.push(order.length);
     }
-    this.objectCount = fn.stack.length;
-    this.functionInfo = JSON.stringify(fn.fields.map(FUNCTION_INFO));
-    this.maskNames = new Map(Object.entries(masks).map(([name, text]) => [text, name]));
+    const columns = [...this.encodeCode(code), ...this.encodeOrigins(code), this.encodeGraph()];
+    const names = [this.opcodes.names, this.registers.names, code.texts.slice(this.sentTexts)].map(joinNames);
+    return [this.encodeFields(), ...names, ...columns];
   }
 
-  originAt(line: number): Origin | undefined {
-    return this.originals.get(line)?.position;
-  }
-
-  encode(): NewFunction {
-    const { fn } = this;
-    const target = inPlaceTargetOf(fn.module?.triple ?? "");
-    target?.finish?.(fn);
-    for (const { line } of fn.blocks.flatMap((block) => block.instructions())) {
-      const original = this.originals.get(line);
-      if (original) original.count++;
-    }
-    return {
-      fields: this.encodeFields(target?.fieldsReadOnce ?? []),
-      blocks: fn.blocks.map((block) => ({
-        number: block.number,
-        successors: block.successors.map(({ number }) => number),
-        liveIns: block.liveIns.map(({ name, laneMask }) => (laneMask ? `${name}:${laneMask}` : name)),
-        instructions: block.instructions().map((instr) => this.encodeInstruction(instr)),
-      })),
-      jumpTables: fn.jumpTables.map((table) => table.map(({ number }) => number)),
-    };
-  }
-
-  /** JSON is YAML too. */
-  private encodeFields(leftOut: readonly string[]): string {
-    const stack = this.fn.stack
-      .slice(this.objectCount)
+  /** The new frame objects and, if it changed, the target's function info. JSON is YAML too. */
+  private encodeFields(): string {
+    const { fn, sent } = this;
+    const stack = fn.stack
+      .slice(sent.stack.length)
       .map(({ id, type, size, alignment, stackId }) => ({ id, type, size, alignment, "stack-id": stackId }));
-    const info = this.fn.fields.map(FUNCTION_INFO);
-    const fields = { name: "f", stack, [FUNCTION_INFO]: JSON.stringify(info) === this.functionInfo ? undefined : info };
+    const [info, sentInfo] = [fn, sent].map(({ fields }) => fields.map(FUNCTION_INFO));
+    const isSame = JSON.stringify(info) === JSON.stringify(sentInfo);
+    if (isSame && stack.length === 0) return "";
+    const leftOut = inPlaceTargetOf(fn.module?.triple ?? "")?.fieldsReadOnce ?? [];
+    const fields = { name: "f", stack, [FUNCTION_INFO]: isSame ? undefined : info };
     return JSON.stringify(fields, (key, value: unknown) => (leftOut.includes(key) ? undefined : value), 1);
   }
 
-  private encodeInstruction(instr: Instruction): NewInstruction {
-    const { opcode, memory } = instr;
-    const original = this.originals.get(instr.line);
-    const isLike = original?.flags === instr.flags && memory.startsWith(original.memory);
-    // Another form of the instruction keeps its number for debug values, and what LLVM knows of it as a call.
-    // Its clones are given its memory operands, so it gains none while it has any.
-    const isOrigin =
-      isLike &&
-      !original.isTaken &&
-      original.annotations === instr.annotations &&
-      (original.count === 1 || memory === original.memory);
-    if (isOrigin) original.isTaken = true;
-    return {
-      opcode,
-      operands: this.encodeOperands(instr),
-      origin: original?.position,
-      isOrigin: isOrigin || undefined,
-      isLikeOrigin: isLike || undefined,
-      isBundled: instr.bundled || undefined,
-      slotAccesses: slotAccessesIn(isLike ? memory.slice(original.memory.length) : memory),
-    };
+  private encodeCode(code: Code): Section[] {
+    const { order } = this;
+    const { firstOperands, endOperands } = code;
+    const count = order.reduce((sum, id) => sum + endOperands[id] - firstOperands[id], 0);
+    const [kinds, values, flags, ties] = columnsOf(4, count);
+    const [opcodes, ends] = columnsOf(2, order.length);
+    for (let row = 0, to = 0; row < order.length; row++) {
+      const id = order[row];
+      for (let at = firstOperands[id]; at < endOperands[id]; at++, to++) {
+        const kind = code.kinds[at];
+        if (kind === OperandKind.Virtual)
+          throw new FunctionError(this.fn, "a virtual register is left", code.instrAt(id));
+        kinds[to] = kind;
+        values[to] = kind === OperandKind.Physical ? this.registers.numberOf(code.values[at]) : code.values[at];
+        flags[to] = code.flags[at];
+        ties[to] = code.ties[at];
+      }
+      opcodes[row] = this.opcodes.numberOf(code.opcodes[id]);
+      ends[row] = to;
+    }
+    return [kinds, values, flags, ties, opcodes, ends];
   }
 
-  private encodeOperands(instr: Instruction): NewOperand[] {
-    return instr.operands.map((operand): NewOperand => {
-      switch (operand.kind) {
-        case "physical":
-          return operand.tiedTo < 0 ? [operand.name, operand.flags] : [operand.name, operand.flags, operand.tiedTo];
-        case "immediate":
-          return operand.value;
-        case "block":
-          return `%bb.${operand.block.number}`;
-        case "stack":
-          return `%stack.${operand.id}`;
-        case "text":
-          return this.maskNames.get(operand.text) ?? operand.text;
-        default:
-          throw new FunctionError(this.fn, "a virtual register is left", instr);
+  /** Each instruction's origin, which gives it its source location, its bits, and the memory operands to add. */
+  private encodeOrigins(code: Code): Section[] {
+    const { order } = this;
+    const { texts } = code;
+    const sent = this.sent.code;
+    const [origins, bits] = columnsOf(2, order.length);
+    const [heirs, isTaken] = columnsOf(2, sent.instructionCount);
+    const accesses: number[] = [];
+    for (let row = 0; row < order.length; row++) {
+      origins[row] = originAt(code.lines[order[row]]) ?? -1;
+      if (origins[row] >= 0) heirs[origins[row]]++;
+    }
+    for (let row = 0; row < order.length; row++) {
+      const id = order[row];
+      const origin = origins[row];
+      const memory = texts[code.memoryTexts[id]];
+      const sentMemory = origin < 0 ? "" : texts[sent.memoryTexts[origin]];
+      const isLike = origin >= 0 && code.flagTexts[id] === sent.flagTexts[origin] && memory.startsWith(sentMemory);
+      const added = isLike ? memory.slice(sentMemory.length) : memory;
+      // Another form of the instruction keeps its number for debug values, and what LLVM knows of it as a call.
+      // Its clones are given its memory operands, so it gains none while it has any.
+      const isOrigin =
+        isLike &&
+        !isTaken[origin] &&
+        code.annotationTexts[id] === sent.annotationTexts[origin] &&
+        (heirs[origin] === 1 || added === "");
+      if (isOrigin) isTaken[origin] = 1;
+      bits[row] =
+        (isOrigin ? InstructionBit.Origin : 0) |
+        (isLike ? InstructionBit.LikeOrigin : 0) |
+        (code.bundled[id] ? InstructionBit.Bundled : 0);
+      if (added) addSlotAccesses(accesses, row, added);
+    }
+    return [origins, bits, accesses];
+  }
+
+  /** A list is its length and then its items, and a block is named by its id. */
+  private encodeGraph(): Section {
+    const { blocks, jumpTables, code } = this.fn;
+    const words = [code.blocks.length, blocks.length];
+    for (const { id, index, successors, liveIns } of blocks) {
+      words.push(id, this.blockEnds[index], successors.length);
+      for (const successor of successors) words.push(successor.id);
+      words.push(liveIns.length);
+      for (const { name, laneMask } of liveIns) {
+        words.push(this.registers.numberOf(REGISTER_NAMES.idOf(name)));
+        if (!laneMask) words.push(ALL_LANES, ALL_LANES);
+        else for (const shift of [0n, 32n]) words.push(Number(BigInt.asIntN(32, BigInt(laneMask) >> shift)));
       }
-    });
+    }
+    words.push(jumpTables.length);
+    for (const table of jumpTables) {
+      words.push(table.length);
+      for (const { id } of table) words.push(id);
+    }
+    return words;
   }
 }
 
-/** Nothing, if the text tells of other memory too: an instruction without memory operands may touch any. */
-function slotAccessesIn(memory: string): SlotAccess[] | undefined {
-  if (!memory) return undefined;
-  const accesses = Array.from(memory.matchAll(SLOT_ACCESS), ([, kind, bits, slot, offset = 0]) => ({
-    slot: Number(slot),
-    offset: Number(offset),
-    bits: Number(bits),
-    isStore: kind === "store",
-  }));
-  return accesses.length === memory.match(/\b(load|store) /g)?.length ? accesses : undefined;
+function columnsOf(count: number, length: number): Int32Array[] {
+  const all = new Int32Array(count * length);
+  return Array.from({ length: count }, (_, at) => all.subarray(at * length, (at + 1) * length));
+}
+
+/** None, if the text tells of other memory too: an instruction without memory operands may touch any. */
+function addSlotAccesses(accesses: number[], row: number, memory: string): void {
+  const matches = [...memory.matchAll(SLOT_ACCESS)];
+  if (matches.length !== memory.match(/\b(load|store) /g)?.length) return;
+  for (const [, kind, bits, slot, offset = 0] of matches)
+    accesses.push(row, Number(slot), Number(offset), Number(bits), Number(kind === "store"));
 }

@@ -33,6 +33,7 @@ type Values = ReturnType<typeof parseArguments<typeof PLUGIN_OPTIONS>>["values"]
 
 export interface PluginOptions {
   readonly isStrict: boolean;
+  readonly isAudit: boolean;
   readonly proves: boolean;
   /** Where to keep each function as MIR. */
   readonly tempsFolder: string | undefined;
@@ -54,6 +55,7 @@ export function readPluginOptions(words: readonly string[]): PluginOptions {
   if (values.load && values.audit) throw usageError("--load adds to ssara's allocation, and --audit makes none");
   return {
     isStrict: values.strict === true,
+    isAudit: values.audit === true,
     proves: !values["no-proof"],
     tempsFolder: values["save-temps"],
     reportFolder: values.report,

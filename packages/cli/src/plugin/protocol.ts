@@ -1,6 +1,9 @@
-// What the plugin and ssara say to each other about each function. wire.ts has the bytes.
-// packages/llvm-plugin/src/reply.h is the other side.
+// What the plugin and ssara say to each other about each function. A request is the envelope as JSON, and then the
+// sections that decoder.ts reads: those of one function, or in an audit those before and after LLVM's allocator. A
+// reply is JSON too, and then the sections that encoder.ts writes.
+import type { MachineFunction } from "@ssara/pipeline";
 import type { Caller } from "../server/caller.js";
+import type { Section } from "./packet.js";
 
 /** What comes with each request, since one process serves many compilers. */
 export interface Envelope {
@@ -8,19 +11,22 @@ export interface Envelope {
   readonly options: readonly string[];
   /** Given if the options have ssara write files. */
   readonly caller?: Caller;
-}
-
-export interface Request {
-  /** A MIR file with the one function, as LLVM's allocator would get it. */
-  readonly before: string;
-  /** In an audit, the same after LLVM's allocator. */
-  readonly after?: string;
-  /** The register masks that the files name in short. */
-  readonly masks: Readonly<Record<string, string>>;
-  /** The IMPLICIT_DEFs that are not in LLVM's code, but stand for gaps in its live intervals. */
-  readonly gaps: readonly Origin[];
+  /** Whether the compiler shows or records optimization remarks. */
+  readonly wantsRemark?: boolean;
   /** With `--report`, what the debug information says of the function. */
   readonly source?: Source;
+}
+
+/** A function as the plugin sent it. */
+export interface Received {
+  readonly fn: MachineFunction;
+  /** The IMPLICIT_DEFs that are not in LLVM's code, but stand for gaps in its live intervals. */
+  readonly gaps: readonly Origin[];
+}
+
+export interface Request extends Envelope {
+  /** Decodes the next function, which may fail. */
+  next(): Received;
 }
 
 export interface Source {
@@ -33,8 +39,17 @@ export interface Source {
   readonly variables: readonly number[];
 }
 
-/** An instruction's position among all those of {@link Request.before}. */
+/** An instruction's position among all those that were sent. */
 export type Origin = number;
+
+/** An instruction that was sent has its origin for its line, which its clones keep. A new one has the line 0. */
+export function lineAt(origin: Origin): number {
+  return origin + 1;
+}
+
+export function originAt(line: number): Origin | undefined {
+  return line > 0 ? line - 1 : undefined;
+}
 
 export interface Message {
   readonly text: string;
@@ -43,46 +58,10 @@ export interface Message {
   readonly origin?: Origin;
 }
 
-/** A number, a physical register, or any other operand as MIR writes it. */
-export type NewOperand = number | string | readonly [name: string, flags: number, tiedTo?: number];
-
-export interface SlotAccess {
-  readonly slot: number;
-  readonly offset: number;
-  readonly bits: number;
-  readonly isStore: boolean;
-}
-
-export interface NewInstruction {
-  readonly opcode: string;
-  readonly operands: readonly NewOperand[];
-  /** The instruction that it came from, which gives it its source location. */
-  readonly origin?: Origin;
-  /** Whether it is that very instruction, with new operands and perhaps another opcode. */
-  readonly isOrigin?: boolean;
-  /** Whether it is another one, but has the origin's flags and memory operands. */
-  readonly isLikeOrigin?: boolean;
-  readonly isBundled?: boolean;
-  /** Memory operands to add. */
-  readonly slotAccesses?: readonly SlotAccess[];
-}
-
-export interface NewBlock {
-  readonly number: number;
-  readonly successors: readonly number[];
-  /** Each a name, perhaps with a colon and a lane mask. */
-  readonly liveIns: readonly string[];
-  readonly instructions: readonly NewInstruction[];
-}
-
 export interface NewFunction {
-  /** A YAML document with the new frame objects and, if it changed, the target's function info. */
-  readonly fields: string;
   /** Function attributes to set, which change the registers that LLVM reserves. */
-  readonly attributes?: Readonly<Record<string, string>>;
-  /** In layout order. */
-  readonly blocks: readonly NewBlock[];
-  readonly jumpTables: readonly (readonly number[])[];
+  readonly attributes: Readonly<Record<string, string>>;
+  readonly sections: readonly Section[];
 }
 
 export interface Reply {

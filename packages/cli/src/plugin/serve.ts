@@ -3,9 +3,10 @@ import { debugSettings } from "../debug/options.js";
 import { Exit, Failure } from "../failure.js";
 import { inPlaceOf } from "../server/caller.js";
 import { answer } from "./answer.js";
+import { decodeFunction } from "./decoder.js";
 import { type PluginOptions, readPluginOptions } from "./options.js";
-import type { Reply } from "./protocol.js";
-import { readRequest, replyAsParts } from "./wire.js";
+import { PacketReader, packetOf } from "./packet.js";
+import type { Reply, Request } from "./protocol.js";
 
 interface Setup {
   readonly words: string;
@@ -17,8 +18,9 @@ interface Setup {
 let last: Setup | undefined;
 
 /** Answers the plugin about one function. A rehearsal writes no files. */
-export async function serveFunction(content: Buffer, isRehearsal: boolean): Promise<(Uint8Array | string)[]> {
-  const request = readRequest(content);
+export async function serveFunction(content: Buffer, isRehearsal: boolean): Promise<Uint8Array> {
+  const packet = new PacketReader(content);
+  const request: Request = { ...JSON.parse(packet.text()), next: () => decodeFunction(packet) };
   const words = JSON.stringify(request.options);
   try {
     if (last?.words !== words) {
@@ -29,13 +31,16 @@ export async function serveFunction(content: Buffer, isRehearsal: boolean): Prom
     if (!(error instanceof Failure)) throw error;
     // A wrong option must fail the build, which only the compiler can do.
     const fault = `${error.status === Exit.Usage ? "in SSARA_OPTIONS: " : ""}${error.message}`;
-    return replyAsParts({ messages: [], fault });
+    return bytesOf({ messages: [], fault });
   }
   const { options, settings } = last;
   if (isRehearsal)
-    return replyAsParts(
-      await answer(request, { ...options, tempsFolder: undefined, reportFolder: undefined }, settings),
-    );
+    return bytesOf(await answer(request, { ...options, tempsFolder: undefined, reportFolder: undefined }, settings));
   const work = (): Promise<Reply> => answer(request, options, settings);
-  return replyAsParts(await (request.caller ? inPlaceOf(request.caller, work) : work()));
+  return bytesOf(await (request.caller ? inPlaceOf(request.caller, work) : work()));
+}
+
+function bytesOf({ function: allocated, ...rest }: Reply): Uint8Array {
+  const head = JSON.stringify({ ...rest, function: allocated && { attributes: allocated.attributes } });
+  return packetOf([head, ...(allocated?.sections ?? [])]);
 }

@@ -1,21 +1,29 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { type MirModule, printMir } from "@ssara/pipeline";
+import type { MachineFunction } from "@ssara/pipeline";
 import { makeFolder, writeOutput } from "../files.js";
 
 /** C++ names can be longer than a file's name may be. */
 const LONGEST_NAME = 120;
 const HASH_DIGITS = 8;
 
-/** Keeps a function as MIR. A hash of what the plugin sent tells apart the namesakes in a build's many files. */
-export function saveTemp(
+/** A MIR file with the function alone. `moreIr` goes at the end of its IR module. */
+export function fileOf(fn: MachineFunction, moreIr = ""): string {
+  return `--- |\n${fn.module?.ir}${moreIr.replace(/^(?=.)/gm, "  ")}...\n${fn}`;
+}
+
+/**
+ * Keeps a function as MIR, and returns what keeps its allocation beside it. A hash of the text tells apart the namesakes
+ * in a build's many files.
+ */
+export async function keepTemps(
   folder: string,
-  received: string,
-  stage: "before" | "after",
-  module: MirModule,
-): Promise<void> {
-  const name = module.functions[0].name.replace(/[^\w]/g, "_").slice(0, LONGEST_NAME);
-  const hash = createHash("sha256").update(received).digest("hex").slice(0, HASH_DIGITS);
+  before: MachineFunction,
+): Promise<(after: MachineFunction) => Promise<void>> {
+  const text = fileOf(before);
+  const name = before.name.replace(/[^\w]/g, "_").slice(0, LONGEST_NAME);
+  const stem = join(folder, `${name}-${createHash("sha256").update(text).digest("hex").slice(0, HASH_DIGITS)}`);
   makeFolder(folder);
-  return writeOutput(join(folder, `${name}-${hash}.${stage}.mir`), printMir(module));
+  await writeOutput(`${stem}.before.mir`, text);
+  return (after) => writeOutput(`${stem}.after.mir`, fileOf(after));
 }

@@ -13,7 +13,7 @@ export const Kind = {
   Queued: 3,
   /** Work for a command. */
   Task: 4,
-  /** Earlier work again, kind first, which must leave no trace. */
+  /** Earlier work again, with its kind as the last byte. It must leave no trace. */
   Rehearsal: 5,
   Status: 6,
   Stop: 7,

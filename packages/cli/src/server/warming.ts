@@ -38,7 +38,7 @@ export class Warming {
     this.progress.set(worker, progress);
     const { kind, content } = this.samples[progress.rehearsals++ % this.samples.length];
     const start = performance.now();
-    worker.run({ kind: Kind.Rehearsal, content: Buffer.concat([Uint8Array.of(kind), content]) }, () => {
+    worker.run({ kind: Kind.Rehearsal, content: Buffer.concat([content, Uint8Array.of(kind)]) }, () => {
       progress.milliseconds += performance.now() - start;
       onDone();
     });

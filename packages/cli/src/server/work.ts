@@ -16,16 +16,16 @@ export async function work(): Promise<void> {
   tuneForLongLife();
   writeFileSync(SOCKET, encodeFrame(Kind.Greeting, codeHash()));
   for (let frame = readFrame(SOCKET); frame; frame = readFrame(SOCKET)) {
-    writeFileSync(SOCKET, encodeFrame(Kind.Reply, ...(await replyTo(frame))));
+    writeFileSync(SOCKET, encodeFrame(Kind.Reply, await replyTo(frame)));
     collectGarbage();
   }
 }
 
-async function replyTo({ kind, content }: Frame): Promise<(Uint8Array | string)[]> {
+async function replyTo({ kind, content }: Frame): Promise<Uint8Array> {
   const isRehearsal = kind === Kind.Rehearsal;
-  const [asked, request] = isRehearsal ? [content[0], content.subarray(1)] : [kind, content];
+  const [asked, request] = isRehearsal ? [content.at(-1), content.subarray(0, -1)] : [kind, content];
   if (asked === Kind.Function) return serveFunction(request, isRehearsal);
-  return [serialize(await doTask(deserialize(request) as Task).catch(() => undefined))];
+  return serialize(await doTask(deserialize(request) as Task).catch(() => undefined));
 }
 
 function doTask({ name, text, options, folder }: Task): Promise<Done<TaskName>> {
