@@ -1,21 +1,10 @@
 // Draws random samples, then sorts, scans, selects and counts them, as a simulation would. Nearly all of the device
 // code comes from the headers of rocRAND and rocPRIM.
 
-// What the headers of ROCm 5 expect of the compiler, and newer clangs no longer have.
-#define __AMDGCN_WAVEFRONT_SIZE 64
-#define __llvm_amdgcn_rcp_f16(x) __builtin_amdgcn_rcph(x)
-#define __llvm_amdgcn_rcp_2f16(x) __half2(__builtin_amdgcn_rcph(__low2float(x)), __builtin_amdgcn_rcph(__high2float(x)))
+#include "rocm.h"
 
-#include <hip/hip_runtime.h>
-#include <rocprim/rocprim.hpp>
-#include <rocrand/rocrand_kernel.h>
-
-// ROCm 5 has this in a library that newer clangs no longer link.
-extern "C" __device__ void __atomic_work_item_fence(__cl_mem_fence_flags, __memory_order, __memory_scope) {
-  __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup");
-}
-
-template <typename State> __global__ void drawPrices(unsigned long long seed, int steps, float *prices, unsigned *trades) {
+template <typename State>
+__global__ __launch_bounds__(256) void drawPrices(unsigned long long seed, int steps, float *prices, unsigned *trades) {
   const unsigned id = blockIdx.x * blockDim.x + threadIdx.x;
   State state;
   rocrand_init(seed, id, 0, &state);

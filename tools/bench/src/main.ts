@@ -1,7 +1,9 @@
+import { CORPORA, type Corpus } from "./corpus/corpora.js";
 import { BUILD_CPU } from "./corpus/whole-builds.js";
 import { compileTimeTable } from "./docs/compile-time-table.js";
+import { headlineTable, otherModelsTable } from "./docs/kernel-tables.js";
 import { provenance } from "./docs/markdown.js";
-import { growthTable, optimumTable, qualityTable, riscvTable, speedTable } from "./docs/tables.js";
+import { growthTable, optimumTable, riscvTable, speedTable } from "./docs/tables.js";
 import { writeDocs } from "./docs/write.js";
 import { buildsTable, csmithTable, programsTable } from "./docs/x86-tables.js";
 import { SKELETON_CPU } from "./optimum/contest.js";
@@ -10,11 +12,11 @@ import { measureBuilds } from "./sections/builds.js";
 import { measureCompileTime } from "./sections/compile-time.js";
 import { measureCsmith } from "./sections/csmith.js";
 import { GROWTH_CPU, measureGrowth } from "./sections/growth.js";
+import { type KernelRow, measureKernels } from "./sections/kernels.js";
 import { measureOptimum } from "./sections/optimum.js";
 import { measurePrograms } from "./sections/programs.js";
-import { measureQuality, measureTriton } from "./sections/quality.js";
 import { measureRiscv, RISCV_CPU } from "./sections/riscv.js";
-import { measureSpeed } from "./sections/speed.js";
+import { measureSpeed, SPEED_CPU } from "./sections/speed.js";
 import { withOwnServer } from "./server.js";
 import { readSettings, type SectionName, type Settings, USAGE } from "./settings.js";
 import { X86_CPU } from "./x86/builder.js";
@@ -39,16 +41,23 @@ async function runSection<Row>(
   }
 }
 
+async function runCorpus(settings: Settings, { section, title, cpus, load }: Corpus): Promise<void> {
+  const tabulate = (runs: readonly Results<KernelRow>[]): string => {
+    const sets = runs.map((run) => ({ ...run, corpus: title }));
+    return `${headlineTable(sets)}\n\n${otherModelsTable(sets)}`;
+  };
+  for (const cpu of settings.cpus ?? cpus)
+    await runSection(settings, section, cpu, async () => measureKernels(settings, await load(settings, cpu)), tabulate);
+}
+
 async function runAll(settings: Settings): Promise<void> {
   const { sections, cpus } = settings;
   for (const section of sections) {
-    if (section === "triton")
-      for (const cpu of settings.tritonCpus) await runSection(settings, section, cpu, measureTriton, qualityTable);
-    if (section === "quality")
-      for (const cpu of cpus) await runSection(settings, section, cpu, measureQuality, qualityTable);
+    const corpus = CORPORA.find((each) => each.section === section);
+    if (corpus) await runCorpus(settings, corpus);
     if (section === "compile-time")
       await runSection(settings, section, BUILD_CPU, measureCompileTime, compileTimeTable);
-    if (section === "speed") await runSection(settings, section, cpus[0], measureSpeed, speedTable);
+    if (section === "speed") await runSection(settings, section, cpus?.[0] ?? SPEED_CPU, measureSpeed, speedTable);
     if (section === "growth") await runSection(settings, section, GROWTH_CPU, measureGrowth, growthTable);
     if (section === "optimum") await runSection(settings, section, SKELETON_CPU, measureOptimum, optimumTable);
     if (section === "riscv") await runSection(settings, section, RISCV_CPU, measureRiscv, riscvTable);

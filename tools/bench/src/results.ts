@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { availableParallelism, cpus, totalmem } from "node:os";
 import { join } from "node:path";
 import pLimit from "p-limit";
+import { CORPORA } from "./corpus/corpora.js";
 import type { SectionName, Settings } from "./settings.js";
 import { run, writeWhole } from "./tools.js";
 
@@ -20,7 +21,7 @@ export interface Outcome<Row> {
 export interface Results<Row> extends Outcome<Row> {
   /** The processor that the code was for. */
   readonly cpu: string;
-  /** The arguments of `pnpm bench` that repeat the run. */
+  /** The arguments of the benchmark that repeat the run. */
   readonly arguments: string;
   /** The hardware and software that it ran on. */
   readonly machine: string;
@@ -70,17 +71,15 @@ export async function saveResults<Row>(
   cpu: string,
   outcome: Outcome<Row>,
 ): Promise<Results<Row>> {
-  const isQuality = section === "quality" || section === "triton";
+  const hasKernels = CORPORA.some((corpus) => corpus.section === section);
   const words = [
     `--sections ${section}`,
-    (isQuality || section === "speed") && `--cpu ${cpu}`,
+    section === "speed" && settings.cpus && `--cpu ${cpu}`,
     section === "csmith" && `--seeds ${settings.seeds.join("-")}`,
     settings.only && `--only '${settings.only.source}'`,
-    isQuality && settings.jobs > 1 && `--jobs ${settings.jobs}`,
-    isQuality && !settings.checks && "--no-check",
   ];
   const results = { cpu, arguments: words.filter(Boolean).join(" "), machine: await describeMachine(), ...outcome };
-  writeWhole(join(folderOf(settings), `${isQuality ? `${section}-${cpu}` : section}.json`), JSON.stringify(results));
+  writeWhole(join(folderOf(settings), `${hasKernels ? `${section}-${cpu}` : section}.json`), JSON.stringify(results));
   return results;
 }
 

@@ -4,7 +4,8 @@ import { parseArgs } from "node:util";
 
 export const SECTIONS = [
   "triton",
-  "quality",
+  "hip",
+  "opencl",
   "compile-time",
   "speed",
   "growth",
@@ -17,31 +18,25 @@ export const SECTIONS = [
 export type SectionName = (typeof SECTIONS)[number];
 
 const DEFAULT_SEEDS = "1-2400";
-const DEFAULT_CPUS = "gfx900,gfx942,gfx1100";
-const DEFAULT_TRITON_CPUS = "gfx942,gfx950,gfx1100";
 
-export const USAGE = `Usage: pnpm bench [options]
+export const USAGE = `Usage: npm run bench -- [options]
 
-Compares ssara with LLVM's Greedy allocator. Each section saves its results in the cache as it ends.
+Compares ssara with LLVM's own allocator, by default and tuned. Each section saves its results in the cache as it ends.
 
   --sections a,b  Of ${SECTIONS.join(", ")} (default: all)
-  --cpu a,b       The processors for quality (default ${DEFAULT_CPUS}) and triton (default
-                  ${DEFAULT_TRITON_CPUS}); speed takes the first
+  --cpu a,b       Other processors for triton, hip and opencl; speed takes the first
   --only REGEX    Only the cases whose names match; such results are saved apart from whole ones
   --seeds A-B     The seeds for csmith (default ${DEFAULT_SEEDS})
-  --jobs N        Cases at a time (default 1); more than one disturbs the times of quality
-  --no-check      Turn off the plugin's proof in quality
+  --jobs N        Kernels at a time in triton, hip and opencl (default 1)
   --cache DIR     Where packages, kernels and results go (default: ssara-bench in the temporary directory)
-  --write-docs    Render the saved results into docs/; measures only the sections named by --sections`;
+  --write-docs    Render the saved results into docs/ and the README; measures only the sections named by --sections`;
 
 export interface Settings {
   readonly sections: readonly SectionName[];
-  readonly cpus: readonly string[];
-  readonly tritonCpus: readonly string[];
+  readonly cpus: readonly string[] | undefined;
   readonly only: RegExp | undefined;
   readonly seeds: readonly [first: number, last: number];
   readonly jobs: number;
-  readonly checks: boolean;
   readonly cache: string;
   readonly writesDocs: boolean;
   readonly wantsHelp: boolean;
@@ -57,14 +52,13 @@ export function readSettings(args: readonly string[]): Settings {
       only: { type: "string" },
       seeds: { type: "string", default: DEFAULT_SEEDS },
       jobs: { type: "string", default: "1" },
-      "no-check": { type: "boolean", default: false },
       cache: { type: "string", default: join(tmpdir(), "ssara-bench") },
       "write-docs": { type: "boolean", default: false },
       help: { type: "boolean", short: "h", default: false },
     },
   });
-  const cpus = (values.cpu ?? DEFAULT_CPUS).split(",");
-  const stranger = cpus.find((cpu) => !/^gfx[\da-f]+$/.test(cpu));
+  const cpus = values.cpu?.split(",");
+  const stranger = cpus?.find((cpu) => !/^gfx[\da-f]+$/.test(cpu));
   if (stranger !== undefined) throw new Error(`--cpu takes names such as gfx900, not '${stranger}'`);
   if (!/^[1-9]\d*$/.test(values.jobs)) throw new Error(`--jobs takes a number from 1 up, not '${values.jobs}'`);
   const [first, last] = (/^(\d+)-(\d+)$/.exec(values.seeds) ?? []).slice(1).map(Number);
@@ -73,10 +67,8 @@ export function readSettings(args: readonly string[]): Settings {
     seeds: [first, last],
     sections: values.sections?.split(",").map(sectionNamed) ?? (values["write-docs"] ? [] : SECTIONS),
     cpus,
-    tritonCpus: (values.cpu ?? DEFAULT_TRITON_CPUS).split(","),
     only: values.only ? new RegExp(values.only) : undefined,
     jobs: Number(values.jobs),
-    checks: !values["no-check"],
     cache: resolve(values.cache),
     writesDocs: values["write-docs"],
     wantsHelp: values.help,

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -11,7 +11,7 @@ export const ROOT = fileURLToPath(new URL("../../../", import.meta.url));
 export const SSARA: readonly string[] = [process.execPath, join(ROOT, "packages/cli/bin/ssara.js")];
 
 /** A run that takes longer is a failure, so that one hang does not cost the other results. */
-const LONGEST_RUN_SECONDS = 120;
+const LONGEST_RUN_SECONDS = 300;
 /** The exit status of `timeout` when the time is up. */
 const TIMED_OUT = 124;
 const SAMPLE_MS = 25;
@@ -55,8 +55,11 @@ export async function run(
   }
 }
 
-export function llcCommand(cpu: string, ...args: string[]): string[] {
-  return ["llc-22", `-mcpu=${cpu}`, ...args];
+/** A file of the environment that holds Triton and ROCm's device libraries. */
+export function condaFile(path: string): string {
+  const file = join(ROOT, "node_modules/.cache/conda", path);
+  if (!existsSync(file)) throw new Error(`${path} is missing; .ci/install-conda-tools installs it`);
+  return file;
 }
 
 /** What a program prints, if it ends before the deadline. */
@@ -66,7 +69,7 @@ export async function printed(command: readonly string[], input?: string): Promi
 
 /** What llc prints. */
 export function llc(cpu: string, args: readonly string[], input?: string): Promise<string> {
-  return printed(llcCommand(cpu, ...args, "-o", "-"), input);
+  return printed(["llc-22", `-mcpu=${cpu}`, ...args, "-o", "-"], input);
 }
 
 export function withDeadline(command: readonly string[]): string[] {

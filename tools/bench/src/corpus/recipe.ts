@@ -14,6 +14,8 @@ export interface Unit {
   readonly debianPackage: string;
   /** A function that must stay a call. */
   readonly outOfLine?: string;
+  /** If its kernels can be launched on two buffers of any content, the integers that follow those. */
+  readonly integers?: readonly number[];
   source(root: string): string;
   flags(root: string): string[];
 }
@@ -68,6 +70,7 @@ const MATH: Readonly<Record<string, string>> = {
 };
 
 const GENERATORS = ["philox2x32", "philox4x32", "philox4x64", "threefry2x64", "threefry4x32", "threefry4x64"];
+const RANDOM_BLOCKS = 1024;
 
 function defining(macros: string): string[] {
   return macros.split(" ").map((macro) => `-D${macro}`);
@@ -120,7 +123,7 @@ function mathUnit(args: string, kernels: readonly string[]): Unit {
     }\n`;
   };
   const source = (): string => kernels.map(kernelFor).join("");
-  return { prefix: "libclc", kernels, debianPackage: LIBCLC, source, flags: () => [] };
+  return { prefix: "libclc", kernels, debianPackage: LIBCLC, integers: [], source, flags: () => [] };
 }
 
 function random123Unit(): Unit {
@@ -135,6 +138,7 @@ function random123Unit(): Unit {
     prefix: "random123",
     kernels: GENERATORS.map((name) => `${name}_fill`),
     debianPackage: "librandom123-dev",
+    integers: [RANDOM_BLOCKS],
     source: () =>
       `#include "Random123/philox.h"\n#include "Random123/threefry.h"\n${GENERATORS.map(kernelFor).join("")}`,
     flags: (root) => [`-I${root}/usr/include`, "-D__OPENCL_VERSION__=120"],

@@ -1,13 +1,14 @@
-/*
- * Builds whose time is measured. Their sources are in Debian's packages, which are downloaded and never redistributed:
- * zlib, under its own licence, comes with binutils-source, and rocPRIM and rocRAND are under the MIT licence.
- */
+/* Builds whose time is measured. zlib, under its own licence, comes with Debian's binutils-source and is never redistributed. */
 import { readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Settings } from "../settings.js";
-import { ROOT, run } from "../tools.js";
-import { type Case, inputsOf, loadCases, loadTritonCases } from "./cases.js";
+import { run } from "../tools.js";
+import { SQLITE_FLAGS, sqliteIn } from "../x86/programs.js";
+import { type Case, fileOf } from "./case.js";
+import { hipFlags, hipSource } from "./hip.js";
 import { fetchPackage, packageRoot } from "./kernels.js";
+import { loadOpenClCases } from "./opencl.js";
+import { loadTritonCases } from "./triton.js";
 
 export const BUILD_CPU = "gfx942";
 const SMALL_KERNELS = /libclc|random123/;
@@ -19,6 +20,8 @@ export interface WholeBuild {
   readonly title: string;
   /** How many compilers run at a time. */
   readonly jobs: number;
+  /** One that takes so long that a single run is steady. */
+  readonly isLong?: boolean;
   /** Fills a folder with sources and a Makefile, in which PLUGIN is the plugin's file or empty. */
   prepare(settings: Settings, folder: string): Promise<void>;
 }
@@ -30,7 +33,7 @@ function writeMakefile(folder: string, ...lines: string[]): void {
 function kernels(load: (settings: Settings) => Promise<Case[]>): WholeBuild["prepare"] {
   return async (settings, folder) => {
     for (const each of await load(settings))
-      symlinkSync(inputsOf(settings.cache, each).ir, join(folder, `${each.name}.ll`));
+      symlinkSync(fileOf(settings.cache, each, "ll"), join(folder, `${each.name}.ll`));
     writeMakefile(
       folder,
       "all: $(patsubst %.ll,%.s,$(wildcard *.ll))",
@@ -57,19 +60,16 @@ async function zlib({ cache }: Settings, folder: string): Promise<void> {
   );
 }
 
+async function sqlite({ cache }: Settings, folder: string): Promise<void> {
+  symlinkSync(join(await sqliteIn(cache), "sqlite3.c"), join(folder, "sqlite3.c"));
+  writeMakefile(folder, `sqlite3.o: sqlite3.c; ${CLANG} -O2 ${SQLITE_FLAGS.join(" ")} -c $< -o $@`);
+}
+
 async function hip({ cache }: Settings, folder: string): Promise<void> {
-  for (const name of ["librocprim-dev", "librocrand-dev", "rocm-device-libs"]) {
-    await fetchPackage(cache, name);
-    symlinkSync(join(packageRoot(cache, name), "usr"), join(folder, name));
-  }
-  symlinkSync(join(ROOT, "tools/bench/hip/statistics.hip"), join(folder, "statistics.hip"));
-  // These headers and libraries are older than gfx942.
-  const flags = [
-    "-O3 -std=c++17 --offload-arch=gfx90a -mcode-object-version=5 --rocm-path=/usr",
-    "-isystem librocprim-dev/include -isystem librocrand-dev/include",
-    "--rocm-device-lib-path=$(wildcard rocm-device-libs/lib/*/amdgcn/bitcode)",
-  ];
-  writeMakefile(folder, `statistics.o: statistics.hip; ${CLANG} ${flags.join(" ")} -c $< -o $@`);
+  const words = [...(await hipFlags(cache, BUILD_CPU)), "-c", hipSource("statistics")];
+  // clang reads them from a file, so that neither make nor the shell sees the paths.
+  writeFileSync(join(folder, "arguments"), words.map((word) => JSON.stringify(word)).join("\n"));
+  writeMakefile(folder, `statistics.o: ; ${CLANG} @arguments -o $@`);
 }
 
 export const WHOLE_BUILDS: readonly WholeBuild[] = [
@@ -77,21 +77,22 @@ export const WHOLE_BUILDS: readonly WholeBuild[] = [
     name: "one-kernel",
     title: "One small kernel, llc",
     jobs: 1,
-    prepare: kernels((settings) => loadCases({ ...settings, only: ONE_KERNEL }, BUILD_CPU)),
+    prepare: kernels((settings) => loadOpenClCases({ ...settings, only: ONE_KERNEL }, BUILD_CPU)),
   },
   {
     name: "small-kernels",
     title: "The libclc and Random123 cases, llc",
     jobs: 1,
-    prepare: kernels((settings) => loadCases({ ...settings, only: SMALL_KERNELS }, BUILD_CPU)),
+    prepare: kernels((settings) => loadOpenClCases({ ...settings, only: SMALL_KERNELS }, BUILD_CPU)),
   },
   {
     name: "triton-kernels",
     title: "The Triton kernels, llc",
     jobs: 1,
-    prepare: kernels((settings) => loadTritonCases({ ...settings, only: undefined }, BUILD_CPU)),
+    prepare: kernels((settings) => loadTritonCases({ ...settings, only: /\.hinted$/ }, BUILD_CPU)),
   },
+  { name: "hip", title: "rocPRIM and rocRAND in one HIP file, `clang -O3`", jobs: 1, prepare: hip },
   { name: "zlib-j1", title: "zlib for x86-64, `clang -O2`", jobs: 1, prepare: zlib },
   { name: "zlib-j2", title: "zlib under `make -j2`", jobs: 2, prepare: zlib },
-  { name: "hip", title: "rocPRIM and rocRAND in one HIP file, `clang -O3`", jobs: 1, prepare: hip },
+  { name: "sqlite", title: "SQLite for x86-64, `clang -O2`", jobs: 1, isLong: true, prepare: sqlite },
 ];

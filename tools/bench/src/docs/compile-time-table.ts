@@ -1,30 +1,31 @@
 import type { Results } from "../results.js";
 import type { CompileTimeRow } from "../sections/compile-time.js";
-import type { Cost } from "../tools.js";
 import { decimal, table, whole } from "./markdown.js";
 
-const HEADER = ["LLVM alone", "Warm server", "Cold start", "No server"];
+const HEADER = ["Build", "LLVM alone", "Warm server", "Its CPU time", "Cold start", "No server", "Peak memory, MiB"];
+/** A build that takes LLVM less than this shows the cost of starting, not of allocating. */
+const SHORT_BUILD_MS = 500;
 
 export function compileTimeTable([{ rows }]: readonly Results<CompileTimeRow>[]): string {
-  const seconds = (ms: number): string => `${decimal(ms / 1000, 2)} s`;
-  const times = (row: CompileTimeRow, key: keyof Cost): string[] => [
-    row.title,
-    seconds(row.plain[key]),
-    ...[row.warm, row.cold, row.alone].map((cost) => `${decimal(cost[key] / row.plain[key], 2)}×`),
-  ];
-  const memory = ({ title, plain, warm, cold, alone }: CompileTimeRow): string[] => [
+  const times = (ratio: number): string => `${decimal(ratio, 2)}×`;
+  const lines = rows.map(({ title, plain, warm, cold, alone }) => [
     title,
-    ...[plain, warm, cold, alone].map(({ mebibytes }) => whole(mebibytes)),
-  ];
+    `${decimal(plain.ms / 1000, 2)} s`,
+    ...[warm.ms / plain.ms, warm.cpuMs / plain.cpuMs, cold.ms / plain.ms, alone.ms / plain.ms].map(times),
+    [plain, warm, alone].map(({ mebibytes }) => whole(mebibytes)).join(" / "),
+  ]);
+  const warming = Math.max(...rows.map(({ warmingMs }) => warmingMs)) / 1000;
+  return `${table(HEADER, lines)}\n\nAfter a cold start the idle server took up to ${decimal(warming, 1)} s of CPU time to warm itself, which no column counts.`;
+}
+
+export function compileTimeSentence([{ rows }]: readonly Results<CompileTimeRow>[]): string {
+  const range = (own: readonly CompileTimeRow[], kind: "warm" | "cold"): string => {
+    const ratios = own.map((row) => row[kind].ms / row.plain.ms);
+    return `${decimal(Math.min(...ratios), 1)} to ${decimal(Math.max(...ratios), 1)}`;
+  };
+  const long = rows.filter(({ plain }) => plain.ms >= SHORT_BUILD_MS);
   return [
-    table(
-      ["Wall time", ...HEADER],
-      rows.map((row) => times(row, "ms")),
-    ),
-    table(
-      ["CPU time", ...HEADER, "Warming"],
-      rows.map((row) => [...times(row, "cpuMs"), seconds(row.warmingMs)]),
-    ),
-    table(["Peak memory, MiB", ...HEADER], rows.map(memory)),
-  ].join("\n\n");
+    `With the proof, a build takes [${range(rows, "warm")} times as long](docs/benchmarks.md#compile-time) as with LLVM alone once`,
+    `[the server](docs/server.md) is warm. The build that starts the server takes ${range(long, "cold")} times as long, if it is more than one small kernel.`,
+  ].join("\n");
 }

@@ -25,8 +25,8 @@ export function provenance(runs: readonly Results<unknown>[]): string {
     failures.map(({ name, cause }) => `- ${code(name)} on ${cpu}: ${code(cause)}`),
   );
   const sources = [...new Set(runs.map(({ machine }) => machine))].map((machine) => {
-    const commands = runs.filter((run) => run.machine === machine).map((run) => code(`pnpm bench ${run.arguments}`));
-    return `Measured on ${machine}, by ${commands.join(", ")}.`;
+    const commands = runs.filter((run) => run.machine === machine).map((run) => code(run.arguments));
+    return `Measured on ${machine}, with ${[...new Set(commands)].join(", ")}.`;
   });
   const failed = failures.length > 0 ? ["These failed, and are not in the figures:", failures.join("\n")] : [];
   return [...failed, ...sources].join("\n\n");

@@ -1,93 +1,53 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { CORPORA } from "../corpus/corpora.js";
 import { loadResults, type Results } from "../results.js";
-import type { BuildRow } from "../sections/builds.js";
-import type { CompileTimeRow } from "../sections/compile-time.js";
-import type { CsmithRow } from "../sections/csmith.js";
-import type { GrowthRow } from "../sections/growth.js";
-import type { OptimumRow } from "../sections/optimum.js";
-import type { ProgramRow } from "../sections/programs.js";
-import { type QualityRow, ratiosOf } from "../sections/quality.js";
-import type { RiscvRow } from "../sections/riscv.js";
-import type { SpeedRow } from "../sections/speed.js";
+import type { KernelRow } from "../sections/kernels.js";
 import type { SectionName, Settings } from "../settings.js";
 import { ROOT, writeWhole } from "../tools.js";
-import { compileTimeTable } from "./compile-time-table.js";
+import { compileTimeSentence, compileTimeTable } from "./compile-time-table.js";
+import * as kernels from "./kernel-tables.js";
 import { fillIn, provenance } from "./markdown.js";
-import { type Plot, plotRatios } from "./plot.js";
-import { growthTable, lossesTable, optimumTable, qualityTable, riscvTable, solvedOf, speedTable } from "./tables.js";
-import { buildsTable, csmithTable, programsTable } from "./x86-tables.js";
+import { plotRatios } from "./plot.js";
+import { growthTable, optimumTable, riscvTable, speedTable } from "./tables.js";
+import { programsSentence, programsTable } from "./x86-tables.js";
 
-const PAGE = "docs/benchmarks.md";
+const [PAGE, README, PLOT] = ["docs/benchmarks.md", "README.md", "docs/images/cycles.svg"];
 
-/** Renders the saved results. A section that has none keeps the figures that the page has. */
+function fill(page: string, name: string, content: string): void {
+  writeWhole(join(ROOT, page), fillIn(readFileSync(join(ROOT, page), "utf8"), name, content));
+  console.log(`Wrote ${name} in ${page}.`);
+}
+
+/** Renders the saved results. A section that has none keeps the figures that the pages have. */
 export function writeDocs(settings: Settings): void {
-  const parts = new Map<string, string>();
-  const render = <Row>(section: SectionName, draw: (runs: Results<Row>[]) => string[]): void => {
+  type Draw<Row> = (runs: readonly Results<Row>[]) => string;
+  const render = <Row>(section: SectionName, draw: Draw<Row>, summarize?: Draw<Row>): void => {
     const runs = loadResults<Row>(settings, section);
-    if (runs.length > 0) parts.set(section, [...draw(runs), provenance(runs)].join("\n\n"));
-    else console.log(`No results of ${section} are saved.`);
+    if (runs.length === 0) console.log(`No results of ${section} are saved.`);
+    else fill(PAGE, section, `${draw(runs)}\n\n${provenance(runs)}`);
+    if (runs.length > 0 && summarize) fill(README, section, summarize(runs));
   };
-  const kernels: Results<QualityRow>[] = [];
-  for (const [section, corpus] of [
-    ["triton", "Triton"],
-    ["quality", "OpenCL"],
-  ] as const) {
-    render<QualityRow>(section, (runs) => {
-      kernels.push(...runs);
-      parts.set("losses", lossesTable(kernels));
-      return [qualityTable(runs), image(`against-greedy-${corpus.toLowerCase()}`, qualityPlot(corpus, runs))];
-    });
-  }
-  render<OptimumRow>("optimum", (runs) => [optimumTable(runs), image("spill-optimum", optimumPlot(runs[0].rows))]);
-  render<CompileTimeRow>("compile-time", (runs) => [compileTimeTable(runs)]);
-  render<SpeedRow>("speed", (runs) => [speedTable(runs)]);
-  render<GrowthRow>("growth", (runs) => [growthTable(runs)]);
-  render<RiscvRow>("riscv", (runs) => [riscvTable(runs)]);
-  render<ProgramRow>("programs", (runs) => [programsTable(runs)]);
-  render<BuildRow>("builds", (runs) => [buildsTable(runs)]);
-  render<CsmithRow>("csmith", (runs) => [csmithTable(runs)]);
-  if (parts.size === 0) throw new Error(`${settings.cache} holds no results to render`);
-
-  let page = readFileSync(join(ROOT, PAGE), "utf8");
-  for (const [name, content] of parts) page = fillIn(page, name, content);
-  writeWhole(join(ROOT, PAGE), page);
-  console.log(`Wrote ${[...parts.keys()].join(", ")} in ${PAGE}.`);
+  const sets = CORPORA.map(({ section, title }) =>
+    loadResults<KernelRow>(settings, section).map((run) => ({ ...run, corpus: title })),
+  );
+  // The tables hold all corpora together, and would lose the rows of one that is missing.
+  if (sets.every((runs) => runs.length > 0)) writeKernels(sets.flat());
+  else console.log("Not every corpus of kernels has saved results.");
+  render("compile-time", compileTimeTable, compileTimeSentence);
+  render("speed", speedTable);
+  render("growth", growthTable);
+  render("optimum", optimumTable);
+  render("programs", programsTable, programsSentence);
+  render("riscv", riscvTable);
 }
 
-/** Writes a plot, and returns the Markdown that shows it. */
-function image(name: string, plot: Plot): string {
-  writeWhole(join(ROOT, `docs/images/${name}.svg`), plotRatios(plot));
-  return `![${plot.title}](images/${name}.svg)`;
-}
-
-function qualityPlot(corpus: string, runs: readonly Results<QualityRow>[]): Plot {
-  const all = runs.map(({ rows }) => ratiosOf(rows));
-  return {
-    title: `ssara against LLVM's Greedy: ${corpus} kernels`,
-    subtitle: "Each dot is a case, in order from best to worst. Below the line at 1× ssara wins.",
-    series: runs.map(({ cpu }) => cpu),
-    panels: [
-      { title: "Estimated cycles", ratios: all.map(({ cycles }) => cycles) },
-      { title: "Spill traffic, where either spills", ratios: all.map(({ spills }) => spills) },
-      { title: "VGPRs, without a budget", ratios: all.map(({ vgprs }) => vgprs) },
-      { title: "Time of the whole compilation", ratios: all.map(({ time }) => time) },
-    ],
-  };
-}
-
-function optimumPlot(rows: readonly OptimumRow[]): Plot {
-  const ratiosIn = (kind: OptimumRow["kind"]): number[][] => {
-    const solved = solvedOf(rows).filter((row) => row.kind === kind);
-    return [solved.map(({ ours, optimum }) => ours / optimum), solved.map(({ greedy, optimum }) => greedy / optimum)];
-  };
-  return {
-    title: "Spill traffic over the exact optimum",
-    subtitle: "Each dot is a problem, in order from best to worst. The line at 1× is the optimum.",
-    series: ["ssara", "Greedy"],
-    panels: [
-      { title: "Whole functions", ratios: ratiosIn("function") },
-      { title: "Single blocks", ratios: ratiosIn("block") },
-    ],
-  };
+function writeKernels(all: readonly kernels.KernelSet[]): void {
+  fill(README, "kernels", kernels.headlineTable(all));
+  fill(PAGE, "kernels", `${kernels.headlineTable(all)}\n\n${provenance(all)}`);
+  fill(PAGE, "other-models", kernels.otherModelsTable(all));
+  fill(PAGE, "resources", kernels.resourcesTable(all));
+  fill(PAGE, "tight", kernels.tightTable(all));
+  fill(PAGE, "losses", kernels.lossesTable(all));
+  writeWhole(join(ROOT, PLOT), plotRatios(kernels.kernelPlot(all)));
 }

@@ -39,6 +39,19 @@ export function programsTable([{ rows }]: readonly Results<ProgramRow>[]): strin
 On average the cost model's ratio is ${errorOf(({ foretold }) => foretold)} away from the measured one. That of the instructions is ${errorOf(instructionRatio)} away, and a guess of no change ${errorOf(() => 1)}.`;
 }
 
+/** A time counts as level if the middle half of the ratios reaches to within this share of 1. */
+const NOISE = 0.01;
+
+export function programsSentence([{ rows }]: readonly Results<ProgramRow>[]): string {
+  const apart = rows.filter(({ times: [lower, , upper] }) => lower > 1 + NOISE || upper < 1 - NOISE);
+  const level = apart.length > 0 ? `${rows.length - apart.length} of the ${rows.length}` : `all ${rows.length}`;
+  const others = apart.map(({ name, times }) => `${code(name)} takes ${decimal(times[1], 2)} times as long`);
+  return [
+    `On x86-64, ${level} workloads of Duktape, SQLite, stb and xxHash run [level](docs/benchmarks.md#x86-64) with clang's own builds.`,
+    ...(others.length > 0 ? [`${new Intl.ListFormat("en").format(others)}.`] : []),
+  ].join("\n");
+}
+
 export function buildsTable([{ rows }]: readonly Results<BuildRow>[]): string {
   const flagSets = [...new Set(rows.map(({ flags }) => flags))];
   const passed = (program: string, flags: string): string =>

@@ -1,4 +1,4 @@
-import { ownLoopDepth } from "../assembly.js";
+import { ownLoopDepth } from "../gpu/assembly.js";
 import { geometricMean, weightAt } from "../numbers.js";
 
 /** Instructions in final assembly, each weighted by 8 to the power of its loop depth. */

@@ -36,13 +36,13 @@ async function measure(settings: Settings, build: WholeBuild, folder: string): P
   const make = ["make", "--silent", "--always-make", `--jobs=${build.jobs}`, `--directory=${folder}`];
   const ours = [...make, `PLUGIN=${PLUGIN}`];
   // This brings the compiler and the sources into memory.
-  await costOf(make);
+  if (!build.isLong) await costOf(make);
   const alone = await costOf([...ours, "SSARA_SERVER=off"]);
   await stopServer();
   const cold = await costWithServer(ours);
   const warmingMs = await letServerWarm();
   const [plain, warm]: Cost[][] = [[], []];
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < (build.isLong ? 1 : ROUNDS); round++) {
     warm.push(await costWithServer(ours));
     plain.push(await costOf(make));
   }

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseMir } from "@ssara/mir-ir";
 import { largeProgram } from "@ssara/program-generator";
-import { sizeOf } from "../corpus/cases.js";
+import { sizeOf } from "../corpus/case.js";
 import { measureEach, type Outcome } from "../results.js";
 import type { Settings } from "../settings.js";
 import { type Cost, costOf, SSARA, withScratchFolder } from "../tools.js";

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { type FunctionContext, liveness } from "@ssara/mir-ir";
 import type { Highs } from "highs";
-import { type Case, inputsOf, loadCases } from "../corpus/cases.js";
+import { fileOf } from "../corpus/case.js";
+import { loadOpenClCases, type OpenClCase } from "../corpus/opencl.js";
 import { contextOf, SKELETON_CPU, trafficOfAllocators } from "../optimum/contest.js";
 import { Skeleton } from "../optimum/skeleton.js";
 import { leastTraffic, loadSolver } from "../optimum/solve.js";
@@ -32,15 +33,15 @@ const MOST_VGPRS = 256;
 const SOLVER_SECONDS = 5;
 
 export async function measureOptimum(settings: Settings): Promise<Outcome<OptimumRow>> {
-  const cases = (await loadCases(settings, SKELETON_CPU)).filter(({ budget }) => !budget);
+  const cases = (await loadOpenClCases(settings, SKELETON_CPU)).filter(({ budget }) => !budget);
   const highs = await loadSolver();
   const describe = ({ kind, size, optimum, ours, greedy }: OptimumRow): string =>
     `${kind} of ${size}, optimum ${optimum ?? "not proved in time"}, ours ${ours}, Greedy ${greedy}`;
   return measureEach(cases, 1, (each) => measureCase(highs, settings, each), describe);
 }
 
-async function measureCase(highs: Highs, { cache }: Settings, each: Case): Promise<OptimumRow | undefined> {
-  const context = contextOf(readFileSync(inputsOf(cache, each).ours, "utf8"));
+async function measureCase(highs: Highs, { cache }: Settings, each: OpenClCase): Promise<OptimumRow | undefined> {
+  const context = contextOf(readFileSync(fileOf(cache, each, "mir"), "utf8"));
   const isSmall = each.size <= MOST_INSTRUCTIONS && context.fn.blocks.length <= MOST_BLOCKS;
   const skeleton = isSmall ? new Skeleton(context) : largestBlockOf(context);
   if (!skeleton || skeleton.size < FEWEST_INSTRUCTIONS || skeleton.peak < LOWEST_PEAK) return undefined;

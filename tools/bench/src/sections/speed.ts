@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
-import { inputsOf, loadCases } from "../corpus/cases.js";
+import { fileOf } from "../corpus/case.js";
+import { loadOpenClCases } from "../corpus/opencl.js";
 import { sum } from "../numbers.js";
 import { measureEach, type Outcome } from "../results.js";
 import type { Settings } from "../settings.js";
@@ -18,6 +19,7 @@ export interface SpeedRow {
   readonly stages: Stages;
 }
 
+export const SPEED_CPU = "gfx942";
 /** The row that is no kernel, but a small function on a described target. */
 export const SMALL_FUNCTION = "small-function";
 /** One case in this many is run beforehand, untimed, to let the JavaScript engine compile the allocator. */
@@ -26,12 +28,12 @@ const WARM_UP_STRIDE = 4;
 const SMALL_RUNS = 3000;
 
 export async function measureSpeed(settings: Settings, cpu: string): Promise<Outcome<SpeedRow>> {
-  const cases = await loadCases(settings, cpu);
+  const cases = await loadOpenClCases(settings, cpu);
   const stopwatch = await withScratchFolder((folder) => loadStopwatch(join(folder, "stopwatch.mjs")));
   const jobs = cases.map((each) => ({
     name: each.name,
     size: each.size,
-    time: ({ timeStages }: typeof Stopwatch): Stages => timeStages(inputsOf(settings.cache, each).ours),
+    time: ({ timeStages }: typeof Stopwatch): Stages => timeStages(fileOf(settings.cache, each, "mir")),
   }));
   if (settings.only?.test(SMALL_FUNCTION) ?? true) {
     const time = ({ timeSmallFunction }: typeof Stopwatch): Stages => {

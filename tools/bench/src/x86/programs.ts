@@ -35,7 +35,10 @@ function header(name: string, path: string, ...macros: string[]): Unit {
   return { name, source: [...macros.map((macro) => `-D${macro}`), "-x", "c", `/usr/include/${path}`] };
 }
 
-async function sqliteIn(cache: string): Promise<string> {
+export const SQLITE_FLAGS = ["-DSQLITE_THREADSAFE=0", "-DSQLITE_OMIT_LOAD_EXTENSION"];
+
+/** The folder of SQLite's amalgamation. */
+export async function sqliteIn(cache: string): Promise<string> {
   const cwd = join(cache, "x86");
   if (!existsSync(join(cwd, SQLITE_FOLDER, "sqlite3.h"))) {
     mkdirSync(cwd, { recursive: true });
@@ -79,7 +82,7 @@ export const PROGRAMS: readonly Program[] = [
     name: "sqlite",
     async units(cache) {
       const folder = await sqliteIn(cache);
-      const source = ["-DSQLITE_THREADSAFE=0", "-DSQLITE_OMIT_LOAD_EXTENSION", join(folder, "sqlite3.c")];
+      const source = [...SQLITE_FLAGS, join(folder, "sqlite3.c")];
       return [{ name: "sqlite3", source }, example("x86/queries.c", "-I", folder)];
     },
     workloads: [{ name: "sqlite", arguments: [], rounds: 15 }],

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { measureAssembly, withUnmarkedSpills } from "./assembly.js";
+import { launchedWaves, measureAssembly, withUnmarkedSpills } from "./assembly.js";
 
 const ASSEMBLY = `\t.text
 kernel:                                 ; @kernel
@@ -37,3 +37,22 @@ test("scratch traffic beyond the kernel's own counts as spilling", () => {
   expect(withUnmarkedSpills({ ...greedy, scratch: 25, spills: 0 }, greedy).spills).toBe(15);
   expect(withUnmarkedSpills({ ...greedy, scratch: 4, spills: 2 }, greedy).spills).toBe(2);
 });
+
+test("an occupancy that depends on a callee is worked out from llc's formula", () => {
+  const formula = "; Occupancy: occupancy(10, 4, 256, 8, 10, max(kernel.numbered_sgpr, 1), max(kernel.num_vgpr, 1))";
+  expect(measureAssembly(`${formula}\n    .vgpr_count: 49\n`).waves).toBe(4);
+});
+
+test.each([
+  ["gfx942", 256, 64, 0, 7],
+  ["gfx942", 256, 64, 20_000, 3],
+  ["gfx950", 256, 64, 32_768, 5],
+  ["gfx942", 1024, 64, 0, 4],
+  ["gfx1100", 256, 32, 0, 6],
+])(
+  "on %s, groups of %d threads in waves of %d with %d bytes of LDS run %d of 7 waves",
+  (cpu, size, wave, lds, waves) => {
+    const metadata = `.max_flat_workgroup_size: ${size}\n.wavefront_size: ${wave}\n.group_segment_fixed_size: 0\n`;
+    expect(launchedWaves(ASSEMBLY + metadata, cpu, lds)).toBe(waves);
+  },
+);
