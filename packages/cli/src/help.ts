@@ -4,7 +4,8 @@ Usage:
   ssara alloc IN -o OUT               Virtual registers in, physical registers out
   ssara run --passes a,b IN -o OUT    Chosen passes: none, rebuild-ssa, remat, split, spill,
                                       assign, copy-prop, coerce-vectors, schedule,
-                                      choose-banks, whole-wave, choose-forms, hide-latency
+                                      choose-occupancy, choose-banks, whole-wave,
+                                      choose-forms, hide-latency
   ssara next-use IN                   Next-use distances at every instruction
   ssara check BEFORE AFTER            Prove that AFTER is a right allocation of BEFORE
   ssara report IN [-o OUT.html]       Where pressure comes from, and what it costs

@@ -14,6 +14,7 @@ export const MAX_EFFORT = 3;
 
 /** The changes to the usual strategy that are tried, each from an effort on. */
 const CHANGES: readonly (readonly [effort: number, change: Strategy])[] = [
+  [2, { choosesOccupancy: false }],
   [2, { spillWorth: 1 / 4 }],
   [2, { slack: 0.25 }],
   [2, { slack: 0 }],

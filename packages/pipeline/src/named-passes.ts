@@ -9,6 +9,7 @@ import { type PassParts, standardPasses } from "./passes.js";
 /** The names that {@link passesNamed} knows. */
 export const PASS_NAMES: readonly string[] = [
   "none",
+  "choose-occupancy",
   "choose-banks",
   "whole-wave",
   "rebuild-ssa",

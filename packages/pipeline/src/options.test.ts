@@ -60,7 +60,8 @@ describe("allocateFunction", () => {
     const { fn } = allocateFunction(crowded(), { effort: 3, check: true });
     expect(fn.stack.filter(({ id }) => !`${fn}`.includes(`%stack.${id}`))).toEqual([]);
     const [kernel] = parseMir(SAXPY).functions;
-    expect(() => allocateFunction(kernel, { target: targetFor(kernel), effort: 2 })).toThrow("must be a function");
+    const single = { ...targetFor(kernel), forFunction: undefined };
+    expect(() => allocateFunction(kernel, { target: single, effort: 2 })).toThrow("must be a function");
   });
 });
 

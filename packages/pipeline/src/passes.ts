@@ -7,6 +7,7 @@ import { hideLatencyPass, type LatencyOptions, pressureScheduler } from "@ssara/
 import { assignPass, chooseBanksPass, chooseFormsPass, wholeWavePass } from "@ssara/ssa-assign";
 import { type EvictionPolicy, spillPass } from "@ssara/ssa-spiller";
 import { repairSsa } from "@ssara/ssa-updater";
+import { chooseOccupancyPass } from "./occupancy/choose.js";
 
 /** What a wave gains is less certain than what clones cost, so they may add only this share to the cycles. */
 const MOST_FOR_WAVES = 0.02;
@@ -25,6 +26,8 @@ export interface PassParts {
 export interface Strategy
   extends Pick<RematOptions, "maxOverhead" | "spillWorth" | "withinTier">,
     Pick<LatencyOptions, "slack"> {
+  /** Whether the budget may be lowered for more waves. */
+  readonly choosesOccupancy?: boolean;
   readonly recomputes?: boolean;
   /** Whether `remat` may reorder blocks. */
   readonly reorders?: boolean;
@@ -32,8 +35,8 @@ export interface Strategy
 }
 
 /**
- * The passes of a whole allocation, in order: `choose-banks`, `whole-wave`, `rebuild-ssa`, `choose-forms`, `remat`,
- * `spill`, `hide-latency`, `assign` and `copy-prop`. The array is the caller's to change.
+ * The passes of a whole allocation, in order: `choose-occupancy`, `choose-banks`, `whole-wave`, `rebuild-ssa`,
+ * `choose-forms`, `remat`, `spill`, `hide-latency`, `assign` and `copy-prop`. The array is the caller's to change.
  *
  * @example
  * ```ts
@@ -51,16 +54,20 @@ export function standardPasses(parts: PassParts = {}): Pass[] {
 export function passesFor(strategy: Strategy, parts: PassParts = {}): Pass[] {
   // A register that gains no wave makes nothing faster.
   const { recomputes = true, reorders = true, hidesLatency = true, withinTier = false, spillWorth, slack } = strategy;
-  const { maxOverhead = MOST_FOR_WAVES } = strategy;
+  const { maxOverhead = MOST_FOR_WAVES, choosesOccupancy = true } = strategy;
   const repair = parts.repairSsa ?? repairSsa;
   const scheduler = reorders ? (parts.scheduler ?? pressureScheduler) : undefined;
-  return [
+  const fitting = [
     chooseBanksPass(),
     wholeWavePass(),
     rebuildSsaPass({ repairSsa: repair }),
     chooseFormsPass(),
     ...(recomputes ? [rematPass({ maxOverhead, withinTier, spillWorth, scheduler })] : []),
     spillPass({ nextUse, recomputation, repairSsa: repair, evictionPolicy: parts.evictionPolicy }),
+  ];
+  return [
+    ...(choosesOccupancy ? [chooseOccupancyPass(fitting)] : []),
+    ...fitting,
     ...(hidesLatency ? [hideLatencyPass({ slack })] : []),
     assignPass(),
     copyPropPass({ trustsLiveness: true }),

@@ -2,7 +2,7 @@ import { type Bank, type Budget, FunctionError, type MachineFunction } from "@ss
 import { calleeSavedMask } from "./calling-convention.js";
 import type { FunctionInfo } from "./function-info.js";
 import type { Limit, Limits } from "./limits.js";
-import { type RegisterFiles, SGPR, VCC_UNIT, VGPR } from "./register-files.js";
+import { AGPR, type RegisterFiles, SGPR, VCC_UNIT, VGPR } from "./register-files.js";
 import type { Subtarget } from "./subtarget.js";
 
 /** llc sets aside at most this many VGPRs for the lanes of SGPR spills, and spills those VGPRs if it needs more. */
@@ -27,11 +27,18 @@ export class Budgets {
   private readonly bounds: readonly Limit[];
   /** The units that the function may overwrite without saving them. Undefined if that is all of them. */
   private readonly callerSaved: ReadonlySet<number> | undefined;
+  /** By bank, a limit that LLVM does not know of: the user's, or that of the chosen occupancy. */
+  private readonly lowered: (Limit | undefined)[];
   private cache: (Budget | undefined)[] = [];
   private cachedLaneVgprs = 0;
 
   constructor(private readonly inputs: BudgetInputs) {
-    const { subtarget, files, info, limits } = inputs;
+    const { subtarget, files, info, limits, requested } = inputs;
+    this.lowered = files.banks.map(({ name }) =>
+      requested[name] === undefined
+        ? undefined
+        : { count: requested[name], reason: `the requested limit of ${requested[name]}` },
+    );
     this.bounds = [limits.sgprs, limits.vgprs, limits.agprs];
     this.reserved = new Uint8Array(files.unitCount).fill(1);
     for (const { index, firstUnit } of files.files) {
@@ -53,6 +60,18 @@ export class Budgets {
     if (!units) throw new FunctionError(this.inputs.fn, `cannot reserve the unknown register $${name}`);
     for (const unit of units) this.reserved[unit] = 1;
     this.cache = [];
+  }
+
+  lower(bank: Bank, limit: Limit): void {
+    if (limit.count > this.of(bank).limit) return;
+    this.lowered[bank.index] = limit;
+    this.cache = [];
+  }
+
+  /** Told of spilled VGPRs, llc moves them to any AGPR that the attributes allow. The flag has no other effect. */
+  protectLimits(): void {
+    const { info, limits } = this.inputs;
+    if ((this.lowered[AGPR]?.count ?? Infinity) < limits.agprs.count) info.lower("hasSpilledVGPRs");
   }
 
   of(bank: Bank): Budget {
@@ -84,12 +103,13 @@ export class Budgets {
   }
 
   private compute(bank: Bank): Budget {
-    const { files, limits, requested, namedVgprs } = this.inputs;
+    const { files, limits, namedVgprs } = this.inputs;
     const special = bank.index === SGPR ? limits.specialSgprs : 0;
     const own = this.bounds[bank.index];
-    const isLowered = (requested[bank.name] ?? Infinity) < own.count + special;
-    const limit = isLowered ? requested[bank.name] : own.count + special;
-    let reason = isLowered ? `the requested limit of ${limit}` : own.reason;
+    const lowered = this.lowered[bank.index];
+    const isLowered = lowered !== undefined && lowered.count < own.count + special;
+    const limit = isLowered ? lowered.count : own.count + special;
+    let { reason } = lowered?.count === limit ? lowered : own;
 
     const numbers: number[] = [];
     for (let number = 0; number < limit - special; number++) {

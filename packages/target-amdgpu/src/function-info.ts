@@ -71,6 +71,10 @@ export class FunctionInfo {
     if (this.fields[field] !== "true") this.fn.fields.set(KEY, { ...this.fields, [field]: "true" });
   }
 
+  lower(field: string): void {
+    if (this.fields[field] === "true") this.fn.fields.set(KEY, { ...this.fields, [field]: "false" });
+  }
+
   addWholeWaveRegister(name: string): void {
     const registers = this.list("wwmReservedRegs");
     if (registers.includes(`$${name}`)) return;

@@ -1,5 +1,5 @@
-import type { Bank, Launch, Occupancy, WaveBound } from "@ssara/mir-ir";
-import { isEntry } from "./calling-convention.js";
+import type { Bank, Launch, Occupancy, TargetOptions, WaveBound } from "@ssara/mir-ir";
+import { isEntry, isKernel } from "./calling-convention.js";
 import { alignUp, INIT_BUG_SGPRS } from "./hardware.js";
 import { AGPR_OFFSET_GRANULE, type Limits } from "./limits.js";
 import type { Machine } from "./machine.js";
@@ -23,7 +23,7 @@ export class WaveCount implements Occupancy {
   constructor(
     private readonly machine: Machine,
     private readonly limits: Limits,
-    private readonly requested: Readonly<Record<string, number>>,
+    private readonly options: TargetOptions,
     needsFlatScratch: boolean,
   ) {
     const { fn, subtarget, info } = machine;
@@ -48,13 +48,10 @@ export class WaveCount implements Occupancy {
   registersFor({ index }: Bank, wanted: number, registers: readonly number[]): number {
     const { sgprs, vgprs, agprs } = this.limits;
     const trial = [...registers];
-    let allowed = 0;
-    for (let tooMany = [sgprs, vgprs, agprs][index].count + 1; tooMany - allowed > 1; ) {
-      trial[index] = (allowed + tooMany) >>> 1;
-      if (this.waves(trial) >= wanted) allowed = trial[index];
-      else tooMany = trial[index];
-    }
-    return allowed;
+    return largest([sgprs, vgprs, agprs][index].count, (count) => {
+      trial[index] = count;
+      return this.waves(trial) >= wanted;
+    });
   }
 
   get launch(): Launch {
@@ -63,7 +60,10 @@ export class WaveCount implements Occupancy {
       groupSize: limits.groupSize,
       staticLds,
       dynamicLds: limits.dynamicLds ?? 0,
+      takesScratchForWaves: isKernel(this.machine.subtarget) && this.options.scratchForWaves !== false,
       tiers: this.tiers(),
+      ldsFor: (waves) =>
+        largest(this.machine.subtarget.ldsBytes, (bytes) => limits.launched(limits.hardware.maxWaves, bytes) >= waves),
       ceiling: this.boundAt([]),
       floor: this.floor(),
       boundAt: (registers) => this.boundAt(registers),
@@ -103,7 +103,8 @@ export class WaveCount implements Occupancy {
   }
 
   private floor(): WaveBound {
-    const { limits, requested } = this;
+    const { limits } = this;
+    const requested = this.options.limits ?? {};
     const own = [0, limits.vgprs.count, limits.agprs.count];
     const lowered = this.machine.files.banks.map(({ name, index }) =>
       Math.min(own[index], requested[name] ?? Infinity),
@@ -134,4 +135,15 @@ export class WaveCount implements Occupancy {
     const isShared = this.machine.subtarget.sharesVectorFile && agprs > 0;
     return isShared ? alignUp(vgprs, AGPR_OFFSET_GRANULE) + agprs : Math.max(vgprs, agprs);
   }
+}
+
+/** The highest number up to `most` that passes a test which all lower ones pass too. 0 if none does. */
+function largest(most: number, passes: (count: number) => boolean): number {
+  let allowed = 0;
+  for (let tooMany = most + 1; tooMany - allowed > 1; ) {
+    const middle = (allowed + tooMany) >>> 1;
+    if (passes(middle)) allowed = middle;
+    else tooMany = middle;
+  }
+  return allowed;
 }

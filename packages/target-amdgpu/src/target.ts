@@ -111,7 +111,7 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     },
   );
 
-  return {
+  const target: Target = {
     name: subtarget.cpu,
     banks: files.banks,
     unitCount: files.unitCount,
@@ -121,9 +121,10 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     effectOrder,
     slowResults: hasAssembly ? matrixAssemblyOf(machine, effectOrder) : undefined,
     lateLoads: hasAssembly ? lateLoadsOf(fn, subtarget.generation) : undefined,
-    occupancy: new WaveCount(machine, limits, requested, hasCalls || namesFlatScratch),
+    occupancy: new WaveCount(machine, limits, options, hasCalls || namesFlatScratch),
     amendedAttributes: limits.amendedAttributes,
 
+    forFunction: (other) => (other === fn ? target : amdgpuTarget(other, options)),
     regClass: classes.get,
     subregLanes: (regClass, index) => classes.subregLanes(regClass, index),
     subregIndex: (regClass, lanes) => classes.subregIndex(regClass, lanes),
@@ -138,6 +139,7 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     isConstant: (unit) => files.isConstant(unit),
     clobberedUnits: (instr) => (hasAssembly && assemblySetsMode(instr) ? modeUnits : clobberedUnits(clobbersOf, instr)),
     budget: (bank) => budgets.of(bank),
+    lowerBudget: (bank, count, reason) => budgets.lower(bank, { count, reason }),
     preferredUnits: (instr, operandIndex) => rules.preferredUnits(instr, operandIndex),
 
     opcode,
@@ -168,6 +170,10 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     spill: (source, regClass, slot) => spills.create("spill", source, regClass, slot),
     reload: (destination, regClass, slot) => spills.create("reload", destination, regClass, slot),
     jump: (block) => new Instruction("S_BRANCH", [Operands.block(block)]),
-    finish: splitsVgprs ? () => moves.pinHighHalves() : undefined,
+    finish() {
+      if (splitsVgprs) moves.pinHighHalves();
+      budgets.protectLimits();
+    },
   };
+  return target;
 }

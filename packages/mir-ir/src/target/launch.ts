@@ -20,6 +20,8 @@ export interface Launch {
   readonly staticLds: number;
   /** The bytes that the launch adds. While they are unknown, no pass pays for a wave. */
   readonly dynamicLds: number | "unknown";
+  /** Whether the kernel may spill to scratch for the sake of more waves. */
+  readonly takesScratchForWaves: boolean;
   /** The numbers of waves that some use of registers leads to, ascending. */
   readonly tiers: readonly number[];
   /** The most waves, however few registers are used. */
@@ -28,6 +30,8 @@ export interface Launch {
   readonly floor: WaveBound;
   /** What keeps this use of registers, by {@link Bank.index}, from more waves. */
   boundAt(registers: readonly number[]): WaveBound;
+  /** The most bytes of LDS, static and dynamic together, with which so many waves can run. 0 if they cannot. */
+  ldsFor(waves: number): number;
   /** The occupancy that the compiler prints for that use. It knows of no dynamic LDS, and counts parts of work-groups. */
   compilerWaves(registers: readonly number[]): number;
 }

@@ -115,6 +115,8 @@ export interface Target {
   clobberedUnits(instr: Instruction): readonly number[];
   /** What may be allocated in a bank. It follows the function's spill slots, so ask again after spilling. */
   budget(bank: Bank): Budget;
+  /** Lowers a bank's budget to so many registers for the rest of the allocation, as when an occupancy is chosen. */
+  lowerBudget?(bank: Bank, limit: number, reason: string): void;
   /** First units that would give this operand a shorter encoding, best first. */
   preferredUnits?(instr: Instruction, operandIndex: number): readonly number[] | undefined;
   /** The indices of uses that would give a shorter encoding if the result took the register of one of them. */
