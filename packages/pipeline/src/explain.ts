@@ -1,6 +1,7 @@
-import { type MachineFunction, type Pass, parseMir } from "@ssara/mir-ir";
-import { type FunctionReport, type RecorderOptions, ReportRecorder } from "@ssara/report";
-import { budgetOf, budgetTrials } from "./explain/budgets.js";
+import { FunctionError, type MachineFunction, type Pass, parseMir } from "@ssara/mir-ir";
+import { type BudgetReport, type FunctionReport, type RecorderOptions, ReportRecorder } from "@ssara/report";
+import { amendedCopy, budgetOf, hasBudgets, limitsOf, searchBudgets, withoutLimits } from "./explain/budgets.js";
+import { Spelling } from "./explain/spelling.js";
 import { storedOperands } from "./explain/stores.js";
 import type { PipelineOptions } from "./options.js";
 import { allocateFunction } from "./run.js";
@@ -11,10 +12,12 @@ import { resolveTarget } from "./targets.js";
 /** How to allocate, and what else a report may draw on. */
 export interface ExplainOptions extends PipelineOptions, RecorderOptions {
   /**
-   * Whether to allocate each AMDGPU kernel again under up to six other budgets, for {@link FunctionReport.budgets}.
-   * Those runs call none of the listeners.
+   * Whether to allocate each AMDGPU kernel again under the budgets near its own, for {@link FunctionReport.budgets}.
+   * Those runs keep the order of its instructions, and call none of the listeners.
    */
   readonly triesBudgets?: boolean;
+  /** The file that was compiled, for {@link FunctionReport.unit}. Without debug information, it tells the language. */
+  readonly unit?: string;
 }
 
 /**
@@ -32,24 +35,36 @@ export interface ExplainOptions extends PipelineOptions, RecorderOptions {
 export function explainAllocation(mir: string, options: ExplainOptions = {}): FunctionReport[] {
   const module = parseMir(mir);
   const recorder = new ReportRecorder(module, { storedOperands, ...options });
+  return module.functions
+    .filter(({ blocks }) => blocks.length > 0)
+    .map((fn) => {
+      const original = options.triesBudgets && hasBudgets(fn, options) ? amendedCopy(fn, new Map()) : undefined;
+      const explained = { ...explain(fn, recorder, options), unit: options.unit };
+      const report = new Spelling(fn, explained, limitsOf(options)).respell(explained);
+      if (!original) return report;
+      const search = searchBudgets(original, report, options);
+      let step = search.next();
+      while (!step.done) step = search.next(tryBudget(amendedCopy(original, step.value), options));
+      return { ...report, budgets: step.value };
+    });
+}
+
+/** Allocates a function in silence and without the options' limits, for a row of its budgets. */
+export function tryBudget(fn: MachineFunction, options: PipelineOptions): BudgetReport | undefined {
   const unheard = {
-    ...options,
     onRemark: undefined,
     onWarning: undefined,
     beforePass: undefined,
     onPass: undefined,
     onFailure: undefined,
   };
-  return module.functions
-    .filter(({ blocks }) => blocks.length > 0)
-    .map((fn) => {
-      const tryBudgets = options.triesBudgets ? budgetTrials(fn, options.target) : undefined;
-      const report = explain(fn, recorder, options);
-      const budgets = tryBudgets?.(report, (copy, target) =>
-        budgetOf(explain(copy, new ReportRecorder(), { ...unheard, target })),
-      );
-      return budgets ? { ...report, budgets } : report;
-    });
+  try {
+    return budgetOf(explain(fn, new ReportRecorder(), { ...options, ...unheard, target: withoutLimits(options) }));
+  } catch (error) {
+    // One instruction alone may need more than a small budget.
+    if (error instanceof FunctionError) return undefined;
+    throw error;
+  }
 }
 
 function explain(fn: MachineFunction, recorder: ReportRecorder, options: PipelineOptions): FunctionReport {

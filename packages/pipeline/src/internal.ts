@@ -14,4 +14,6 @@ export {
   REGISTER_NAMES,
   SUBREG_NAMES,
 } from "@ssara/mir-ir/internal";
+export { type Amendment, hasBudgets, searchBudgets } from "./explain/budgets.js";
+export { tryBudget } from "./explain.js";
 export { IN_PLACE_TARGETS, inPlaceTargetOf } from "./hand-off/in-place.js";

@@ -132,7 +132,78 @@ for (const [program, launch] of Object.entries({ chromium: launchChromium, "fire
       await resize(1280);
     });
 
+    it("keeps the focus and the order of the live values while their links are followed, until Escape", async () => {
+      await open(SUMMING, { vgpr: 6 });
+      const rows = () => page.$$eval(".values .rows .key", (keys) => keys.map((key) => key.firstChild.textContent));
+      const before = await rows();
+      await page.click("#values-2 > :last-child button");
+      await page.click("#values-1 > :nth-child(4) button");
+      expect((await rows()).slice(0, before.length)).toEqual(before);
+      expect(await page.evaluate(() => document.activeElement.className)).toBe("grid values");
+      expect(await chosenValue()).toMatch(new RegExp(`^${before[1]}`));
+      await press("Escape");
+      expect(await page.$('.values [aria-selected="true"]')).toBeNull();
+    });
+
+    it("keeps its settings through a reload, and takes the chosen spill back with Back", async () => {
+      await open(SUMMING, { vgpr: 6 });
+      const chosenEvent = () => page.$$eval('.events [aria-selected="true"]', (rows) => rows.map(({ id }) => id));
+      await page.click("#events-0");
+      await page.click("#events-1");
+      await back();
+      await expect.poll(chosenEvent, PATIENCE).toEqual(["events-0"]);
+      await page.click("input[value=reload]");
+      await pressIn("select", "ArrowDown");
+      await page.click("body > header button");
+      await back();
+      await expect.poll(chosenEvent, PATIENCE).toEqual([]);
+      const settings = () =>
+        page.evaluate(() => [
+          document.documentElement.className,
+          document.querySelector("select").value,
+          document.querySelector("input[value=reload]").checked,
+          document.querySelectorAll(".events .reload").length,
+        ]);
+      expect(await settings()).toEqual(["dark", "code", false, 0]);
+      await page.reload();
+      expect(await settings()).toEqual(["dark", "code", false, 0]);
+    });
+
     if (program !== "chromium") return;
+
+    it("folds the values of a holder without debug information", async () => {
+      await open(crowded(20));
+      const count = () => page.getAttribute(".values", "aria-rowcount");
+      expect(await count()).toBe("2");
+      await page.click(".values .fold");
+      expect(await count()).toBe("22");
+      await press("ArrowDown", "ArrowLeft");
+      expect([await count(), await chosenValue()].join()).toMatch(/^2,S_NOP20/);
+    });
+
+    it("lands each jump on screen in a small window", async () => {
+      await page.setViewportSize({ width: 720, height: 600 });
+      await open(SUMMING, { vgpr: 6 });
+      const isOnScreen = () =>
+        page.$eval('.code [aria-selected="true"]', (row) => {
+          const { x, y } = row.getBoundingClientRect();
+          return row.contains(document.elementFromPoint(x + 5, y + 5));
+        });
+      for (const link of [".holders button", ".tables .link", "#values-0 .link", "#events-1"]) {
+        await page.locator(link).first().click();
+        expect(await isOnScreen(), link).toBe(true);
+      }
+      await resize(1280);
+    });
+
+    it("gives a second bank that spills a chart that can be read", async () => {
+      const scalars = Array.from({ length: 30 }, (_, n) => `%s${n}`);
+      const mir = crowded(20)
+        .replace("  bb.1:", `${scalars.map((name) => `    S_NOP 0, implicit-def ${name}:sgpr_32\n`).join("")}  bb.1:`)
+        .replace("  bb.2:\n", `  bb.2:\n${scalars.map((name) => `    S_NOP 0, implicit ${name}\n`).join("")}`);
+      await open(mir, { vgpr: 16, sgpr: 24 });
+      expect(await page.$eval(chart("sgpr"), (canvas) => canvas.clientHeight)).toBeGreaterThan(160);
+    });
 
     it("follows the system's colours, and its own switch", async () => {
       await page.emulateMedia({ colorScheme: "dark" });

@@ -10,10 +10,12 @@ export type {
   EventTotal,
   FunctionReport,
   Holder,
+  LaunchReport,
   LoopReport,
   NextWave,
   Place,
   ReportEvent,
+  ReportedBound,
   Tier,
   WaveGoal,
 } from "./model.js";

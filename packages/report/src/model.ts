@@ -92,6 +92,38 @@ export interface WaveGoal {
   readonly waves: number;
   /** By bank name, how far the peak must fall. Banks that are low enough are left out. */
   readonly fall: Readonly<Record<string, number>>;
+  /** Banks that share one file. The peak of their sum must fall by the first one's figure, and any of them may give way. */
+  readonly together?: readonly string[];
+}
+
+/** A number of waves, and what sets it. */
+export interface ReportedBound {
+  /** The waves. */
+  readonly waves: number;
+  /** What sets them. `option` is a limit on the command line, and `constraints` those of single instructions. */
+  readonly cause: "registers" | "calls" | "constraints" | "lds" | "work-group" | "attribute" | "option" | "processor";
+  /** The same as a phrase. */
+  readonly reason: string;
+}
+
+/** How a kernel is launched, and why it gets the occupancy that it does. */
+export interface LaunchReport {
+  /** The threads of a work-group, if the function tells. */
+  readonly groupSize?: number;
+  /** The bytes of LDS that it declares. */
+  readonly staticLds: number;
+  /** The bytes that the launch adds. While they are unknown, all waves are upper bounds, and no more are promised. */
+  readonly dynamicLds: number | "unknown";
+  /** If they are unknown, how to state them. */
+  readonly howToState?: string;
+  /** The occupancies that can be launched, ascending. */
+  readonly tiers: readonly number[];
+  /** What keeps it from the next of those. */
+  readonly bound: Omit<ReportedBound, "waves">;
+  /** The waves that the whole budget allows, and what sets that budget. */
+  readonly floor: ReportedBound;
+  /** The most waves, however few registers are used. */
+  readonly ceiling: ReportedBound;
 }
 
 /** An instruction that allocation added or moved. */
@@ -116,8 +148,10 @@ export interface ReportEvent {
   readonly weight: number;
   /** Its share of the function's {@link Cycles.total}, with the waits for its result. */
   readonly cycles: number;
-  /** The input's instruction next to it. */
+  /** The input's instruction that it serves in its block, or else the one next to it. */
   readonly at: Place;
+  /** The input's instruction that first reads its result. A move has one only if it is made for the next instruction. */
+  readonly readAt?: Place;
   /** The instruction itself, with physical registers. */
   readonly instruction: string;
 }
@@ -162,18 +196,30 @@ export interface LoopReport {
   readonly cycles: Cycles;
 }
 
-/** What an allocation of the same code gives under one budget. */
+/** What the function gives under one budget. */
 export interface BudgetReport {
-  /** What to write to get this budget, in the source's language. It is absent for the present budget. */
+  /** What to write to get this budget, in the source's language. It is absent for the present budget, and may be empty. */
   readonly attribute?: string;
+  /** What that takes the place of, as the source has it where that is to be seen. */
+  readonly replaces?: readonly string[];
+  /** The options to leave out of the command line as well. */
+  readonly drops?: readonly string[];
+  /** What the launch must keep to, if the attribute makes a promise. */
+  readonly condition?: string;
+  /** Whether LLVM compiled it again. If not, it has the present order of instructions, which a budget also changes. */
+  readonly isRecompiled?: boolean;
   /** By bank name, the budget. */
   readonly limits: Readonly<Record<string, number>>;
+  /** By bank name, the registers in use. */
+  readonly used?: Readonly<Record<string, number>>;
   /** The waves that the allocation allows. */
   readonly waves: number;
   /** How many instructions spill. */
   readonly spills: number;
   /** How many of those spill to memory. */
   readonly memorySpills: number;
+  /** See {@link FunctionReport.scratch}. */
+  readonly scratch?: number;
   /** The estimate of {@link Cycles.total}. */
   readonly cycles: number;
 }
@@ -196,6 +242,10 @@ export interface FunctionReport {
   readonly displayName?: string;
   /** In the report of a whole build, the file that was compiled. */
   readonly unit?: string;
+  /** What its author writes in, which decides how advice is spelled. `explainAllocation` fills it in. */
+  readonly language?: "triton" | "hip" | "c" | "ir";
+  /** For C and its relatives, its declaration in the source. */
+  readonly declaration?: string;
   /** The processor. */
   readonly target: string;
   /** How many instructions the input has, not counting debug ones. */
@@ -204,12 +254,16 @@ export interface FunctionReport {
   readonly hasCalls: boolean;
   /** The waves that the allocation allows, on a machine that has occupancy. */
   readonly waves?: number;
+  /** What bounds them. */
+  readonly launch?: LaunchReport;
   /** The next occupancy, unless fewer registers would gain nothing. */
   readonly nextWave?: NextWave;
   /** Each higher occupancy that fewer registers would give, the nearest first. */
   readonly goals: readonly WaveGoal[];
   /** How many instructions spill to memory, as opposed to registers of another bank. */
   readonly memorySpills: number;
+  /** The bytes of stack that each thread needs, for spills and for its own objects, without those of callees. */
+  readonly scratch?: number;
   /** Where its time goes. */
   readonly cycles: Cycles;
   /** Its loops, each after the one around it. */

@@ -1,5 +1,5 @@
 // The words that the terminal and the page share.
-import type { BankReport, Candidate, EventTotal, FunctionReport, Holder, Place } from "./model.js";
+import type { BankReport, EventTotal, FunctionReport, Holder, Place } from "./model.js";
 
 export const NOUNS = { spill: "spill", reload: "reload", recompute: "recomputation", move: "move" } as const;
 export const MEMORY = "memory";
@@ -13,7 +13,8 @@ export function counted(count: number, noun: string): string {
 }
 
 export function figure(value: number): string {
-  return String(value < 10 ? Math.round(value * 100) / 100 : Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
+  if (value >= 10) return String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
+  return String(Number(value < 1 ? value.toPrecision(2) : value.toFixed(1)));
 }
 
 export function percent(part: number, whole: number): string {
@@ -35,7 +36,7 @@ export function isCallableCopy(name: string): boolean {
 
 export function describePlace({ block, line, source, calledFrom }: Place): string {
   const brief = (location: string): string => withoutFolder(location).replace(/(:\d+):\d+$/, "$1");
-  if (!source) return `bb.${block}${line > 0 ? `, line ${line}` : ""}`;
+  if (!source) return `bb.${block}${line > 0 ? `, MIR line ${line}` : ""}`;
   return calledFrom ? `${brief(calledFrom)} (in ${brief(source)})` : brief(source);
 }
 
@@ -125,27 +126,6 @@ function whereSpillsGo({ events }: FunctionReport, { name }: BankReport): string
   return `The excess is kept in ${others.join(" and ")}, and ${places.has(MEMORY) ? "the rest" : "none"} goes to memory.`;
 }
 
-/** The answer to "how far must the pressure fall?": for no spills, and for each next wave. */
-export function describeGoals(report: FunctionReport, most = Infinity): string[] {
-  const { banks, waves, goals } = report;
-  const sentences = banks.flatMap(({ name, cause, call, peak, available }) => {
-    const cuts = [
-      ...(cause && peak > available ? [`the peak must fall by ${counted(peak - available, name)}`] : []),
-      ...(call ? [`${counted(call.live - call.surviving, name)} fewer must live across the call`] : []),
-    ];
-    return cuts.length > 0 ? [`For no ${name} to spill, ${cuts.join(", and ")}.`] : [];
-  });
-  for (const goal of goals.slice(0, most)) {
-    const cuts = Object.entries(goal.fall).map(([bank, count]) => counted(count, bank));
-    sentences.push(`For ${counted(goal.waves, "wave")}, the peak must fall by ${cuts.join(" and ")}.`);
-  }
-  if (waves !== undefined && !report.nextWave)
-    sentences.push(
-      "Fewer registers would gain no wave: the hardware, LDS, work-group size or an attribute sets the bound.",
-    );
-  return sentences;
-}
-
 /** Such as `70 vgpr spills, 12 of them to memory`. */
 export function describeTotal({ kind, bank, count, inMemory }: EventTotal): string {
   const things = counted(count, `${bank} ${NOUNS[kind]}`);
@@ -154,16 +134,18 @@ export function describeTotal({ kind, bank, count, inMemory }: EventTotal): stri
   return `${things}${share} ${kind === "spill" ? "to" : "from"} memory`;
 }
 
-export function describeReading({ isReadInLoop }: Pick<Candidate, "isReadInLoop">): string {
-  return isReadInLoop === undefined ? "" : isReadInLoop ? "read in the loop" : "never read in the loop";
-}
-
 /** What the figures leave out. */
-export function caveatsOf({ hasCalls, listing }: FunctionReport): string[] {
+export function caveatsOf({ hasCalls, listing, language }: FunctionReport): string[] {
   const lacksText = listing.sources.length > 0 && !listing.outline.some(({ text }) => text);
+  const forLines = language === "triton" ? "Unset TRITON_DISABLE_LINE_INFO" : "Compile with -g";
   return [
     ...(hasCalls ? ["The registers and cycles of the functions that it calls are not counted."] : []),
-    ...(listing.sources.length === 0 ? ["Compile with -g to see variables and source lines."] : []),
+    ...(listing.sources.length === 0 ? [`${forLines} to see variables and source lines.`] : []),
     ...(lacksText ? ["Its source was not found, or has changed since it was compiled."] : []),
   ];
+}
+
+/** Such as `a, b and c`. */
+export function listed(things: readonly (string | number)[], conjunction = "and"): string {
+  return things.length < 2 ? things.join() : `${things.slice(0, -1).join(", ")} ${conjunction} ${things.at(-1)}`;
 }

@@ -7,18 +7,18 @@
  *
  *     12  %0 = A           spill %0: no register was free for it
  *     13  %1 = B
- *     14  USE %0           reload %0: the next instruction reads it
+ *     14  USE %0           reload %0: line 14 reads it
  */
 import type { FunctionContext, Instruction, MirModule, Operand, Remark } from "@ssara/mir-ir";
 import type { FunctionReport } from "./model.js";
 import { reportOnBank } from "./record/banks.js";
 import { candidatesOf } from "./record/candidates.js";
-import { cyclesSpent } from "./record/cycles.js";
+import { cyclesSpent, rounded } from "./record/cycles.js";
 import { type Explanation, eventsOf, totalsOf } from "./record/events.js";
 import { occupiedRegisters } from "./record/occupied.js";
 import { Origins } from "./record/origins.js";
 import { type Snapshot, takeSnapshot } from "./record/snapshot.js";
-import { goalsOf, nextWaveOf } from "./record/waves.js";
+import { occupancyOf } from "./record/waves.js";
 import { DebugInfo, type SourceFileName } from "./source/debug-info.js";
 
 /** What a {@link ReportRecorder} cannot learn from the function itself. */
@@ -84,16 +84,17 @@ export class ReportRecorder {
     const spent = cyclesSpent(context, snapshot, explanations);
     const events = eventsOf(context, snapshot, explanations, spent.byAddition);
     const totals = totalsOf(events);
+    for (const { at, cycles } of events) spent.byRow[at.row] += cycles;
     const banks = target.banks.map((bank) => reportOnBank(context, snapshot, bank, used, totals));
     const report: FunctionReport = {
       name: fn.name,
+      declaration: snapshot.declaration,
       target: target.name,
       instructions: snapshot.rows.size,
       hasCalls: [...snapshot.rows.keys()].some(({ opcode }) => target.opcode(opcode)?.isCall),
-      waves: target.occupancy?.waves(used),
-      nextWave: nextWaveOf(target, used),
-      goals: goalsOf(target, banks),
+      ...occupancyOf(context, snapshot, banks),
       memorySpills: totals.reduce((sum, { kind, inMemory }) => sum + (kind === "spill" ? inMemory : 0), 0),
+      scratch: fn.stack.reduce((sum, { stackId, size }) => sum + (stackId === "default" ? size : 0), 0),
       cycles: spent.all,
       loops: spent.loops,
       budgets: [],
@@ -101,7 +102,11 @@ export class ReportRecorder {
       banks: banks.filter(({ limit }) => limit > 0),
       totals,
       events,
-      listing: { ...snapshot.listing, occupied: occupiedRegisters(context, snapshot), cycles: spent.byRow },
+      listing: {
+        ...snapshot.listing,
+        occupied: occupiedRegisters(context, snapshot),
+        cycles: spent.byRow.map(rounded),
+      },
     };
     return { ...report, candidates: candidatesOf(context, report) };
   }

@@ -1,8 +1,10 @@
+import { budgetsTable, describeProposal } from "./budgets.js";
+import { candidatesTable } from "./cuts.js";
+import { describeGoals, describeOccupancy, describeWaves } from "./goals.js";
 import type { FunctionReport } from "./model.js";
 import {
   caveatsOf,
   counted,
-  describeGoals,
   describeHolders,
   describeSpilling,
   describeTotal,
@@ -10,19 +12,22 @@ import {
   figure,
   focusOf,
   holderName,
+  isCallableCopy,
   NAMED_HOLDERS,
   tightBanks,
   titleOf,
 } from "./phrases.js";
-import { budgetsTable, candidatesTable, costliestFirst, cyclesTable, describeProposal, type Table } from "./tables.js";
+import { costliestFirst, cyclesTable, type Table } from "./tables.js";
 
 const LISTED_GOALS = 3;
 
 /** A summary of each function for a terminal, the one that loses most cycles to allocation first. */
 export function reportAsText(functions: readonly FunctionReport[]): string {
+  // Without a call in the file, nothing runs clang's copy of a kernel.
+  const hasCalls = functions.some((report) => report.hasCalls);
   return functions
     .toSorted(costliestFirst)
-    .map((report) => printable(summarize(report)))
+    .map((report) => printable(summarize(report).slice(0, isCallableCopy(report.name) && !hasCalls ? 1 : undefined)))
     .join("\n");
 }
 
@@ -43,6 +48,7 @@ function summarize(report: FunctionReport): string[] {
           .flatMap((holder) => (holder.text ? `  ${holderName(holder)} ${holder.text}` : [])),
       ]),
     ...describeSpilling(report).map((why) => `It spills: ${why}`),
+    ...describeOccupancy(report),
     ...describeGoals(report, LISTED_GOALS),
     ...describeProposal(report),
     ...banks.filter(({ peak, used }) => peak + used > 0).map(describeUse),
@@ -52,18 +58,22 @@ function summarize(report: FunctionReport): string[] {
     ...laidOut(candidatesTable(report)),
     ...caveatsOf(report),
   ];
-  const facts = [counted(instructions, "instruction"), ...(waves === undefined ? [] : [counted(waves, "wave")])];
+  const facts = [counted(instructions, "instruction"), ...(waves === undefined ? [] : [describeWaves(report, waves)])];
   return [
     `${titleOf(report)} (${unit ? `${unit}, ` : ""}${target}): ${facts.join(", ")}`,
     ...lines.map((line) => `  ${line}`),
   ];
 }
 
-function laidOut({ title, columns, rows }: Table): string[] {
+function laidOut({ title, columns, rows, notes }: Table): string[] {
   if (rows.length === 0) return [];
   const all = [columns.map((name) => name.trim()), ...rows];
   const widths = columns.map((_, at) => Math.max(...all.map((cells) => cells[at].length)));
   const pad = (cell: string, at: number): string =>
     columns[at].startsWith(" ") ? cell.padStart(widths[at]) : cell.padEnd(widths[at]);
-  return [`${title}:`, ...all.map((cells) => `  ${cells.map(pad).join("  ")}`.trimEnd())];
+  return [
+    `${title}:`,
+    ...all.map((cells) => `  ${cells.map(pad).join("  ")}`.trimEnd()),
+    ...notes.map((note) => `  ${note}`),
+  ];
 }

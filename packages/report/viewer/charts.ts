@@ -1,13 +1,15 @@
 import type { BankReport, FunctionReport } from "../src/model.js";
-import { describePlace, tightestBank } from "../src/phrases.js";
+import { describePlace, tightBanks, tightestBank } from "../src/phrases.js";
 import { firstWhere, placeOf } from "../src/queries.js";
 import type { Cursor } from "./cursor.js";
 import { button, clamp, element, onKeys, panel } from "./dom.js";
 import { Layers } from "./layers.js";
-import { MARGINS, Plot } from "./plot.js";
+import { MARGINS, Plot, stripsHeight } from "./plot.js";
 
 /** Page Up and Page Down cross a chart in this many steps. */
 const PAGES = 20;
+/** In pixels. */
+const CURVE_HEIGHTS = { tightest: 190, tight: 130, other: 60 };
 
 const LEGEND = {
   pressure: "live, by holder",
@@ -38,8 +40,9 @@ export function charts(report: FunctionReport, cursor: Cursor): HTMLElement {
 
 function chart(report: FunctionReport, bank: BankReport, cursor: Cursor): HTMLElement {
   const { listing } = report;
+  const rank = bank === tightestBank(report) ? "tightest" : tightBanks(report).includes(bank) ? "tight" : "other";
   const canvas = element("canvas", {
-    class: bank === tightestBank(report) ? "tall" : "",
+    style: `height:${CURVE_HEIGHTS[rank] + stripsHeight(report, bank)}px`,
     role: "slider",
     tabindex: "0",
     "aria-label": `${bank.name} pressure`,
@@ -59,10 +62,11 @@ function chart(report: FunctionReport, bank: BankReport, cursor: Cursor): HTMLEl
     const pen = canvas.getContext("2d");
     if (pen) new Plot(pen, report, bank, cursor).draw(layers.with(cursor.choice?.holder));
     const { row } = cursor;
-    reading.textContent = `here ${listing.pressure[bank.name][row]} live, ${listing.occupied[bank.name][row]} in registers`;
+    const [live, occupied] = [listing.pressure, listing.occupied].map((series) => series[bank.name][row]);
+    reading.textContent = `${describePlace(placeOf(listing, row))}: ${live} live, ${occupied} in registers`;
     caption.classList.toggle("current", bank.name === cursor.bank);
     canvas.setAttribute("aria-valuenow", String(row));
-    canvas.setAttribute("aria-valuetext", `${reading.textContent}, at ${describePlace(placeOf(listing, row))}`);
+    canvas.setAttribute("aria-valuetext", reading.textContent);
   };
   cursor.follow(draw);
   new ResizeObserver(draw).observe(canvas);

@@ -11,7 +11,8 @@ export function code(report: FunctionReport, cursor: Cursor): HTMLElement {
   const makers = { source: sourceView, mir: machineView };
   const switches = Object.entries({ source: "Source", mir: "Machine IR" }).map(([name, label]) => {
     const view = name as Position["view"];
-    const choose = (): void => cursor.jump({ view, choice: cursor.choice && { holder: cursor.choice.holder } });
+    const choose = (): void =>
+      cursor.jump({ view, choice: cursor.choice && { holder: cursor.choice.holder }, event: cursor.event });
     return { view, control: button(label, choose) };
   });
   let shown: { view: Position["view"]; update(): void } | undefined;
@@ -24,5 +25,10 @@ export function code(report: FunctionReport, cursor: Cursor): HTMLElement {
     }
     shown.update();
   });
-  return panel("Code", hasSource ? switches.map(({ control }) => control) : [], body);
+  const made = panel("Code", hasSource ? switches.map(({ control }) => control) : [], body);
+  cursor.showCode = (): void => {
+    made.scrollIntoView({ block: "nearest" });
+    body.querySelector<HTMLElement>(".grid")?.focus({ preventScroll: true });
+  };
+  return made;
 }

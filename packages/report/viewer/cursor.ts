@@ -17,6 +17,8 @@ export interface Position {
   readonly row: number;
   readonly bank: string;
   readonly choice: Choice | undefined;
+  /** The index of the chosen spill, reload, recomputation or move. Any move that does not name it leaves it. */
+  readonly event: number | undefined;
   readonly view: "source" | "mir";
 }
 
@@ -26,9 +28,12 @@ export class Cursor implements Position {
   row = 0;
   bank = "";
   choice: Choice | undefined;
+  event: number | undefined;
   view: Position["view"] = "source";
   first = 0;
   span: number;
+  /** Brings the code on screen. */
+  showCode: (() => void) | undefined;
   private readonly listeners: (() => void)[] = [];
 
   /** @param key What names the function in the URL. */
@@ -74,17 +79,25 @@ export class Cursor implements Position {
     this.address.jump(this.state);
   }
 
+  /** A jump from a part of the page that is far from the code. */
+  visit(change: Partial<Position>): void {
+    this.jump(change);
+    this.showCode?.();
+  }
+
   /** Goes where the URL says. What it leaves out or gets wrong is as when the function is first opened. */
   restore(): void {
     const { report } = this;
     const { values, sources } = report.listing;
-    const { bank: name, at = "", holder, value = "", view } = this.address.state;
+    const { bank: name, at, holder, value, event, view } = this.address.state;
     const bank = report.banks.find((each) => each.name === name) ?? tightestBank(report);
-    const index = /^\d+$/.test(value) ? Number(value) : -1;
+    const numberIn = (text = ""): number | undefined => (/^\d+$/.test(text) ? Number(text) : undefined);
+    const index = numberIn(value) ?? -1;
     this.apply({
       bank: bank.name,
-      row: /^\d+$/.test(at) ? Number(at) : focusOf(bank).at.row,
+      row: numberIn(at) ?? focusOf(bank).at.row,
       choice: values[index] ? { holder: values[index].holder, value: index } : this.choiceNamed(holder),
+      event: numberIn(event),
       view: view === "mir" || sources.length === 0 ? "mir" : "source",
     });
   }
@@ -103,12 +116,12 @@ export class Cursor implements Position {
   private get state(): State {
     const { key, bank, row, choice, view } = this;
     const holder = choice && this.report.listing.holders[choice.holder].name;
-    const value = choice?.value?.toString();
-    return { function: key, bank, at: String(row), holder, value, view: view === "mir" ? view : undefined };
+    const [at, value, event] = [row, choice?.value, this.event].map((number) => number?.toString());
+    return { function: key, bank, at, holder, value, event, view: view === "mir" ? view : undefined };
   }
 
   private apply(change: Partial<Position>): void {
-    Object.assign(this, change);
+    Object.assign(this, { event: undefined }, change);
     this.row = clamp(this.row, 0, this.rowCount - 1);
     if (this.row < this.first || this.row >= this.first + this.span) this.zoom(1);
     else this.announce();

@@ -1,12 +1,12 @@
 import type { FunctionReport, ReportEvent } from "../src/model.js";
 import { describePlace, figure, MEMORY, NOUNS } from "../src/phrases.js";
+import type { Address, Settings } from "./address.js";
 import type { Cursor } from "./cursor.js";
 import { element, panel } from "./dom.js";
 import { Grid } from "./grid.js";
 
-export function events(report: FunctionReport, cursor: Cursor): HTMLElement {
+export function events(report: FunctionReport, cursor: Cursor, address: Address): HTMLElement {
   let shown: readonly ReportEvent[] = [];
-  let chosen: ReportEvent | undefined;
   const grid = new Grid({
     name: "events",
     label: "Added instructions",
@@ -25,45 +25,55 @@ export function events(report: FunctionReport, cursor: Cursor): HTMLElement {
       ];
     },
     onSelect(index, isClick) {
+      const { at, bank, holder } = shown[index];
       // Walking down the list is one excursion, which Back undoes as a whole.
-      const isWalking = !isClick && chosen?.at.row === cursor.row;
-      chosen = shown[index];
-      const { at, bank, holder } = chosen;
-      cursor[isWalking ? "step" : "jump"]({
+      cursor[!isClick && cursor.event !== undefined ? "step" : "jump"]({
         row: at.row,
         bank: bank || cursor.bank,
         choice: cursor.choiceNamed(holder),
+        event: report.events.indexOf(shown[index]),
       });
     },
   });
 
+  const kinds = [...new Set(report.totals.map(({ kind }) => kind))];
+  const filters = kinds.map((kind) => element("input", { type: "checkbox", value: kind }));
+  const order = element(
+    "select",
+    { "aria-label": "Order" },
+    element("option", { value: "" }, "costliest first"),
+    element("option", { value: "code" }, "in code order"),
+  );
+  const hidden = (): string[] => address.settings.hide?.split(" ") ?? [];
+  const choose = (): void => {
+    // Another function may have kinds that this one lacks.
+    const elsewhere = hidden().filter((kind) => filters.every(({ value }) => value !== kind));
+    const hide = [...elsewhere, ...filters.flatMap(({ checked, value }) => (checked ? [] : value))].join(" ");
+    address.set({ hide: hide || undefined, order: order.value || undefined });
+    cursor.announce();
+  };
+  for (const control of [...filters, order]) control.addEventListener("change", choose);
+
   const detail = element("p", { class: "detail" });
+  let arrangedFor: Settings | undefined;
+  const arrange = (): void => {
+    const { settings } = address;
+    if (arrangedFor && arrangedFor.hide === settings.hide && arrangedFor.order === settings.order) return;
+    arrangedFor = settings;
+    for (const box of filters) box.checked = !hidden().includes(box.value);
+    order.value = settings.order === "code" ? "code" : "";
+    const wanted = report.events.filter(({ kind }) => filters[kinds.indexOf(kind)].checked);
+    shown = order.value ? wanted : wanted.sort((a, b) => b.cycles - a.cycles);
+    grid.reset(shown.length);
+  };
   cursor.follow(() => {
-    grid.refresh();
+    arrange();
+    const chosen = report.events[cursor.event ?? -1];
+    grid.select(shown.indexOf(chosen));
     if (!chosen) detail.replaceChildren("Choose a row to go to it, and to read its reason in full.");
     else if (cursor.view === "mir") detail.replaceChildren(chosen.reason, element("code", {}, chosen.instruction));
     else detail.replaceChildren(`${chosen.holder ?? chosen.value}: ${chosen.why}.`);
   });
-
-  const kinds = [...new Set(report.totals.map(({ kind }) => kind))];
-  const filters = kinds.map((kind) => {
-    const box = element("input", { type: "checkbox", value: kind });
-    box.checked = true;
-    return box;
-  });
-  const order = element(
-    "select",
-    { "aria-label": "Order" },
-    element("option", {}, "costliest first"),
-    element("option", {}, "in code order"),
-  );
-  const update = (): void => {
-    const wanted = report.events.filter(({ kind }) => filters[kinds.indexOf(kind)].checked);
-    shown = order.selectedIndex === 0 ? wanted.sort((a, b) => b.cycles - a.cycles) : wanted;
-    grid.reset(shown.length);
-  };
-  for (const control of [...filters, order]) control.addEventListener("change", update);
-  update();
   const labels = filters.map((box, at) => element("label", {}, box, `${NOUNS[kinds[at]]}s`));
   return panel("What allocation added, and why", [...labels, order], grid.root, detail);
 }

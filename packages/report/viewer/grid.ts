@@ -30,10 +30,11 @@ export class Grid {
     const attributes = { class: `grid ${name}`, role: "grid", "aria-label": label, tabindex: "0" };
     this.root = element("div", attributes, head, this.body);
     this.root.addEventListener("scroll", () => this.draw());
-    new ResizeObserver(() => (this.selected < 0 ? this.draw() : this.select(this.selected))).observe(this.root);
+    new ResizeObserver(() => this.select(this.selected)).observe(this.root);
     this.body.addEventListener("click", (event) => {
-      if (!(event.target instanceof HTMLButtonElement))
-        this.choose(Math.floor((event.clientY - this.body.getBoundingClientRect().top) / this.rowHeight), true);
+      // A button is gone once it has been pressed, and the focus would go with it.
+      if (event.target instanceof HTMLButtonElement) this.root.focus({ preventScroll: true });
+      else this.choose(Math.floor((event.clientY - this.body.getBoundingClientRect().top) / this.rowHeight), true);
     });
     onKeys(this.root, {
       ArrowUp: () => this.choose(this.selected - 1),
@@ -67,13 +68,15 @@ export class Grid {
     this.draw();
   }
 
+  /** @param index A row, which is brought into view, or -1 for none. */
   select(index: number): void {
     this.selected = index;
     const top = this.root.scrollTop / this.rowHeight;
-    const beyond = index < top ? index - top : Math.max(0, index + 1 - top - this.page);
+    const bottom = top + Math.max(1, this.root.clientHeight / this.rowHeight - 1);
+    const beyond = index < top ? index - top : Math.max(0, index + 1 - bottom);
     // A step scrolls as little as it can, and a jump lands in the middle.
     const wanted = Math.abs(beyond) > 2 ? index - (this.page >> 1) : top + beyond;
-    this.root.scrollTop = wanted * this.rowHeight;
+    if (index >= 0) this.root.scrollTop = wanted * this.rowHeight;
     this.refresh();
   }
 

@@ -32,7 +32,7 @@ export function holders(report: FunctionReport, bank: BankReport, cursor: Cursor
     room <= scale ? limit : "",
   );
   const keys = named.map(({ name, text, registers }) => {
-    const choose = (): void => cursor.jump({ row: at.row, bank: bank.name, choice: cursor.choiceNamed(name) });
+    const choose = (): void => cursor.visit({ row: at.row, bank: bank.name, choice: cursor.choiceNamed(name) });
     const key = button(`${name} `, choose, {
       class: "key",
       style: `--colour:var(--${colourOf(report, bank.name, name)})`,

@@ -1,22 +1,29 @@
 import type { ListedValue, Listing } from "../src/listing.js";
 import type { FunctionReport } from "../src/model.js";
 import { counted, figure } from "../src/phrases.js";
-import { blockAt, definitionOf, isLiveAt, isReadInLoop, nextUseOf, trafficOf } from "../src/queries.js";
-import type { Choice, Cursor } from "./cursor.js";
+import { blockAt, definitionOf, isLiveAt, isReadInLoop, nextUseOf } from "../src/queries.js";
+import type { Cursor } from "./cursor.js";
 import { button, type Child, element, panel } from "./dom.js";
 import { Grid } from "./grid.js";
 import { colourOf } from "./holders.js";
-
-/** A row of the table: a holder or a value, with what of it is live at the cursor. */
-interface Entry extends Choice {
-  readonly live: readonly ListedValue[];
-}
+import { type Entry, type Group, groupsAt, sizeOf } from "./live-list.js";
 
 export function liveValues(report: FunctionReport, cursor: Cursor): HTMLElement {
   const { listing } = report;
+  let groups: readonly Group[] = [];
   let entries: readonly Entry[] = [];
-  const choiceOf = ({ holder, value }: Entry): Choice => ({ holder, value });
-  const go = (entry: Entry, row = cursor.row): void => cursor.jump({ row, choice: choiceOf(entry) });
+  /** The holders whose values are listed, in the view of Machine IR. */
+  const unfolded = new Set<number>();
+  let isOwnMove = false;
+  const go = ({ holder, value }: Entry, row = cursor.row): void => {
+    isOwnMove = true;
+    cursor[row === cursor.row ? "step" : "jump"]({ row, choice: { holder, value } });
+    isOwnMove = false;
+  };
+  const unfold = ({ holder }: Entry, isOpen = !unfolded.has(holder)): void => {
+    unfolded[isOpen ? "add" : "delete"](holder);
+    go({ holder, live: [] });
+  };
   const nextUse = (entry: Entry): number | undefined => nextUseAfter(listing, cursor.valuesOf(entry), cursor.row);
   const definition = (entry: Entry): number | undefined => latestDefinition(listing, entry.live, cursor.row);
   const link = (entry: Entry, row: number | undefined): Child => {
@@ -25,11 +32,16 @@ export function liveValues(report: FunctionReport, cursor: Cursor): HTMLElement 
     const label = cursor.view === "mir" ? `${listing.lines[row] || ""} ${opcode}` : sourceLineOf(listing, row);
     return button(label, () => go(entry, row), { class: "link", tabindex: "-1" });
   };
-  const nameOf = ({ holder, value }: Entry): Child => {
+  const nameOf = (entry: Entry): Child => {
+    const { holder, value } = entry;
     if (value !== undefined) return element("code", { class: "part" }, listing.values[value].name);
     const { name, text } = listing.holders[holder];
     const style = `--colour:var(--${colourOf(report, cursor.bank, name)})`;
-    return element("span", { class: "key", style }, name, text ? element("code", {}, text) : "");
+    const key = element("span", { class: "key", style }, name, text ? element("code", {}, text) : "");
+    if (cursor.view !== "mir") return key;
+    const state = { "aria-expanded": String(unfolded.has(holder)), "aria-label": `The values of ${name}` };
+    const fold = button("", () => unfold(entry), { class: "link fold", tabindex: "-1", ...state });
+    return element("span", {}, fold, key);
   };
   const grid = new Grid({
     name: "values",
@@ -45,29 +57,38 @@ export function liveValues(report: FunctionReport, cursor: Cursor): HTMLElement 
         link(entry, nextUse(entry)),
       ];
     },
-    onSelect: (index) => cursor.step({ choice: choiceOf(entries[index]) }),
+    onSelect: (index) => go(entries[index]),
     keys: {
       Enter: (index) => go(entries[index], nextUse(entries[index])),
       d: (index) => go(entries[index], definition(entries[index])),
+      ArrowRight: (index) => unfold(entries[index], true),
+      ArrowLeft: (index) => unfold(entries[index], false),
     },
   });
 
   const title = element("span");
+  const keys = element("span", { class: "hint" });
   const detail = element("p", { class: "detail" });
+  let shownAt = "";
   cursor.follow(() => {
-    const { row, bank, choice } = cursor;
-    entries = entriesAt(listing, cursor);
+    const { row, bank, choice, view } = cursor;
+    groups = groupsAt(listing, cursor, isOwnMove || shownAt === `${row} ${bank}` ? groups : []);
+    shownAt = `${row} ${bank}`;
+    if (choice?.value !== undefined) unfolded.add(choice.holder);
+    entries = groups.flatMap((group) => [group, ...(view === "mir" && unfolded.has(group.holder) ? group.parts : [])]);
     title.textContent = `Live here: ${counted(listing.pressure[bank][row], bank)}`;
+    keys.textContent = `Enter: next read · d: definition${view === "mir" ? " · → ←: unfold, fold" : ""}`;
     grid.reset(entries.length, "in place");
-    const index = entries.findIndex(({ holder, value }) => holder === choice?.holder && value === choice.value);
-    if (index >= 0) grid.select(index);
+    grid.select(entries.findIndex(({ holder, value }) => holder === choice?.holder && value === choice.value));
     const holder = choice && listing.holders[choice.holder];
     detail.replaceChildren(
-      holder ? `Chosen: ${holder.name}` : "What is cheapest to do without comes first. Choose a row to follow it.",
+      holder
+        ? `Chosen, until Escape: ${holder.name}`
+        : "What is cheapest to do without comes first. Choose a row to follow it.",
       element("code", {}, choice?.value === undefined ? (holder?.text ?? "") : listing.values[choice.value].name),
     );
   });
-  return panel(title, [element("span", { class: "hint" }, "Enter: next read · d: definition")], grid.root, detail);
+  return panel(title, [keys], grid.root, detail);
 }
 
 /** The line of the function itself, even for inlined code. */
@@ -75,33 +96,6 @@ function sourceLineOf({ outline, outlineOf, sourceOf }: Listing, row: number): s
   let index = outlineOf[sourceOf[row]];
   while (outline[index].parent >= 0) index = outline[index].parent;
   return `line ${outline[index].line}`;
-}
-
-function sizeOf(values: readonly ListedValue[]): number {
-  return values.reduce((sum, { registers }) => sum + registers, 0);
-}
-
-/** The live holders, and under each in the MIR view its values. The user's choice is listed even where it is not live. */
-function entriesAt(listing: Listing, cursor: Cursor): Entry[] {
-  const { row, bank, choice, view } = cursor;
-  const groups = new Map<number, Entry[]>(choice ? [[choice.holder, []]] : []);
-  const traffic = new Map<ListedValue, number>();
-  listing.values.forEach((each, value) => {
-    const isLive = each.bank === bank && isLiveAt(each, row);
-    if (!isLive && value !== choice?.value) return;
-    traffic.set(each, each.registers * trafficOf(listing, each, row));
-    const parts = groups.get(each.holder) ?? [];
-    groups.set(each.holder, parts);
-    parts.push({ holder: each.holder, value, live: isLive ? [each] : [] });
-  });
-  const costOf = ({ live }: Entry): number =>
-    live.length === 0 ? -1 : live.reduce((sum, value) => sum + (traffic.get(value) ?? 0), 0) / sizeOf(live);
-  const cheapestFirst = (a: Entry, b: Entry): number =>
-    costOf(a) - costOf(b) || sizeOf(b.live) - sizeOf(a.live) || a.holder - b.holder;
-  return [...groups]
-    .map(([holder, parts]) => ({ holder, live: parts.flatMap(({ live }) => live), parts }))
-    .sort(cheapestFirst)
-    .flatMap(({ parts, ...whole }) => [whole, ...(view === "mir" ? parts.sort(cheapestFirst) : [])]);
 }
 
 function describeReads(listing: Listing, live: readonly ListedValue[], row: number): string {

@@ -1,11 +1,11 @@
 import type { FunctionReport } from "../src/model.js";
 import type { OverviewEntry } from "../src/overview.js";
 import { counted, isCallableCopy, tightBanks, titleOf } from "../src/phrases.js";
-import { Address, linkTo, type State } from "./address.js";
+import { Address, type State } from "./address.js";
 import { charts } from "./charts.js";
 import { code } from "./code.js";
 import { Cursor } from "./cursor.js";
-import { button, type Child, element } from "./dom.js";
+import { button, type Child, element, onKeys } from "./dom.js";
 import { events } from "./events.js";
 import { holders } from "./holders.js";
 import { liveValues } from "./live-values.js";
@@ -20,22 +20,24 @@ function openPage(): void {
   const main = element("main");
   const address = new Address(show);
   let cursor: Cursor | undefined;
-  /** The overview's order, which the way back to it keeps. */
-  let sort: string | undefined;
+  const system = matchMedia("(prefers-color-scheme: dark)");
 
-  const link = (label: string, state: () => State): HTMLAnchorElement => {
-    const made = element("a", { href: linkTo(state()) }, label);
+  const link = (label: string, state: State): HTMLAnchorElement => {
+    const made = element("a", { href: address.linkTo(state) }, label);
+    // The settings may have changed by the time that it is copied, or opened in another tab.
+    for (const type of ["pointerenter", "focus"])
+      made.addEventListener(type, () => made.setAttribute("href", address.linkTo(state)));
     made.addEventListener("click", (event) => {
       if (event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();
-      address.jump(state());
+      address.jump(state);
       show();
       scrollTo(0, 0);
       title.focus();
     });
     return made;
   };
-  const back = link("All functions", () => ({ sort: sort ?? "" }));
+  const back = link("All functions", { function: "" });
   // A file with one kernel opens on it, though clang adds a copy.
   const originals = entries.filter(({ name }) => !isCallableCopy(name));
   const home = originals.length === 1 ? originals[0].key : undefined;
@@ -49,21 +51,20 @@ function openPage(): void {
 
   function show(): void {
     const { state } = address;
-    const wanted = state.function ?? (state.sort === undefined ? home : undefined);
+    const wanted = state.function ?? home;
+    applyTheme();
     const at = entries.length === 1 ? 0 : entries.findIndex(({ key }) => key === wanted);
     if (at >= 0 && cursor?.key === entries[at].key) cursor.restore();
     else if (at >= 0) showFunction(JSON.parse(stored[at].textContent ?? "") as FunctionReport, entries[at].key);
     else {
       cursor = undefined;
-      sort = state.sort;
-      const onSort = (chosen: string): void => {
-        sort = chosen;
-        address.step({ sort });
-      };
-      const toFunction = (entry: OverviewEntry): Child => link(titleOf(entry), () => ({ function: entry.key }));
-      const lost = state.function === undefined ? "" : `This report has no function ${state.function}.`;
+      const onSort = (sort: string): void => address.set({ sort });
+      const toFunction = (entry: OverviewEntry): Child => link(titleOf(entry), { function: entry.key });
+      const lost = !state.function ? "" : `This report has no function ${state.function}.`;
       const table =
-        entries.length > 0 ? overview(entries, sort, onSort, toFunction) : "The input has no function with code.";
+        entries.length > 0
+          ? overview(entries, address.settings.sort, onSort, toFunction)
+          : "The input has no function with code.";
       fill(counted(entries.length, "function"), lost, table);
     }
   }
@@ -79,20 +80,35 @@ function openPage(): void {
       answers(report),
       worth(report, cursor),
       charts(report, cursor),
-      element("div", { class: "pair" }, code(report, cursor), liveValues(report, cursor)),
-      report.events.length > 0 ? events(report, cursor) : "",
+      element(
+        "div",
+        { class: "work" },
+        element("div", { class: "pair" }, code(report, cursor), liveValues(report, cursor)),
+        report.events.length > 0 ? events(report, cursor, address) : "",
+      ),
     );
     cursor.announce();
   }
 
-  const system = matchMedia("(prefers-color-scheme: dark)");
-  const setDark = (isDark: boolean): void => {
-    document.documentElement.classList.toggle("dark", isDark);
+  function applyTheme(): boolean {
+    const { theme } = address.settings;
+    return document.documentElement.classList.toggle("dark", theme === "dark" || (theme !== "light" && system.matches));
+  }
+
+  const repaint = (): void => {
+    applyTheme();
     cursor?.announce();
   };
-  system.addEventListener("change", () => setDark(system.matches));
-  setDark(system.matches);
-  const theme = button("Light / dark", () => setDark(!document.documentElement.classList.contains("dark")));
+  system.addEventListener("change", repaint);
+  const theme = button("Light / dark", () => {
+    address.set({ theme: applyTheme() ? "light" : "dark" });
+    repaint();
+  });
+  onKeys(document.documentElement, {
+    Escape() {
+      if (cursor?.choice || cursor?.event !== undefined) cursor.jump({ choice: undefined });
+    },
+  });
 
   document.body.prepend(element("header", {}, title, facts, element("div", { class: "tools" }, back, theme)), main);
   show();

@@ -1,5 +1,6 @@
+import { describeWaves } from "../src/goals.js";
 import type { BankReport, FunctionReport, ReportEvent } from "../src/model.js";
-import { counted, NOUNS } from "../src/phrases.js";
+import { NOUNS } from "../src/phrases.js";
 import type { Cursor } from "./cursor.js";
 import type { Layer } from "./layers.js";
 
@@ -12,6 +13,15 @@ const FADED = 0.35;
 const LABEL_HEIGHT = 12;
 /** A budget that is more than this many times the peak would flatten the curve, and is left out of the picture. */
 const FARTHEST_BUDGET = 2;
+
+function kindsIn({ totals }: FunctionReport, { name }: BankReport): ReportEvent["kind"][] {
+  return totals.flatMap(({ bank, kind }) => (bank === name && kind !== "move" ? kind : []));
+}
+
+/** In pixels: what the strips below a bank's curve take. */
+export function stripsHeight(report: FunctionReport, bank: BankReport): number {
+  return STRIP_GAP + (kindsIn(report, bank).length + 1) * STRIP;
+}
 
 /** One drawing of one bank's pressure. */
 export class Plot {
@@ -36,10 +46,8 @@ export class Plot {
     pen.font = `11px ${this.style.fontFamily}`;
     pen.textBaseline = "middle";
     this.width = clientWidth - MARGINS.left - MARGINS.right;
-    this.kinds = report.totals.flatMap((total) =>
-      total.bank === bank.name && total.kind !== "move" ? total.kind : [],
-    );
-    this.floor = clientHeight - STRIP_GAP - (this.kinds.length + 1) * STRIP;
+    this.kinds = kindsIn(report, bank);
+    this.floor = clientHeight - stripsHeight(report, bank);
     const highest = report.listing.occupied[bank.name].reduce((a, b) => Math.max(a, b), Math.max(bank.peak, 1));
     this.ceiling =
       1.05 * Math.max(highest, bank.available <= FARTHEST_BUDGET * highest ? bank.available : 1.2 * highest);
@@ -120,11 +128,10 @@ export class Plot {
       this.label(String(registers), "left", y);
       this.label(text, "right", y);
     };
-    const tier = bank.tiers.find(({ registers }) => registers >= bank.available);
-    level(bank.available, `budget${tier ? `, ${counted(tier.waves, "wave")}` : ""}`, "spill", []);
+    level(bank.available, "budget", "spill", []);
     level(0, "", "muted", []);
     for (const { waves, registers } of bank.tiers.toReversed())
-      level(registers, counted(waves, "wave"), "muted", [2, 4]);
+      level(registers, describeWaves(this.report, waves), "muted", [2, 4]);
     level(bank.peak, "peak", "muted", [1, 7]);
   }
 

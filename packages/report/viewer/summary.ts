@@ -1,24 +1,9 @@
+import { betterBudget, budgetsTable, describeProposal } from "../src/budgets.js";
+import { candidatesTable, cutsOf, whatMustGo } from "../src/cuts.js";
+import { describeGoals, describeOccupancy, describeWaves } from "../src/goals.js";
 import type { FunctionReport } from "../src/model.js";
-import {
-  caveatsOf,
-  counted,
-  describeGoals,
-  describeSpilling,
-  describeTotal,
-  focusOf,
-  percent,
-  tightestBank,
-} from "../src/phrases.js";
-import {
-  betterBudget,
-  budgetsTable,
-  candidatesTable,
-  cyclesTable,
-  describeProposal,
-  hottestLoops,
-  overheadOf,
-  type Table,
-} from "../src/tables.js";
+import { caveatsOf, counted, describeSpilling, describeTotal, focusOf, percent, tightestBank } from "../src/phrases.js";
+import { cyclesTable, hottestLoops, overheadOf, type Table } from "../src/tables.js";
 import type { Cursor } from "./cursor.js";
 import { button, element, panel } from "./dom.js";
 
@@ -37,6 +22,8 @@ export function answers(report: FunctionReport): HTMLElement {
     );
   const spills = totals.filter(({ kind }) => kind === "spill").map(describeTotal);
   const goals = describeGoals(report, LISTED_GOALS);
+  const bank = tightestBank(report);
+  const first = whatMustGo(report, bank);
   const lost = `${percent(overheadOf(cycles), cycles.total)} go to spills, copies and recomputation.`;
   return element(
     "div",
@@ -44,7 +31,8 @@ export function answers(report: FunctionReport): HTMLElement {
     spills.length > 0
       ? card("Why it spills", spills.join("; "), describeSpilling(report))
       : card("Spills", "None", ["Every value stays in a register, or is computed again."]),
-    goals.length > 0 ? card("What must go", waves === undefined ? "" : `${counted(waves, "wave")} now`, goals) : "",
+    waves === undefined ? "" : card("Occupancy", describeWaves(report, waves), describeOccupancy(report)),
+    goals.length > 0 ? card("What must go", first > 0 ? counted(first, bank.name) : "", goals) : "",
     card("What it is worth", `About ${counted(cycles.total, "cycle")}`, [
       lost,
       ...describeProposal(report),
@@ -59,22 +47,24 @@ export function worth(report: FunctionReport, cursor: Cursor): HTMLElement {
   const loops = hottestLoops(report);
   const { row } = focusOf(tightestBank(report)).at;
   const toLoop = (index: number): (() => void) | undefined =>
-    index > 0 ? () => cursor.jump({ row: loops[index - 1].at.row }) : undefined;
-  const toCandidate = (index: number) => (): void =>
-    cursor.jump({ row, bank: candidates[index].bank, choice: cursor.choiceNamed(candidates[index].name) });
+    index > 0 ? () => cursor.visit({ row: loops[index - 1].at.row }) : undefined;
+  const cuts = cutsOf(report);
+  const toCandidate = (index: number): (() => void) | undefined =>
+    cuts[index] &&
+    ((): void => cursor.visit({ row, bank: candidates[0].bank, choice: cursor.choiceNamed(cuts[index].holder) }));
   const best = betterBudget(report);
   return element(
     "div",
     { class: "tables" },
     budgets.length > 0 ? table(budgetsTable(report), undefined, best && budgets.indexOf(best)) : "",
-    candidates[0]?.saving ? table(candidatesTable(report), toCandidate) : "",
+    cuts.length > 0 ? table(candidatesTable(report), toCandidate) : "",
     table(cyclesTable(report), toLoop),
   );
 }
 
 /** @param actionOf What a click on a row's first cell does. */
 function table(
-  { title, columns, rows }: Table,
+  { title, columns, rows, notes }: Table,
   actionOf?: (row: number) => (() => void) | undefined,
   best = -1,
 ): HTMLElement {
@@ -88,6 +78,7 @@ function table(
     return element("tr", { class: index === best ? "best" : "" }, ...made);
   });
   const made = panel(title, [], element("table", {}, element("thead", {}, head), element("tbody", {}, ...body)));
+  made.append(...notes.map((note) => element("p", { class: "hint note" }, note)));
   made.classList.add("scrolls");
   return made;
 }

@@ -1,5 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { describeWithLlvm } from "@ssara/test-support";
 import { describe, expect, it } from "vitest";
 import { EXAMPLES, emptyFolder, SAXPY, ssara } from "../testing/command.js";
@@ -44,6 +45,28 @@ describe("report on a folder", () => {
     expect(ssara(["report", ".", "--vgprs", "8"], { cwd }).stderr).toContain("--vgprs has no effect");
     writeFileSync(join(cwd, "f.ssara-report"), "ssara report 1\n{");
     expect(ssara(["report", "."], { cwd })).toMatchObject({ status: 1, stderr: expect.stringContaining("is damaged") });
+  });
+});
+
+describe("what the first release wrote", () => {
+  const folder = fileURLToPath(new URL("../testing/first-reports", import.meta.url));
+  const printed = join(folder, "printed.txt");
+
+  it("opens whole", () => {
+    const cwd = emptyFolder();
+    const { stdout } = ssara(["report", folder, "-o", "r.html"], { cwd });
+    for (const part of [
+      "at the peak, sums.cl:4: total 5",
+      "It spills",
+      "Estimated cycles",
+      "amdgpu_waves_per_eu(",
+      "together",
+    ])
+      expect(stdout).toContain(part);
+    expect(stdout).not.toMatch(/undefined|NaN/);
+    expect(readFileSync(join(cwd, "r.html"), "utf8")).toContain("float4 total = 0;");
+    expect(JSON.parse(ssara(["report", folder, "--json"]).stdout)).toEqual(JSON.parse(readFileSync(printed, "utf8")));
+    expect(ssara(["report", folder, "--baseline", printed]).status).toBe(0);
   });
 });
 

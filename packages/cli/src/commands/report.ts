@@ -7,16 +7,17 @@ import {
   TARGET_OPTIONS,
   targetOptionsOf,
 } from "../arguments.js";
-import { toMir, unitOf } from "../compile/front-end.js";
-import { isIr, LANGUAGE_OPTION, languageOf, splitArguments } from "../compile/source.js";
-import { tablesOfTool } from "../compile/tables.js";
+import { LANGUAGE_OPTION, languageOf, splitArguments } from "../compile/source.js";
 import { TOOL_OPTIONS, Toolchain } from "../compile/toolchain.js";
 import { DEBUG_OPTIONS, debugSettings } from "../debug/options.js";
 import { displayName, Failure, usageError } from "../failure.js";
 import { readInput, refuseToOverwrite, writeOutput, writeSummary } from "../files.js";
 import { interruptible } from "../interrupts.js";
+import { compilationOf } from "../report/compilation.js";
 import { demangled } from "../report/demangle.js";
+import { explainCompiled } from "../report/explain.js";
 import { isFolder, readReports } from "../report/folder.js";
+import { cachedKernel, compilationOfKernel, isInTritonCache } from "../report/triton.js";
 import { perform } from "../server/perform.js";
 
 /** These say how to allocate, which for a folder of reports has been done. */
@@ -37,9 +38,6 @@ const OPTIONS = {
 } as const;
 
 type Values = ReturnType<typeof parseArguments<typeof OPTIONS>>["values"];
-
-/** Has clang record the source's lines, text and variables, which changes no code. */
-const DEBUG_INFORMATION = ["-g", "-gdwarf-5", "-gembed-source"];
 
 export async function run(args: readonly string[]): Promise<void> {
   const [own, passed] = splitArguments(args);
@@ -83,23 +81,24 @@ function collect(folder: string, values: Values, passed: readonly string[]): Pro
 
 async function explain(path: string, values: Values, passed: readonly string[]): Promise<FunctionReport[]> {
   const target = targetOptionsOf(values);
-  const effort = effortOf(values);
+  const options = { target, effort: effortOf(values) };
   const debug = await debugSettings(values);
+  const triesBudgets = !values["no-budgets"];
   const language = languageOf(path, values.language);
-  if (!language && passed.length > 0)
-    throw usageError("arguments after -- are for clang or llc, which MIR does not go through");
-  const { mir, tables } = !language
-    ? { mir: await readInput(path), tables: undefined }
-    : await interruptible(async (signal) => {
-        const tools = new Toolchain(values, signal);
-        const flags = isIr(language) ? passed : [...DEBUG_INFORMATION, ...passed];
-        const unit = await unitOf(tools, { path, language, target, processor: values.mcpu, flags, format: "s" });
-        return {
-          mir: await toMir(tools, await unit.lower(), path),
-          tables: await tablesOfTool(tools, "llc", unit.triple),
-        };
-      });
-  const name = language ? `${displayName(path)} (as MIR)` : path;
-  const task = values["no-budgets"] ? "explain" : "explainWithBudgets";
-  return perform(task, { path: name, text: mir }, { target: { ...target, tables }, effort }, debug);
+  if (!language && !isInTritonCache(path)) {
+    if (passed.length > 0) throw usageError("arguments after -- are for clang or llc, which MIR does not go through");
+    return perform(
+      triesBudgets ? "explainWithBudgets" : "explain",
+      { path, text: await readInput(path) },
+      options,
+      debug,
+    );
+  }
+  return interruptible(async (signal) => {
+    const tools = new Toolchain(values, signal);
+    const compilation = language
+      ? await compilationOf(tools, { path, language, target, processor: values.mcpu, flags: passed, format: "s" })
+      : await compilationOfKernel(tools, await cachedKernel(path, target), passed);
+    return explainCompiled(tools, path, compilation, { options, debug, triesBudgets });
+  });
 }

@@ -7,6 +7,7 @@ import { interruptible } from "../interrupts.js";
 import { noteHandOver } from "../launcher/note.js";
 import { asFailure, findBackEnd } from "../launcher/route.js";
 import { takeSettings } from "../launcher/settings.js";
+import { reportOnKernel } from "../report/triton.js";
 import { assemblyOf, type Kernel } from "../triton/kernel.js";
 
 /** What the Python module asks: with a kernel for its assembly, and without one for the key of Triton's cache. */
@@ -38,11 +39,14 @@ async function answer(args: readonly string[]): Promise<Reply> {
   const settings = await takeSettings(args);
   const { asker, kernel } = (await json(process.stdin)) as Request;
   const reply = await interruptible(async (signal) => {
-    const backEnd = await findBackEnd("llc", settings, signal);
+    // The plugin has no IR to compile again for a report, and one name for all of a kernel's variants.
+    const words = settings.words.filter((word) => !word.startsWith("--report="));
+    const backEnd = await findBackEnd("llc", { ...settings, words }, signal);
     // The plugin's path changes with ssara's code, with its options and with LLVM.
     if (!kernel) return { key: ["ssara", ownVersion(), backEnd.plugin, ...settings.words].join(" ") };
     await noteHandOver(asker, backEnd);
-    return assemblyOf(kernel, backEnd, signal);
+    const compiled = await assemblyOf(kernel, backEnd, signal);
+    return { ...compiled, messages: compiled.messages + (await reportOnKernel(kernel, settings, backEnd, signal)) };
   }).catch(asFailure);
   return { isStrict: settings.isStrict, ...(reply instanceof Failure ? { obstacle: reply.message } : reply) };
 }

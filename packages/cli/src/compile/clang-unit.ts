@@ -72,9 +72,10 @@ export async function clangUnit(tools: Toolchain, source: Source): Promise<Unit>
       if (!plugin) return run(actions[format], { isQuiet });
       return run([...actions[format], `-fpass-plugin=${plugin.path}`], { env: plugin.env });
     },
-    async lower() {
+    job,
+    async lower(more = []) {
       // Flags that llc will honour are of no use to this run, and clang would say so.
-      const ir = await run(["-S", "-emit-llvm", ...(source.format === "o" ? ["-Qunused-arguments"] : [])]);
+      const ir = await run(["-S", "-emit-llvm", ...more, ...(source.format === "o" ? ["-Qunused-arguments"] : [])]);
       const chosen = { cpu: argumentOf("-target-cpu"), features: target.features };
       return { ir, flags: [...llcFlags(chosen, textOf(ir, `${path} (as IR)`)), ...forLlc] };
     },

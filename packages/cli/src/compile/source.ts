@@ -56,7 +56,10 @@ export interface Unit {
   readonly needsOneRun: readonly string[];
   /** The product of one uninterrupted run. One that is only for comparison keeps its warnings back. */
   compile(format: Product, run?: { readonly plugin?: Plugin; readonly isQuiet?: boolean }): Promise<Buffer>;
-  lower(): Promise<Lowering>;
+  /** @param more Flags for clang, for this run alone. */
+  lower(more?: readonly string[]): Promise<Lowering>;
+  /** For source, the run of clang's compiler proper that makes the machine code. */
+  readonly job?: readonly string[];
 }
 
 /** Splits a command line at `--`. */

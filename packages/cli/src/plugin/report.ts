@@ -28,6 +28,7 @@ export async function writeReport(
     onPass: undefined,
     readSource,
     triesBudgets: true,
+    unit: source.unit,
   });
-  await saveReport(folder, { ...explained, unit: source.unit });
+  await saveReport(folder, explained);
 }

@@ -1,5 +1,6 @@
 // Turns the LLVM IR of a Triton kernel into assembly, as Triton's own code generator would but for the allocator.
 import { join } from "node:path";
+import type { Lowering } from "../compile/source.js";
 import { Failure } from "../failure.js";
 import { causeIn, runProgram } from "../launcher/programs.js";
 import type { BackEnd } from "../launcher/route.js";
@@ -39,24 +40,36 @@ function annotated(module: string, lds: number): string {
   });
 }
 
+/** The IR and the flags with which llc compiles the kernel as Triton would. */
+export async function loweringOf(
+  { ir, triple, processor, features, flags, fusesFloats, lds }: Kernel,
+  llc: string,
+  version: string,
+  signal: AbortSignal,
+): Promise<Lowering> {
+  // A vendor's snapshot may lack the option, whatever its number.
+  const { output: options } = await runProgram([llc, "--help-hidden"], signal, { input: "", holds: "all" });
+  return {
+    ir: Buffer.from(annotated(exposeOffsets(respellNewer(ir, version)), lds)),
+    flags: [
+      ...[...AS_TRITON, `-mtriple=${respellTriple(triple)}`, `-mcpu=${processor}`, `-mattr=${features}`],
+      ...(options.includes(PENDING_LIMIT) ? [`${PENDING_LIMIT}=0`] : []),
+      ...(fusesFloats ? ["-fp-contract=fast"] : []),
+      ...flags.map((name) => `-${name}`),
+    ],
+  };
+}
+
 /** Fails with the cause if this LLVM cannot compile the kernel. */
 export async function assemblyOf(
-  { ir, triple, processor, features, flags, fusesFloats, lds }: Kernel,
+  kernel: Kernel,
   { version, binFolder, plugin }: BackEnd,
   signal: AbortSignal,
 ): Promise<{ assembly: string; messages: string }> {
-  const input = annotated(exposeOffsets(respellNewer(ir, version)), lds);
   const llc = join(binFolder, "llc");
-  // A vendor's snapshot may lack the option, whatever its number.
-  const { output: options } = await runProgram([llc, "--help-hidden"], signal, { input: "", holds: "all" });
-  const command = [
-    ...[llc, "-load", plugin, ...AS_TRITON],
-    ...[`-mtriple=${respellTriple(triple)}`, `-mcpu=${processor}`, `-mattr=${features}`],
-    ...(options.includes(PENDING_LIMIT) ? [`${PENDING_LIMIT}=0`] : []),
-    ...(fusesFloats ? ["-fp-contract=fast"] : []),
-    ...flags.map((name) => `-${name}`),
-  ];
-  const outcome = await runProgram(command, signal, { input, holds: "all" });
+  const { ir, flags } = await loweringOf(kernel, llc, version, signal);
+  const input = String(ir);
+  const outcome = await runProgram([llc, "-load", plugin, ...flags], signal, { input, holds: "all" });
   if (outcome.status !== 0) throw new Failure(`LLVM ${version} failed on its IR: ${causeIn(outcome)}`);
   const messages = String(outcome.messages);
   const misread = whatWasMisread(input, outcome.output, messages);

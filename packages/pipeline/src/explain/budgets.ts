@@ -1,27 +1,22 @@
-import {
-  FunctionError,
-  type IrFunction,
-  type MachineFunction,
-  MirModule,
-  parseMir,
-  printFunction,
-  type Target,
-} from "@ssara/mir-ir";
+import { type IrFunction, type MachineFunction, MirModule } from "@ssara/mir-ir";
 import type { BudgetReport, FunctionReport } from "@ssara/report";
 import { isTargetSource, type PipelineOptions } from "../options.js";
 import { resolveTarget } from "../targets.js";
+import { BUDGET_ATTRIBUTES, GROUP_SIZE, Spelling, WAVES, type Wording } from "./spelling.js";
 
-const WAVES = "amdgpu-waves-per-eu";
-/** The attributes that a request for waves takes the place of. */
-const REPLACED = ["amdgpu-num-vgpr", "amdgpu-num-sgpr"];
-/** No AMD processor runs more waves on a SIMD. */
-const MOST_WAVES = 20;
-/** Each budget costs a whole allocation, so only those near the present one are tried. */
+/** Each budget costs a whole compilation, so only those near the present one are tried. */
 const MOST_SMALLER = 2;
 const MOST_LARGER = 4;
+/** A row whose cycles differ from an earlier one's by less than this share tells nothing new. */
+const SAME_CYCLES = 0.01;
+/** The sizes of work-group to try in place of HIP's default. */
+const SMALLER_GROUPS = [512, 256];
 
-/** Allocates a function under the given options. */
-export type Trial = (fn: MachineFunction, target: PipelineOptions["target"]) => BudgetReport;
+/** New values for some of a function's attributes. Those without a value are removed. */
+export type Amendment = ReadonlyMap<string, string | undefined>;
+
+/** Asks for one amendment after another, is told what each gives unless it fails, and returns the table. */
+export type BudgetSearch = Generator<Amendment, BudgetReport[], BudgetReport | undefined>;
 
 /** A module in which a function has other attributes. */
 class Amended extends MirModule {
@@ -42,81 +37,91 @@ class Amended extends MirModule {
   }
 }
 
-/** Keeps a copy of an AMDGPU kernel as it is now, to allocate it later under the other budgets that it could ask for. */
-export function budgetTrials(
-  fn: MachineFunction,
-  chosen: PipelineOptions["target"],
-): ((present: FunctionReport, trial: Trial) => BudgetReport[]) | undefined {
+export function amendedCopy(fn: MachineFunction, amendment: Amendment): MachineFunction {
   const { module, name } = fn;
   const declared = module?.irFunction(name);
-  if (!module || declared?.callingConvention !== "amdgpu_kernel") return undefined;
-  // One target object serves one function, and none of its copies.
-  if (chosen && "banks" in chosen) return undefined;
-  const text = printFunction(fn);
-  const target = isTargetSource(chosen) ? chosen : { ...chosen, limits: {} };
+  const copy = fn.clone();
+  if (!module || !declared) return copy;
+  const entries = [...new Map([...declared.attributes, ...amendment])];
+  const attributes = new Map(entries.filter((entry): entry is [string, string] => entry[1] !== undefined));
+  copy.module = new Amended(module, name, { ...declared, attributes });
+  return copy;
+}
 
-  return (present, trial) => {
-    const language = languageOf(present);
-    const requestFor = (waves: number): string => (language === "triton" ? `${waves},${waves}` : `${waves}`);
-    const asking = (waves: number, copy: MachineFunction): MachineFunction => {
-      const attributes = new Map([...declared.attributes].filter(([key]) => !REPLACED.includes(key)));
-      copy.module = new Amended(module, name, { ...declared, attributes: attributes.set(WAVES, requestFor(waves)) });
-      return copy;
-    };
-    const freshCopy = (): MachineFunction => parseMir(text).functions[0];
-    const now = budgetOf(present);
-    const tryAt = (waves: number): BudgetReport[] => {
-      const attribute = {
-        triton: `waves_per_eu=${waves}`,
-        c: `__attribute__((amdgpu_waves_per_eu(${waves})))`,
-        ir: `"${WAVES}"="${waves}"`,
-      }[language];
-      try {
-        return [{ ...trial(asking(waves, freshCopy()), target), attribute }];
-      } catch (error) {
-        // One instruction alone may need more than a small budget.
-        if (error instanceof FunctionError) return [];
-        throw error;
-      }
-    };
+/** Whether a function's author can ask for other budgets. One target object serves no copies of its function. */
+export function hasBudgets(fn: MachineFunction, { target }: PipelineOptions): boolean {
+  return fn.module?.irFunction(fn.name)?.callingConvention === "amdgpu_kernel" && !(target && "banks" in target);
+}
 
-    const probe = freshCopy();
-    const tiers = Array.from({ length: MOST_WAVES }, (_, at) => at + 1).filter((waves) => {
-      const machine = resolveTarget(asking(waves, probe), target);
-      const isPresent = machine.banks.every((bank) => machine.budget(bank).limit === (now.limits[bank.name] ?? 0));
-      return !isPresent && wavesAtFullBudget(machine) === waves;
-    });
-    const rows = [
-      now,
-      ...tiers
-        .filter((waves) => waves > now.waves)
-        .slice(0, MOST_SMALLER)
-        .flatMap(tryAt),
-    ];
-    for (const waves of tiers
-      .filter((each) => each <= now.waves)
-      .slice(-MOST_LARGER)
-      .reverse()) {
-      if (rows[0].spills === 0) break;
-      rows.unshift(...tryAt(waves));
-    }
-    return rows.length > 1 ? rows : [];
-  };
+export function limitsOf({ target }: PipelineOptions): Readonly<Record<string, number>> | undefined {
+  return isTargetSource(target) ? undefined : target?.limits;
+}
+
+/** What an attribute asks for takes the place of the limits. */
+export function withoutLimits({ target }: PipelineOptions): PipelineOptions["target"] {
+  return isTargetSource(target) ? target : { ...target, limits: {} };
+}
+
+/**
+ * Chooses the other budgets that an AMDGPU kernel could ask for: none at all, the next higher occupancies that can be
+ * launched, and lower ones until nothing spills.
+ *
+ * @param fn The kernel before allocation.
+ */
+export function* searchBudgets(fn: MachineFunction, present: FunctionReport, options: PipelineOptions): BudgetSearch {
+  const spelling = new Spelling(fn, present, limitsOf(options));
+  const asking = (waves: number): Amendment =>
+    new Map(BUDGET_ATTRIBUTES.map((key) => [key, key === WAVES ? spelling.valueFor(waves) : undefined]));
+  const launchAt = (waves: number) =>
+    resolveTarget(amendedCopy(fn, asking(waves)), withoutLimits(options)).occupancy?.launch;
+  const now = budgetOf(present);
+  const rows = [now];
+  const isLdsKnown = present.launch?.dynamicLds !== "unknown";
+  function* attempt(
+    amendment: Amendment,
+    wording: Wording,
+  ): Generator<Amendment, BudgetReport | undefined, BudgetReport | undefined> {
+    const found = yield amendment;
+    const isNew = found && !rows.some((row) => isSame(row, found));
+    if (isNew && (isLdsKnown || found.waves <= now.waves)) rows.push({ ...found, ...wording });
+    return found;
+  }
+
+  if (spelling.isLimited) yield* attempt(new Map(), spelling.unlimited);
+  if (spelling.isHinted) yield* attempt(asking(0), spelling.forWaves(0));
+  // A request that LLVM ignores, or that gives the budget of another, does not have the waves that it asks for.
+  const tiers = launchAt(0)?.tiers.filter((waves) => launchAt(waves)?.floor.waves === waves) ?? [];
+  const stated = spelling.isLimited ? undefined : present.launch?.floor.waves;
+  for (const waves of tiers.filter((each) => each > now.waves && isLdsKnown).slice(0, MOST_SMALLER))
+    yield* attempt(asking(waves), spelling.forWaves(waves));
+  let roomiest = now;
+  for (const waves of tiers
+    .filter((each) => each <= now.waves && each !== stated)
+    .slice(-MOST_LARGER)
+    .reverse()) {
+    if (roomiest.spills === 0) break;
+    roomiest = (yield* attempt(asking(waves), spelling.forWaves(waves))) ?? roomiest;
+  }
+  for (const threads of spelling.hasDefaultGroup ? SMALLER_GROUPS : []) {
+    if (roomiest.spills === 0) break;
+    const amendment = new Map([...asking(0), [GROUP_SIZE, `1,${threads}`]]);
+    roomiest = (yield* attempt(amendment, spelling.forGroup(threads))) ?? roomiest;
+  }
+  return rows.length > 1 ? rows.sort((a, b) => a.waves - b.waves || a.spills - b.spills) : [];
+}
+
+function isSame(a: BudgetReport, b: BudgetReport): boolean {
+  return (
+    a.waves === b.waves &&
+    a.memorySpills > 0 === b.memorySpills > 0 &&
+    Math.abs(a.cycles - b.cycles) <= SAME_CYCLES * a.cycles
+  );
 }
 
 /** A function's own figures, as a row of the table. */
-export function budgetOf({ banks, waves = 1, totals, memorySpills, cycles }: FunctionReport): BudgetReport {
+export function budgetOf({ banks, waves = 1, totals, memorySpills, scratch, cycles }: FunctionReport): BudgetReport {
   const limits = Object.fromEntries(banks.map(({ name, limit }) => [name, limit]));
   const spills = totals.reduce((sum, { kind, count }) => sum + (kind === "spill" ? count : 0), 0);
-  return { limits, waves, spills, memorySpills, cycles: cycles.total };
-}
-
-/** A request that LLVM ignores, or that gives the budget of another, does not have the waves that it asks for. */
-function wavesAtFullBudget(target: Target): number | undefined {
-  return target.occupancy?.waves(target.banks.map((bank) => (bank.masked ? target.budget(bank).limit : 0)));
-}
-
-function languageOf({ banks }: FunctionReport): "triton" | "c" | "ir" {
-  const { source, calledFrom = source } = banks[0].peakAt;
-  return calledFrom === undefined ? "ir" : /\.py:/.test(calledFrom) ? "triton" : "c";
+  const used = Object.fromEntries(banks.map((bank) => [bank.name, bank.used]));
+  return { limits, used, waves, spills, memorySpills, scratch, cycles: cycles.total };
 }

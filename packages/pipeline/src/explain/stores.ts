@@ -1,4 +1,4 @@
-import type { FunctionContext, Instruction, Operand } from "@ssara/mir-ir";
+import { type FunctionContext, type Instruction, llvmArchitecture, type Operand } from "@ssara/mir-ir";
 
 /** AMDGPU's stores that name their address before their data. The others, and RISC-V's, start with the data. */
 const ADDRESS_FIRST = /^(GLOBAL|FLAT|DS)_/;
@@ -7,7 +7,8 @@ const WITHOUT_DATA = /^\w+_LOAD_\w*LDS/;
 
 /** The operands of an AMDGPU or RISC-V store that hold its data. */
 export function storedOperands(store: Instruction, { fn, target }: FunctionContext): Operand[] | undefined {
-  if (!/^(amdg|riscv)/.test(fn.module?.triple ?? (target.name.startsWith("gfx") ? "amdgcn" : ""))) return undefined;
+  const architecture = llvmArchitecture(fn.module?.triple ?? (target.name.startsWith("gfx") ? "amdgcn" : ""));
+  if (architecture !== "amdgcn" && architecture !== "riscv64") return undefined;
   if (WITHOUT_DATA.test(store.opcode)) return [];
   const inputs = store.operands.filter(
     (operand) => (operand.kind === "virtual" || operand.kind === "physical") && !operand.isDef,

@@ -2,11 +2,11 @@ import { cycleEstimate, FunctionContext, parseMir } from "@ssara/mir-ir";
 import { allocate, explainAllocation, targetFor } from "@ssara/pipeline";
 import { describe, expect, it } from "vitest";
 import { reportAsText } from "../index.js";
-import { crowded, GFX900 } from "../testing/kernels.js";
+import { crowded, declared, GFX900 } from "../testing/kernels.js";
 
 const explain = (mir: string, target = {}) => explainAllocation(mir, { target: { ...GFX900, ...target } })[0];
-const declared = (attributes: string, mir: string) =>
-  `--- |\n  define amdgpu_kernel void @k() #0 { ret void }\n  attributes #0 = { "amdgpu-flat-work-group-size"="1,256" ${attributes} }\n...\n${mir}`;
+const inGroups = (attributes: string, mir: string) =>
+  declared(`"amdgpu-flat-work-group-size"="1,256" ${attributes}`, mir);
 
 describe("the cause of spills", () => {
   it("is an excess of VGPRs when they are kept in AGPRs", () => {
@@ -71,13 +71,51 @@ describe("how far the peak must fall", () => {
     );
   });
 
+  it("is not asked of a kernel whose count its calls set", () => {
+    const call =
+      "    S_NOP 0, implicit-def $vgpr31\n    dead $sgpr30_sgpr31 = SI_CALL undef $sgpr4_sgpr5, 0, csr_amdgpu, implicit $vgpr31\n";
+    const report = explain(crowded(3).replace("  bb.1:", `${call}  bb.1:`));
+    expect(report).toMatchObject({ waves: 5, goals: [], launch: { bound: { cause: "calls" } } });
+    expect(reportAsText([report])).toContain(
+      "has 3 vgprs live across it, in registers that the callee saves, up to number 42",
+    );
+  });
+
+  it("counts VGPRs and AGPRs together where they share a file", () => {
+    const mir = crowded(160).replace(/(%\d*[05]):vgpr_32/g, "$1:agpr_32");
+    const report = explain(inGroups('"amdgpu-agpr-alloc"="0"', mir), { cpu: "gfx942" });
+    expect(report.goals[0]).toEqual({ waves: 4, fall: { vgpr: 32 }, together: ["vgpr", "agpr"] });
+    expect(reportAsText([report])).toContain("For 4 waves, the peak must fall by 32 vgprs or agprs.");
+  });
+
   it("does not count the AGPRs that hold the excess", () => {
-    const { goals } = explain(declared("", crowded(100)), { cpu: "gfx942", limits: { vgpr: 80 } });
+    const { goals } = explain(inGroups("", crowded(100)), { cpu: "gfx942", limits: { vgpr: 80 } });
     expect(goals.at(-1)).toEqual({ waves: 8, fall: { vgpr: 36 } });
   });
 });
 
 describe("the cycles", () => {
+  it("of a loop that is rarely reached are its rounds times those of one", () => {
+    const mir = `name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    successors: %bb.2(0x7ffe0000), %bb.1(0x00020000)
+    BEQ undef $x10, $x0, %bb.2
+  bb.1:
+    successors: %bb.1(0x70000000), %bb.2(0x10000000)
+    %0:gpr = LD $x2, 0
+    BNE %0, $x0, %bb.1
+  bb.2:
+    PseudoRET
+`;
+    const text = reportAsText(explainAllocation(mir, { target: { triple: "riscv64" } }));
+    const [cycles, rounds, round] = /loop at .*? {2,}(\S+) +(\S+) +(\S+)/.exec(text).slice(1).map(Number);
+    expect(rounds).toBeCloseTo(8 / 2 ** 14, 4);
+    expect(cycles / (rounds * round)).toBeCloseTo(1, 0);
+    expect(text).toContain("branches that are rarely taken");
+  });
+
   it("are the cost model's, shared out over parts, loops and events", () => {
     const target = { ...GFX900, limits: { vgpr: 16 } };
     const { cycles, loops, events, listing } = explain(crowded(20), target);
@@ -93,9 +131,9 @@ describe("the cycles", () => {
 
   it("of each other budget are what its attribute then gives", () => {
     const report = (attributes: string, triesBudgets: boolean) =>
-      explainAllocation(declared(attributes, crowded(40)), { target: GFX900, triesBudgets })[0];
+      explainAllocation(inGroups(attributes, crowded(40)), { target: GFX900, triesBudgets })[0];
     const { budgets } = report('"amdgpu-waves-per-eu"="8"', true);
-    expect(budgets.map(({ waves, limits, spills }) => [waves, limits.vgpr, spills > 0])).toEqual([
+    expect(budgets.map(({ waves, used, spills }) => [waves, used.vgpr, spills > 0])).toEqual([
       [6, 40, false],
       [7, 36, true],
       [8, 32, true],

@@ -2,7 +2,7 @@ import type { Bank, FunctionContext } from "@ssara/mir-ir";
 import type { BankReport, EventTotal } from "../model.js";
 import { holdersAmong, placeOf, valuesLiveAt } from "../queries.js";
 import { shortagesOf, worstCall } from "./calls.js";
-import type { Snapshot } from "./snapshot.js";
+import { namedUnits, type Snapshot } from "./snapshot.js";
 import { tiersOf } from "./waves.js";
 
 /** @param used By bank index, the number of the highest register in use, plus one. */
@@ -45,10 +45,7 @@ export function availableIn({ target }: FunctionContext, bank: Bank): number {
 }
 
 /** Without occupancy a register's number means nothing, and the budget is a count that leaves out reserved ones. */
-function countInUse({ fn, target }: FunctionContext, bank: Bank): number {
-  const names = new Set<string>();
-  for (const instr of fn.blocks.flatMap((block) => block.instructions()))
-    for (const operand of instr.isDebug ? [] : instr.operands) if (operand.kind === "physical") names.add(operand.name);
-  const named = new Set([...names].flatMap((name) => target.registerUnits(name) ?? []));
-  return Math.ceil(target.budget(bank).units.filter((unit) => named.has(unit)).length / bank.unitsPerRegister);
+function countInUse(context: FunctionContext, bank: Bank): number {
+  const named = namedUnits(context);
+  return Math.ceil(context.target.budget(bank).units.filter((unit) => named.has(unit)).length / bank.unitsPerRegister);
 }

@@ -1,4 +1,5 @@
 import { costModel, cycleEstimate, type FunctionContext } from "@ssara/mir-ir";
+import { whatMustGo } from "../cuts.js";
 import type { BankReport, Candidate, FunctionReport } from "../model.js";
 import { focusOf, tightestBank } from "../phrases.js";
 import { isLiveAt, isReadInLoop, trafficOf, valuesLiveAt } from "../queries.js";
@@ -39,16 +40,14 @@ export function candidatesOf(context: FunctionContext, report: FunctionReport): 
 }
 
 function shortageOf(context: FunctionContext, report: FunctionReport, bank: BankReport): Shortage | undefined {
+  const registers = whatMustGo(report, bank);
+  if (registers <= 0) return undefined;
   if (bank.cause) {
     const added = report.totals.filter((total) => total.bank === bank.name && total.kind !== "move");
-    const { live, room } = focusOf(bank);
-    return { registers: Math.max(1, live - room), cycles: added.reduce((sum, { cycles }) => sum + cycles, 0) };
+    return { registers, cycles: added.reduce((sum, { cycles }) => sum + cycles, 0) };
   }
-  const [goal] = report.goals;
-  if (!goal?.fall[bank.name]) return undefined;
-  const { total, alone, busy } = context.get(cycleEstimate);
-  const faster = context.get(costModel).overlap?.(alone, Math.max(...busy), goal.waves) ?? total;
-  return { registers: goal.fall[bank.name], cycles: total - faster };
+  const estimate = context.get(cycleEstimate);
+  return { registers, cycles: estimate.total - estimate.totalWith(report.goals[0].waves) };
 }
 
 /** The cycles to store or fetch one register once: what the function's spills take on average, if it has any. */

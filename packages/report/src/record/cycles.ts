@@ -19,13 +19,15 @@ const PART_OF_KIND = { spill: "spills", reload: "spills", recompute: "recomputat
 export interface CyclesSpent {
   readonly all: Cycles;
   readonly loops: LoopReport[];
+  /** Without what allocation added. */
   readonly byRow: number[];
   /** What each instruction that allocation added takes, with the waits for its result. */
   readonly byAddition: ReadonlyMap<Instruction, number>;
 }
 
+/** Rare code takes a small part of a cycle in an average run, and keeps its first digits. */
 export function rounded(cycles: number): number {
-  return Math.round(cycles * 100) / 100;
+  return cycles < 10 ? Number(cycles.toPrecision(4)) : Math.round(cycles * 100) / 100;
 }
 
 /** Shares out the cost model's estimate. It takes a spill to another bank for a copy, and a recomputation for work. */
@@ -53,12 +55,15 @@ export function cyclesSpent(
       if (!shares) continue;
       const { total, work, awaited } = shares;
       const awaitedKind = awaited && additions.get(awaited)?.kind;
-      byRow[row] += total;
       if (kind) charge(instr, kind, total);
       else if (awaited && awaitedKind) {
+        byRow[row] += work;
         sum.work += work;
         charge(awaited, awaitedKind, total - work);
-      } else for (const part of ["work", "spills", "copies", "waits"] as const) sum[part] += shares[part];
+      } else {
+        byRow[row] += total;
+        for (const part of ["work", "spills", "copies", "waits"] as const) sum[part] += shares[part];
+      }
     }
     return sum;
   };
@@ -73,7 +78,7 @@ export function cyclesSpent(
       cycles: sumOf(members.map(({ index }) => blocks[index])),
     };
   });
-  return { all: sumOf(blocks), loops, byRow: byRow.map(rounded), byAddition };
+  return { all: sumOf(blocks), loops, byRow: byRow, byAddition };
 }
 
 function sumOf(list: readonly Cycles[]): Sum {

@@ -9,8 +9,9 @@ import {
 import type { ListedValue } from "../listing.js";
 import type { EventTotal, ReportEvent } from "../model.js";
 import { MEMORY } from "../phrases.js";
-import { firstWhere, isLiveAt, placeOf } from "../queries.js";
+import { blockAt, firstWhere, isLiveAt, placeOf } from "../queries.js";
 import { rounded } from "./cycles.js";
+import { Readers } from "./readers.js";
 import { Reasons } from "./reasons.js";
 import { briefly, type Snapshot } from "./snapshot.js";
 
@@ -21,7 +22,7 @@ export interface Explanation extends Omit<Remark, "instr"> {
 
 const KINDS: readonly ReportEvent["kind"][] = ["spill", "reload", "recompute", "move"];
 
-/** The added instructions that are still in the code, each placed beside one of the input that stayed where it was. */
+/** The added instructions that are still in the code, each placed at the instruction of the input that it serves. */
 export function eventsOf(
   context: FunctionContext,
   snapshot: Snapshot,
@@ -31,6 +32,8 @@ export function eventsOf(
   const { fn, target } = context;
   const { listing, rows, valuesOfLane } = snapshot;
   const reasons = new Reasons(context, snapshot);
+  const readers = new Readers(context, snapshot);
+  const isBranch = ({ opcode }: Instruction): boolean => target.opcode(opcode)?.isTerminator === true;
   // Where there are threads, a slot outside the default stack stands for their copies of a register, which llc hands out.
   const laneSlots = new Set(fn.stack.filter(({ stackId }) => stackId !== "default").map(({ id }) => id));
   const frequencies = context.get(blockFrequencies);
@@ -43,18 +46,27 @@ export function eventsOf(
   const events: ReportEvent[] = [];
   for (const block of fn.blocks) {
     let waiting: [Instruction, Explanation][] = [];
-    const add = (instr: Instruction, { kind, value, reason, lane = -1 }: Explanation, row: number): void => {
-      const concerned = valueAt(valuesOfLane[lane] ?? [], kind === "spill" ? row + 1 : row);
+    /** @param next The instruction of the input that follows it in the block. */
+    const add = (instr: Instruction, explanation: Explanation, beside: number, next?: Instruction): void => {
+      const { kind, value, reason, lane = -1 } = explanation;
+      const isReadAt = (at: number): boolean => valuesOfLane[lane]?.some(({ uses }) => uses.includes(at)) ?? false;
+      const isFetch = kind === "reload" || kind === "recompute";
+      // A move may also make room, and a swap does both at once.
+      const isForNext = kind === "move" && next !== undefined && isReadAt(beside);
+      const reader = isFetch ? readers.of(instr, block, isReadAt) : isForNext ? beside : undefined;
+      const row = reader !== undefined && blockAt(listing, reader).number === block.number ? reader : beside;
+      const concerned = valueAt(valuesOfLane[lane] ?? [], kind === "spill" ? row + 1 : (reader ?? row));
       events.push({
         kind,
         value,
         holder: concerned && listing.holders[concerned.holder].name,
         reason,
-        why: reasons.of(kind, reason, concerned),
+        why: reasons.of({ kind, value: concerned, row, reader, isAtEnd: !next || isBranch(next) }),
         ...endsOf(context, laneSlots, instr, kind),
         weight: frequencies[block.index],
         cycles: rounded(cyclesOf.get(instr) ?? 0),
         at: placeOf(listing, row),
+        readAt: reader === undefined ? undefined : placeOf(listing, reader),
         instruction: briefly(instr),
       });
     };
@@ -63,12 +75,12 @@ export function eventsOf(
       const row = rows.get(instr);
       const access = row === undefined ? target.slotAccessOf(instr) : undefined;
       const explanation = explanations.get(instr) ?? (access && { kind: access.kind, value: "", reason: "" });
-      // A store belongs to the instruction before it, and all else prepares for the one after.
+      // A store belongs to the instruction before it, and all else prepares for one after.
       if (explanation?.kind === "spill") add(instr, explanation, latest);
       else if (explanation) waiting.push([instr, explanation]);
       else if (row !== undefined) {
         latest = row;
-        for (const [added, why] of waiting) add(added, why, row);
+        for (const [added, why] of waiting) add(added, why, row, instr);
         waiting = [];
       }
     }

@@ -43,6 +43,24 @@ describe("the holders at the peak", () => {
     expect(holdersOf(withSource(source, body))).toEqual(["second 2"]);
   });
 
+  it("are lines where a variable's name would be a guess", () => {
+    const source = "void k() {\nfor (;;)\n  use(a ^ b);\nnorm = g(a ^ b) + c;\nh[i + j] += 1;\nuse(norm, i + j);";
+    const body = (definition: string, first: string, second: string) => `  bb.0:
+    S_NOP 0, implicit-def %0:vgpr_32 @${definition}
+  bb.1:
+    S_NOP 0, implicit ${first}
+    S_CBRANCH_SCC1 %bb.1, implicit undef $scc @2:1
+  bb.2:
+    S_NOP 0, implicit %0 @${second}
+    S_ENDPGM 0, implicit %0 @6:1`;
+    // It is shared with an earlier line, hoisted above a loop, or an index.
+    expect(holdersOf(withSource(source, body("4:12", "%0 @3:3", "4:8")))).toEqual(["k.cl:4 1"]);
+    expect(holdersOf(withSource(source, body("4:17", "$exec @3:3", "6:1")))).toEqual(["k.cl:4 1"]);
+    expect(holdersOf(withSource(source.replace("{", "{ int h[9];"), body("5:5", "$exec @3:3", "5:10")))).toEqual([
+      "k.cl:5 1",
+    ]);
+  });
+
   it("take a name from debug information only if the register is the variable's value", () => {
     const body = (expression: string) => `  bb.0:
     S_NOP 0, implicit-def %0:vgpr_32 @2:9

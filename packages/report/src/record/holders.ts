@@ -3,7 +3,7 @@
  *
  * 1. Debug information names its variable.
  * 2. It serves only to compute addresses.
- * 3. It is the result of a statement that assigns a variable.
+ * 3. It is the result of a statement that assigns a variable, and lives no earlier than that variable can.
  * 4. It is a copy or an earlier state of a value that has a variable.
  * 5. It is a constant or an argument.
  * 6. It is known by the line, or failing that the opcode, that computes it.
@@ -15,11 +15,14 @@ import { textOf } from "../source/outline.js";
 import type { Addresses } from "./addresses.js";
 import type { Flow } from "./flow.js";
 import type { Life } from "./lifetimes.js";
-import type { Statements } from "./statements.js";
+import type { Guess, Statements } from "./statements.js";
 
 const ADDRESSES: ListedHolder = { kind: "addresses", name: "addresses" };
 const CONSTANTS: ListedHolder = { kind: "constants", name: "constants" };
 const ARGUMENTS: ListedHolder = { kind: "arguments", name: "arguments" };
+
+/** A holder, with the statement that its name was read from, if it was. */
+type Named = ListedHolder & { readonly guess?: Guess };
 
 export interface HolderClues {
   readonly flow: Flow;
@@ -30,8 +33,8 @@ export interface HolderClues {
 
 export function holdersOf({ target }: FunctionContext, clues: HolderClues): Map<Life, ListedHolder> {
   const { flow, addresses, statements, weightAt } = clues;
-  const holders = new Map<Life, ListedHolder>();
-  const name = (rule: (life: Life) => ListedHolder | undefined): void => {
+  const holders = new Map<Life, Named>();
+  const name = (rule: (life: Life) => Named | undefined): void => {
     for (const life of flow.lives) {
       const holder = holders.has(life) ? undefined : rule(life);
       if (holder) holders.set(life, holder);
@@ -43,9 +46,9 @@ export function holdersOf({ target }: FunctionContext, clues: HolderClues): Map<
     return instr.opcodeId === Op.ImplicitDef || target.isRecomputable(instr);
   };
   /** What its definitions say, of which the most frequent wins. Copies and constants bear the locations of other code. */
-  const vote = (life: Life, opinionAt: (row: number) => ListedHolder | undefined): ListedHolder | undefined => {
+  const vote = (life: Life, opinionAt: (row: number) => Named | undefined): Named | undefined => {
     const weights = new Map<string, number>();
-    let winner: ListedHolder | undefined;
+    let winner: Named | undefined;
     for (const row of life.defs) {
       const holder = flow.isCopy(row) || isConstant(row) ? undefined : opinionAt(row);
       if (!holder) continue;
@@ -58,12 +61,14 @@ export function holdersOf({ target }: FunctionContext, clues: HolderClues): Map<
   const spread = (): void => {
     // A map's iterator also visits what is added meanwhile.
     for (const [life, holder] of holders)
-      for (const relative of relativesOf(life, clues)) if (!holders.has(relative)) holders.set(relative, holder);
+      for (const relative of relativesOf(life, clues))
+        if (!holders.has(relative) && (!holder.guess || statements.couldBe(relative, holder.guess)))
+          holders.set(relative, holder);
   };
 
-  name((life) => variable(life.variable));
+  name(({ variable }) => (variable === undefined ? undefined : { kind: "variable", name: variable }));
   name((life) => (addresses.all.has(life) && !addresses.fromData.has(life) ? ADDRESSES : undefined));
-  name((life) => vote(life, (row) => variable(statements.variableOf(life, row))));
+  name((life) => vote(life, (row) => guessed(statements.variableOf(life, row))));
   spread();
   name((life) => (addresses.all.has(life) ? ADDRESSES : undefined));
   const byOrigin = (life: Life, row: number): ListedHolder => {
@@ -78,11 +83,11 @@ export function holdersOf({ target }: FunctionContext, clues: HolderClues): Map<
   name(({ defs }) => (defs[0] < endOfEntryCopies ? ARGUMENTS : undefined));
   spread();
   name((life) => byOrigin(life, life.defs[0] ?? life.uses[0] ?? 0));
-  return holders;
+  return new Map([...holders].map(([life, { guess: _, ...holder }]) => [life, holder]));
 }
 
-function variable(name: string | undefined): ListedHolder | undefined {
-  return name === undefined ? undefined : { kind: "variable", name };
+function guessed(guess: Guess | undefined): Named | undefined {
+  return guess && { kind: "variable", name: guess.name, guess };
 }
 
 /** The values that are the same thing at another time: copies, and the states of what is updated step by step. */

@@ -10,14 +10,16 @@ import type { Snapshot } from "./snapshot.js";
 /** The rows are searched for their highest pressure in runs of this many. */
 const RUN = 256;
 
-/** What the standard passes say, and the same without their terms. */
-const PLAIN_WORDS: readonly (readonly [RegExp, string])[] = [
-  [/^the next instruction reads it$/, "this line reads it"],
-  [/^the next instruction needs its operands in place$/, "this line needs it in another register"],
-  [/^the next block expects it there$/, "the code that follows expects it in another register"],
-  [/^values return to their homes.*/, "threads part or meet here, and all must find it in the same register"],
-  [/^to (stay within|lower) .*/, "it is computed again where it is needed, $&"],
-];
+/** What the allocated code shows of an added instruction. */
+export interface Circumstances {
+  readonly kind: ReportEvent["kind"];
+  readonly value: ListedValue | undefined;
+  readonly row: number;
+  /** The row that reads its result. For a move, only the one that it stands before. */
+  readonly reader: number | undefined;
+  /** Whether only branches follow it in its block. */
+  readonly isAtEnd: boolean;
+}
 
 interface BankFacts {
   readonly available: number;
@@ -30,7 +32,6 @@ interface BankFacts {
 export class Reasons {
   private readonly banks = new Map<string, BankFacts>();
   private readonly ofSpills = new Map<ListedValue, string>();
-  private readonly blockNames = new Map<string, string>();
 
   constructor(
     context: FunctionContext,
@@ -47,27 +48,31 @@ export class Reasons {
       const available = availableIn(context, bank);
       this.banks.set(bank.name, { available, shortages: shortagesOf(context, calls, bank), peaks });
     }
-    listing.blocks.forEach(({ number, start, loop }, index) => {
-      const isHeader = listing.loops[loop]?.header === index;
-      const place = this.describe(isHeader ? listing.loops[loop].row : start);
-      this.blockNames.set(`bb.${number}`, `the ${isHeader ? "loop" : "code"} at ${place}`);
-    });
   }
 
-  of(kind: ReportEvent["kind"], reason: string, value: ListedValue | undefined): string {
-    if (kind === "spill" && value) {
+  of({ kind, value, row, reader, isAtEnd }: Circumstances): string {
+    if (kind === "spill") {
+      if (!value) return "it makes room for other values";
       const why = this.ofSpills.get(value) ?? this.ofSpill(value);
       this.ofSpills.set(value, why);
       return why;
     }
-    const [pattern, words] = PLAIN_WORDS.find(([each]) => each.test(reason)) ?? [
-      /^$/,
-      "it makes room for other values",
-    ];
-    return reason
-      .replace(pattern, words)
-      .replace(/, at .*/, "")
-      .replace(/\bbb\.\d+/g, (block) => this.blockNames.get(block) ?? "the code that follows");
+    if (kind === "move") {
+      if (reader !== undefined) return `${this.subject(reader)} needs it in another register`;
+      if (isAtEnd) return "the code that follows expects it in another register";
+      return `registers are rearranged before ${this.subject(row)}`;
+    }
+    const need =
+      reader === undefined ? "the code that follows expects it in a register" : `${this.subject(reader)} reads it`;
+    return kind === "reload" ? need : `${need}, and computing it this late frees its register`;
+  }
+
+  /** A copy bears the location of other code. */
+  private subject(row: number): string {
+    const { listing, isLocated, flow } = this.snapshot;
+    const isExact =
+      listing.sources.length === 0 || (isLocated[row] && !(flow.isCopy(row) && flow.resultsAt(row).length > 0));
+    return `${isExact ? "" : "an instruction near "}${this.describe(row)}`;
   }
 
   /** The place in a value's life at which registers are shortest. */

@@ -9,6 +9,7 @@ import {
 import type { InputListing, ListedBlock, ListedLoop, ListedValue, Listing, SourceLine } from "../listing.js";
 import { blockAt, registersByRow } from "../queries.js";
 import { type DebugInfo, frameAt, type Location, positionOf } from "../source/debug-info.js";
+import { declarationOf } from "../source/declaration.js";
 import { outlineOf, textOf } from "../source/outline.js";
 import { addressesIn, type StoredOperands } from "./addresses.js";
 import { type Call, callsIn } from "./calls.js";
@@ -25,6 +26,12 @@ export interface Snapshot {
   /** By lane, the values that it holds in the course of the function, in the order in which they begin. */
   readonly valuesOfLane: readonly (readonly ListedValue[] | undefined)[];
   readonly calls: readonly Call[];
+  readonly flow: Flow;
+  /** See {@link namedUnits}. */
+  readonly named: ReadonlySet<number>;
+  readonly declaration: string | undefined;
+  /** By row, whether the listing shows the instruction's own place in the source, and not a neighbour's. */
+  readonly isLocated: readonly boolean[];
 }
 
 export function takeSnapshot(context: FunctionContext, debugInfo: DebugInfo, stored?: StoredOperands): Snapshot {
@@ -69,7 +76,11 @@ export function takeSnapshot(context: FunctionContext, debugInfo: DebugInfo, sto
   const holderOf = holdersOf(context, {
     flow,
     addresses: addressesIn(context, flow, stored),
-    statements: new Statements(target, flow, own, nearest),
+    statements: new Statements(target, flow, {
+      own,
+      nearest,
+      loops: loops.map(({ row, header }) => ({ row, top: blocks[header].start })),
+    }),
     weightAt: (row) => blockAt({ blocks }, row).weight,
   });
   const holders = [...new Map([...holderOf.values()].map((holder) => [holder.name, holder])).values()];
@@ -92,8 +103,20 @@ export function takeSnapshot(context: FunctionContext, debugInfo: DebugInfo, sto
     pressure[name] = registersByRow(inBank, text.length).map(Math.ceil);
   }
   const lines = instructions.map((instr) => instr?.line ?? 0);
+  const outermost = own.find(Boolean);
+  const routine = outermost && frameAt(outermost, 0).line.routine;
+  const declaration = routine && !routine.file.name.endsWith(".py") ? declarationOf(routine) : undefined;
   const listing = { text, lines, ...listSources(nearest), blocks, loops, values, holders, pressure };
-  return { listing, rows, valuesOfLane, calls: callsIn(context, flow, pressure) };
+  return {
+    listing,
+    rows,
+    valuesOfLane,
+    calls: callsIn(context, flow, pressure),
+    flow,
+    named: namedUnits(context),
+    declaration,
+    isLocated: own.map(Boolean),
+  };
 }
 
 /** Gives each row without a location the nearest one in its block, or else the nearest in the function. */
@@ -133,6 +156,14 @@ function listSources(
     outline: rows,
     outlineOf: distinct.map(({ line }) => rowOf.get(line) ?? 0),
   };
+}
+
+/** The units of the physical registers that the code names. */
+export function namedUnits({ fn, target }: FunctionContext): Set<number> {
+  const names = new Set<string>();
+  for (const instr of fn.blocks.flatMap((block) => block.instructions()))
+    for (const operand of instr.isDebug ? [] : instr.operands) if (operand.kind === "physical") names.add(operand.name);
+  return new Set([...names].flatMap((name) => target.registerUnits(name) ?? []));
 }
 
 /** An instruction without its memory operands and metadata. */

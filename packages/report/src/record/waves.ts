@@ -1,10 +1,96 @@
-import type { Bank, Target } from "@ssara/mir-ir";
-import type { BankReport, NextWave, Tier, WaveGoal } from "../model.js";
+import type { Bank, FunctionContext, Target } from "@ssara/mir-ir";
+import type { BankReport, FunctionReport, LaunchReport, NextWave, Tier, WaveGoal } from "../model.js";
+import { counted, describePlace } from "../phrases.js";
+import { placeOf } from "../queries.js";
+import type { Snapshot } from "./snapshot.js";
 
-/** @param used The registers in use, by bank index. */
-export function nextWaveOf({ banks, occupancy }: Target, used: readonly number[]): NextWave | undefined {
+/** The fewest registers of a bank that a function uses however low its peak is. */
+interface Floor extends Pick<LaunchReport["bound"], "cause" | "reason"> {
+  readonly registers: number;
+}
+
+/**
+ * What bounds the occupancy, and how far it is to each higher one. None is promised that the launch may not allow.
+ *
+ * @param reports By bank index.
+ */
+export function occupancyOf(
+  context: FunctionContext,
+  snapshot: Snapshot,
+  reports: readonly BankReport[],
+): Pick<FunctionReport, "waves" | "nextWave" | "goals" | "launch"> {
+  const { target } = context;
+  const { banks, occupancy } = target;
+  if (!occupancy) return { goals: [] };
+  const used = reports.map((report) => report.used);
+  const waves = occupancy.waves(used);
+  const { launch } = occupancy;
+  const most = launch?.dynamicLds === "unknown" ? waves : occupancy.waves(used.map(() => 0));
+  const floors = banks.map((bank) => floorOf(target, snapshot, bank));
+  const goals: WaveGoal[] = [];
+  let obstacle: LaunchReport["bound"] | undefined;
+  for (let wanted = waves + 1; wanted <= most; wanted++) {
+    if (launch && !launch.tiers.includes(wanted)) continue;
+    const floor = floors.find(({ registers }, index) => registers > occupancy.registersFor(banks[index], wanted, []));
+    const goal = goalFor(target, snapshot, wanted, reports);
+    if (!floor && Object.keys(goal.fall).length > 0) goals.push(goal);
+    else if (goals.length === 0) {
+      const reason =
+        "alignment, ties and fixed registers need more than the peak, or moves that cost more than it gains";
+      obstacle ??= floor ?? { cause: "constraints", reason };
+    }
+  }
+  const nextWave = most > waves ? nextWaveOf(target, used) : undefined;
+  if (!launch) return { waves, nextWave, goals };
+  const { groupSize, staticLds, dynamicLds, tiers } = launch;
+  const [bound, floor, ceiling] = [launch.boundAt(used), launch.floor, launch.ceiling].map(
+    ({ bank: _, ...rest }) => rest,
+  );
+  const { cause, reason } = obstacle ?? bound;
+  return {
+    waves,
+    nextWave,
+    goals,
+    launch: { groupSize, staticLds, dynamicLds, tiers, bound: { cause, reason }, floor, ceiling },
+  };
+}
+
+function floorOf(target: Target, { listing, calls, named }: Snapshot, bank: Bank): Floor {
+  const units = unitsBelow(target, bank, target.budget(bank).limit);
+  const registersUpTo = (unit: number): number => Math.floor((unit - bank.firstUnit) / bank.unitsPerRegister) + 1;
+  const fixed = registersUpTo(units.findLast((unit) => named.has(unit)) ?? bank.firstUnit - 1);
+  let floor: Floor = {
+    registers: fixed,
+    cause: calls.length > 0 ? "calls" : "constraints",
+    reason: `${calls.length > 0 ? "the calling convention" : "the code itself"} names ${bank.name}s up to number ${fixed - 1}`,
+  };
+  for (const { row, clobbered, across } of calls) {
+    const lost = new Set(clobbered);
+    const live = Math.ceil(across[bank.name]);
+    const last = units
+      .filter((unit) => !lost.has(unit))
+      .slice(0, live * bank.unitsPerRegister)
+      .at(-1);
+    if (last === undefined || registersUpTo(last) <= floor.registers) continue;
+    const place = describePlace(placeOf(listing, row));
+    const reason = `the call at ${place} has ${counted(live, bank.name)} live across it, in registers that the callee saves, up to number ${registersUpTo(last) - 1}`;
+    floor = { registers: registersUpTo(last), cause: "calls", reason };
+  }
+  return floor;
+}
+
+/** The units of the budget among a bank's first registers, ascending. */
+function unitsBelow(target: Target, bank: Bank, registers: number): number[] {
+  const end = bank.firstUnit + Math.min(registers, bank.numberedRegisters ?? Infinity) * bank.unitsPerRegister;
+  return target
+    .budget(bank)
+    .units.filter((unit) => unit < end)
+    .sort((a, b) => a - b);
+}
+
+function nextWaveOf({ banks, occupancy }: Target, used: readonly number[]): NextWave | undefined {
+  if (!occupancy) return undefined;
   const kept = used.map(() => 0);
-  if (!occupancy || occupancy.waves(kept) <= occupancy.waves(used)) return undefined;
   const wanted = occupancy.waves(used) + 1;
   // Several banks may be in the way at once, or share one file, so each in turn keeps what it can.
   for (const bank of banks) kept[bank.index] = Math.min(used[bank.index], occupancy.registersFor(bank, wanted, kept));
@@ -13,40 +99,32 @@ export function nextWaveOf({ banks, occupancy }: Target, used: readonly number[]
 }
 
 /**
- * How far the peaks must fall for each higher occupancy. What the allocation uses says little of that: a function that
- * spills uses its whole budget, however far above it the peak is.
- *
- * @param reports By bank index.
+ * How far the peaks must fall for an occupancy. What the allocation uses says little of that: a function that spills uses
+ * its whole budget, and one that does not is free to use its whole tier.
  */
-export function goalsOf({ banks, occupancy }: Target, reports: readonly BankReport[]): WaveGoal[] {
-  if (!occupancy) return [];
-  const used = reports.map((report) => report.used);
-  const isOverflow = (bank: Bank): boolean =>
-    banks.some(({ overflow, index }) => overflow === bank.name && reports[index].cause !== undefined);
-  // Once nothing spills, a bank needs no registers for another's excess.
-  const needs = banks.map((bank) => {
-    const { peak, available } = reports[bank.index];
-    return isOverflow(bank) ? peak : Math.max(Math.min(peak, available), used[bank.index]);
-  });
-  const goals: WaveGoal[] = [];
-  const most = occupancy.waves(used.map(() => 0));
-  for (let wanted = occupancy.waves(used) + 1; wanted <= most; ) {
-    const kept = used.map(() => 0);
-    for (const bank of banks)
-      kept[bank.index] = Math.min(needs[bank.index], occupancy.registersFor(bank, wanted, kept));
-    const falls = banks.map(({ name, index, overflow }): [string, number] => {
-      const { peak, cause } = reports[index];
-      const isInTheWay = kept[index] < needs[index] || (overflow !== undefined && cause !== undefined);
-      // Fixed registers and alignment can hold the count above a tier that the peak already fits.
-      return [name, !isInTheWay ? 0 : peak > kept[index] ? peak - kept[index] : needs[index] - kept[index]];
-    });
-    const waves = Math.max(wanted, occupancy.waves(kept));
-    const cuts = falls.filter(([, count]) => count > 0);
-    // Where calls or constraints cause the spills, it may be those alone that cost the wave.
-    if (cuts.length > 0) goals.push({ waves, fall: Object.fromEntries(cuts) });
-    wanted = waves + 1;
+function goalFor(target: Target, { listing }: Snapshot, waves: number, reports: readonly BankReport[]): WaveGoal {
+  const allowedIn = (bank: Bank, count: number, others: readonly number[]): number =>
+    target.occupancy?.registersFor(bank, count, others) ?? 0;
+  const roomIn = (bank: Bank, others: readonly number[] = []): number =>
+    Math.floor(unitsBelow(target, bank, allowedIn(bank, waves, others)).length / bank.unitsPerRegister);
+  const fall: Record<string, number> = {};
+  let together: string[] | undefined;
+  for (const bank of target.banks) {
+    const { name, peak } = reports[bank.index];
+    // Scalars that spill are not in the way, as long as the tier leaves their budget whole.
+    if (together?.includes(name) || (!bank.masked && allowedIn(bank, waves, []) >= allowedIn(bank, 1, []))) continue;
+    let excess = peak - roomIn(bank);
+    const partner = target.banks.find((each) => each.name === bank.overflow && each.masked === bank.masked);
+    const filled = target.banks.map((each) => (each === bank ? allowedIn(bank, waves, []) : 0));
+    if (partner && reports[partner.index].peak > 0 && roomIn(partner, filled) < roomIn(partner)) {
+      const [own, other] = [listing.pressure[name], listing.pressure[partner.name]];
+      const sum = own.reduce((most, live, row) => Math.max(most, live + other[row]), 0);
+      excess = Math.max(excess, sum - roomIn(bank) - roomIn(partner, filled));
+      together = [name, partner.name];
+    }
+    if (excess > 0) fall[name] = excess;
   }
-  return goals;
+  return { waves, fall, together };
 }
 
 export function tiersOf({ occupancy }: Target, bank: Bank, used: readonly number[]): Tier[] {

@@ -24,6 +24,10 @@ export interface Assignment {
   readonly variable: string;
   /** The line on which the variable stands, from 1. */
   readonly line: number;
+  /** Whether the statement also reads the variable, as `x += y` and `x = f(x)` do. */
+  readonly isUpdate: boolean;
+  /** Whether the position is within a subscript. */
+  readonly isIndex: boolean;
 }
 
 interface Token {
@@ -52,7 +56,28 @@ export function assignmentAt(lines: readonly string[], line: number, column: num
   if (offset >= MOST_CHARACTERS || position < 0) return undefined;
 
   const target = outermostTarget(tokens, position);
-  return target && { variable: target.text, line: target.line };
+  if (!target) return undefined;
+  const rest = tokens.slice(tokens.indexOf(target) + 1);
+  const end = rest.findIndex(({ text }) => text === ";");
+  const statement = end < 0 ? rest : rest.slice(0, end);
+  const operator = statement.find(({ text }) => ASSIGNS.test(text));
+  const before = tokens.slice(0, position + 1);
+  const count = (bracket: string): number => before.filter(({ text }) => text === bracket).length;
+  return {
+    variable: target.text,
+    line: target.line,
+    isUpdate: operator?.text !== "=" || statement.some(({ text }) => text === target.text),
+    isIndex: count("[") > count("]"),
+  };
+}
+
+/** The first line from `from` on that has the name in it. */
+export function firstMention(lines: readonly string[], name: string, from: number): number {
+  const mentions = (line: string, at: number): boolean =>
+    at + 1 >= from &&
+    line.includes(name) &&
+    withoutComment(line.slice(0, MOST_CHARACTERS)).match(TOKEN)?.includes(name) === true;
+  return lines.findIndex(mentions) + 1;
 }
 
 function outermostTarget(tokens: readonly Token[], position: number): Token | undefined {

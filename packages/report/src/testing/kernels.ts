@@ -6,6 +6,11 @@ export function kernel(body: string, name = "k"): string {
 
 export const GFX900 = { triple: "amdgcn-amd-amdhsa", cpu: "gfx900" };
 
+/** The MIR of the kernel `k`, with these attributes. */
+export function declared(attributes: string, mir: string): string {
+  return `--- |\n  define amdgpu_kernel void @k() #0 { ret void }\n  attributes #0 = { ${attributes} }\n...\n${mir}`;
+}
+
 /** Makes `count` values that cannot be recomputed, and reads each of them in a loop, `rounds` times over. */
 export function crowded(count: number, name = "k", rounds = 1): string {
   const each = (line: (n: number) => string): string[] => Array.from({ length: count }, (_, n) => `    ${line(n)}`);
