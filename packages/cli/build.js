@@ -20,6 +20,7 @@ rmSync("dist", { recursive: true, force: true });
 cpSync("node_modules/@ssara/llvm-plugin/src", "dist/plugin", { recursive: true });
 await build({ ...common, entryPoints: ["src/compile/worker.ts"], outfile: "dist/worker.js", format: "esm" });
 await build({ ...common, entryPoints: ["src/tables/packer.ts"], outfile: "dist/packer.js", format: "esm" });
+await build({ ...common, entryPoints: ["src/server/main.ts"], outfile: "dist/server.js", format: "esm" });
 await build({
   ...common,
   entryPoints: ["src/main.ts"],
@@ -37,7 +38,7 @@ await build({
 
 // It names the server and the plugin, so that neither is taken for that of other code.
 const filesIn = (folder) => readdirSync(folder).map((name) => `${folder}/${name}`);
-const code = [BUNDLE, ...[...filesIn("bin"), ...filesIn("dist/plugin")].sort()].map((path) =>
+const code = [BUNDLE, "dist/server.js", ...[...filesIn("bin"), ...filesIn("dist/plugin")].sort()].map((path) =>
   readFileSync(path, "utf8"),
 );
 writeFileSync("dist/code-hash", createHash("sha256").update(JSON.stringify(code)).digest("hex"));

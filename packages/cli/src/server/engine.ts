@@ -1,15 +1,20 @@
-// How V8 is set up in a worker of the server. bin/load.js tunes it for runs that are over in a second.
+// How V8 is set up in the server and its workers. bin/load.js tunes it for runs that are over in a second.
 import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
 
+/** The server only carries frames. A small nursery frees their buffers soon. */
+export const SERVER_FLAGS = ["--max-semi-space-size=1"];
+
 /** Large enough that most functions are allocated without a collection. */
-const NURSERY_MEGABYTES = 32;
+const NURSERY_MEGABYTES = 16;
 /** With more garbage than this in the nursery, it is emptied before the next function. */
 const MOST_GARBAGE_BYTES = 6 << 20;
 
 export const WORKER_FLAGS = [
   `--min-semi-space-size=${NURSERY_MEGABYTES}`,
   `--max-semi-space-size=${NURSERY_MEGABYTES}`,
-  "--initial-old-space-size=128",
+  // Once a process is idle, V8 would shrink its heap and drop the optimized code with it.
+  "--no-memory-reducer",
+  "--no-flush-bytecode",
   "--expose-gc",
 ];
 

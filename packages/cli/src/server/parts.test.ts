@@ -1,5 +1,6 @@
 import { PassThrough } from "node:stream";
 import { expect, it } from "vitest";
+import { Backlog } from "./backlog.js";
 import { encodeFrame, Kind, onFrames } from "./frames.js";
 import { Warming } from "./warming.js";
 
@@ -19,7 +20,9 @@ it("warming gives each worker the recent work a few times, without what took lon
   const warming = new Warming();
   const rehearsals = () => {
     const given = [];
-    const worker = { run: ({ kind, content }, settle) => settle(given.push([kind, content[0], content.length - 1])) };
+    const worker = {
+      run: ({ kind, content }, settle) => settle(given.push([kind, content.at(-1), content.length - 1])),
+    };
     while (warming.rehearse(worker, () => undefined));
     return given;
   };
@@ -31,4 +34,24 @@ it("warming gives each worker the recent work a few times, without what took lon
   sent(9, 60_000);
   for (const given of [rehearsals(), rehearsals()])
     expect(given).toEqual(Array(8).fill([Kind.Rehearsal, Kind.Function, 7]));
+});
+
+it("warming passes over a worker that has worked for long", () => {
+  const warming = new Warming();
+  warming.remember({ kind: Kind.Function, content: Buffer.alloc(1) }, 10);
+  const isGivenWork = (experience) => warming.rehearse({ experience, run: () => undefined }, () => undefined);
+  expect([isGivenWork(100), isGivenWork(60_000)]).toEqual([true, false]);
+});
+
+it.each([
+  ["a job that waits a third of the time", (tick) => Number(tick % 3 === 0), 8, 0],
+  ["a job that waits all the time", () => 1, 8, 1],
+  ["many jobs", () => 6, 8, 6],
+  ["more jobs than there may be workers", () => 60, 8, 8],
+])("in ten seconds, the backlog of %s starts workers", (_, waitingAt, room, expected) => {
+  const backlog = new Backlog();
+  let started = 0;
+  for (let tick = 0; tick < 100; tick++)
+    started += backlog.note(100 * tick, Math.max(0, waitingAt(tick) - started), room - started);
+  expect(started).toBe(expected);
 });

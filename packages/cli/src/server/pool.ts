@@ -1,4 +1,5 @@
 import { codeHash } from "../installation.js";
+import { Backlog } from "./backlog.js";
 import type { Frame } from "./frames.js";
 import type { Limits } from "./limits.js";
 import { megabytesOf } from "./usage.js";
@@ -26,6 +27,7 @@ export class Pool {
   readonly queue: Job[] = [];
   private readonly running = new Map<Job, WorkerProcess>();
   private readonly hash = codeHash();
+  private readonly backlog = new Backlog();
   private readonly warming = new Warming();
   /** One worker warms at a time, so as to leave the machine to its user. */
   private isRehearsing = false;
@@ -46,8 +48,15 @@ export class Pool {
     return this.queue.length + this.running.size > 0 ? 0 : performance.now() - this.lastBusy;
   }
 
+  /** Is called several times a second. */
+  tick(): void {
+    for (const job of this.queue) job.onQueued();
+    this.dispatch();
+    this.warm();
+  }
+
   /** Goes on warming the workers, if all is quiet. */
-  warm(): void {
+  private warm(): void {
     if (this.isRehearsing || this.idleMilliseconds < QUIET_MILLISECONDS) return;
     const onDone = (): void => {
       this.isRehearsing = false;
@@ -86,12 +95,11 @@ export class Pool {
 
   private begin(job: Job, worker: WorkerProcess): void {
     this.running.set(job, worker);
-    const start = performance.now();
-    worker.run(job.frame, (reply) => {
+    worker.run(job.frame, (reply, milliseconds) => {
       this.running.delete(job);
       job.settle(reply);
       this.lastBusy = performance.now();
-      if (reply) this.warming.remember(job.frame, this.lastBusy - start);
+      if (reply) this.warming.remember(job.frame, milliseconds);
       if (megabytesOf(worker.pid) > this.limits.workerMegabytes) worker.kill();
     });
   }
@@ -104,8 +112,9 @@ export class Pool {
       this.begin(job, worker);
     }
     const soonFree = [...this.workers].filter(({ hasStarted }) => !hasStarted).length + Number(this.isRehearsing);
-    const wanted = Math.max(this.queue.length - soonFree, this.workers.size === 0 ? 1 : 0);
-    for (let count = 0; count < wanted && this.workers.size < this.limits.workers; count++) this.addWorker();
+    const waiting = Math.max(0, this.queue.length - soonFree);
+    const wanted = this.backlog.note(performance.now(), waiting, this.limits.workers - this.workers.size);
+    for (let count = 0; count < wanted || this.workers.size === 0; count++) this.addWorker();
   }
 
   private addWorker(): void {

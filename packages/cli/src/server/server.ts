@@ -61,10 +61,9 @@ export class Server {
   }
 
   private tick(): void {
-    for (const job of this.pool.queue) job.onQueued();
     const idleSeconds = this.pool.idleMilliseconds / 1000;
     if (idleSeconds >= this.limits.idleSeconds || (idleSeconds > 0 && !this.listener?.isReachable())) this.end();
-    else this.pool.warm();
+    else this.pool.tick();
   }
 
   private status(): Status {

@@ -4,8 +4,9 @@ import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { Failure } from "../failure.js";
 import { causeOf } from "../files.js";
-import { ownCommand } from "../installation.js";
+import { installed } from "../installation.js";
 import { Connection } from "./connection.js";
+import { SERVER_FLAGS } from "./engine.js";
 import { type Address, folderPath, openFolder, ownAddress } from "./folder.js";
 import { limitsFromEnvironment } from "./limits.js";
 
@@ -41,10 +42,9 @@ async function answers(address: Address): Promise<boolean> {
 
 /** The server outlives the build, so it gets nothing of it: no terminal, descriptor, working folder or variable. */
 async function launch(): Promise<void> {
-  const [node, script] = ownCommand();
   const settings = JSON.stringify({ folder: folderPath(), limits: limitsFromEnvironment() });
   closeInherited();
-  const server = spawn(node, [script, "server", "--listen", settings], {
+  const server = spawn(process.execPath, [...SERVER_FLAGS, installed("server.js"), settings], {
     cwd: "/",
     detached: true,
     // Node itself may need it.

@@ -7,20 +7,15 @@ import type { WorkerProcess } from "./worker-process.js";
 const MOST_BYTES = 4 << 20;
 /** Real work may arrive during a rehearsal and must wait for it, so work that took longer is not repeated. */
 const LONGEST_MILLISECONDS = 1500;
-/** What warming may cost in a worker's life. It is the clock's time, so a busy machine is given less to do. */
-const BUDGET_MILLISECONDS = 5000;
+/** A worker that has worked for this long is warm. It is the clock's time, so a busy machine is given less to do. */
+const WARM_MILLISECONDS = 3000;
 /** More runs of the same work teach V8 nothing. */
 const MOST_ROUNDS = 8;
-
-interface Progress {
-  rehearsals: number;
-  milliseconds: number;
-}
 
 export class Warming {
   private readonly samples: Frame[] = [];
   private bytes = 0;
-  private readonly progress = new WeakMap<WorkerProcess, Progress>();
+  private readonly rehearsals = new WeakMap<WorkerProcess, number>();
 
   /** Notes work that a worker has done in this time. */
   remember(frame: Frame, milliseconds: number): void {
@@ -32,16 +27,11 @@ export class Warming {
 
   /** Gives the worker one piece of work, unless it has had enough, and says whether it did. */
   rehearse(worker: WorkerProcess, onDone: () => void): boolean {
-    const progress = this.progress.get(worker) ?? { rehearsals: 0, milliseconds: 0 };
-    if (progress.milliseconds >= BUDGET_MILLISECONDS || progress.rehearsals >= MOST_ROUNDS * this.samples.length)
-      return false;
-    this.progress.set(worker, progress);
-    const { kind, content } = this.samples[progress.rehearsals++ % this.samples.length];
-    const start = performance.now();
-    worker.run({ kind: Kind.Rehearsal, content: Buffer.concat([content, Uint8Array.of(kind)]) }, () => {
-      progress.milliseconds += performance.now() - start;
-      onDone();
-    });
+    const count = this.rehearsals.get(worker) ?? 0;
+    if (worker.experience >= WARM_MILLISECONDS || count >= MOST_ROUNDS * this.samples.length) return false;
+    this.rehearsals.set(worker, count + 1);
+    const { kind, content } = this.samples[count % this.samples.length];
+    worker.run({ kind: Kind.Rehearsal, content: Buffer.concat([content, Uint8Array.of(kind)]) }, onDone);
     return true;
   }
 }

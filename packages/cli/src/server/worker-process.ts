@@ -7,6 +7,9 @@ import { encodeFrame, type Frame, Kind, onFrames } from "./frames.js";
 /** No client times a start or a rehearsal, yet clients wait behind them. One that takes longer is stuck. */
 const UNWATCHED_MILLISECONDS = 30_000;
 
+/** Gets the reply, or nothing if the worker has died first, and the time that the work took. */
+type Settle = (reply: Buffer | undefined, milliseconds: number) => void;
+
 export interface WorkerEvents {
   /** It has started, or finished its work. */
   onFree(worker: WorkerProcess): void;
@@ -15,15 +18,15 @@ export interface WorkerEvents {
 
 /** The server's handle on a worker, which is the same program as a compiler's private child. */
 export class WorkerProcess {
-  /** How much it has been given to do, which tells how much of its code V8 has compiled. */
+  /** The milliseconds for which it has worked, which tell how much of its code V8 has compiled. */
   experience = 0;
   hasStarted = false;
   isEnding = false;
   readonly ended: Promise<void>;
   private readonly child: ChildProcess;
   private readonly socket: Duplex | undefined;
-  private settle: ((reply: Buffer | undefined) => void) | undefined;
-
+  private settle: Settle | undefined;
+  private busySince = 0;
   private watchdog: NodeJS.Timeout | undefined;
 
   constructor(events: WorkerEvents, ownHash: string) {
@@ -58,10 +61,9 @@ export class WorkerProcess {
     return this.hasStarted && !this.isEnding && !this.settle;
   }
 
-  /** `settle` gets the reply, or nothing if the worker dies first. */
-  run({ kind, content }: Frame, settle: (reply: Buffer | undefined) => void): void {
+  run({ kind, content }: Frame, settle: Settle): void {
     this.settle = settle;
-    this.experience += content.length;
+    this.busySince = performance.now();
     if (kind === Kind.Rehearsal) this.watch();
     this.socket?.write(encodeFrame(kind, content));
   }
@@ -79,6 +81,9 @@ export class WorkerProcess {
     clearTimeout(this.watchdog);
     const { settle } = this;
     this.settle = undefined;
-    settle?.(reply);
+    if (!settle) return;
+    const milliseconds = performance.now() - this.busySince;
+    this.experience += milliseconds;
+    settle(reply, milliseconds);
   }
 }

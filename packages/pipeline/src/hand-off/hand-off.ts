@@ -16,15 +16,11 @@ import { labelUnmergeable } from "./no-merge.js";
 import { withoutUnreached } from "./unreached.js";
 
 interface CpuHandOff {
-  readonly triples: RegExp;
   readonly lossIn: (fn: MachineFunction) => string | undefined;
   readonly mend?: (fn: MachineFunction) => void;
 }
 
-const CPUS: readonly CpuHandOff[] = [
-  { triples: /^riscv/, lossIn: riscvLossIn },
-  { triples: /^(x86_64|amd64)/, lossIn: x86LossIn, mend: x86Mend },
-];
+const CPUS = { riscv64: { lossIn: riscvLossIn }, x86_64: { lossIn: x86LossIn, mend: x86Mend } };
 
 /**
  * MIR text drops state that llc needs after allocation. This states it again in terms that llc reads, or refuses the
@@ -42,9 +38,9 @@ export class HandOff {
   ) {
     this.isAllocation = passes === undefined;
     const options = isTargetSource(target) ? {} : target;
-    const triple = options.triple ?? module.triple ?? "";
-    this.amdgpu = llvmArchitecture(triple) === "amdgcn" ? amdgpuHandOff(module, options) : undefined;
-    this.cpu = CPUS.find(({ triples }) => triples.test(triple));
+    const architecture = llvmArchitecture(options.triple ?? module.triple ?? "");
+    if (architecture === "amdgcn") this.amdgpu = amdgpuHandOff(module, options);
+    else this.cpu = architecture && CPUS[architecture];
   }
 
   /**
