@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -98,6 +98,12 @@ export function writeWhole(path: string, data: string): void {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(partial, data);
   renameSync(partial, path);
+}
+
+/** What the file holds as JSON. If there is no such file yet, it is made. */
+export async function kept<Value>(path: string, make: () => Promise<Value>): Promise<Value> {
+  if (!existsSync(path)) writeWhole(path, JSON.stringify(await make()));
+  return JSON.parse(readFileSync(path, "utf8")) as Value;
 }
 
 export async function withScratchFolder<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {

@@ -15,5 +15,5 @@ export interface Corpus {
 export const CORPORA: readonly Corpus[] = [
   { section: "triton", title: "Triton", cpus: ["gfx942", "gfx950", "gfx1100"], load: loadTritonCases },
   { section: "hip", title: "HIP", cpus: ["gfx942", "gfx1100"], load: loadHipCases },
-  { section: "opencl", title: "OpenCL", cpus: ["gfx900", "gfx942", "gfx1100"], load: loadOpenClCases },
+  { section: "opencl", title: "OpenCL", cpus: ["gfx942"], load: loadOpenClCases },
 ];

@@ -1,9 +1,8 @@
 /* The kernels that rocPRIM and rocRAND, which are under the MIT licence, make of the files in `tools/bench/hip`. */
-import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { floats, kernelSubject, type Subject } from "@ssara/program-generator";
 import type { Settings } from "../settings.js";
-import { condaFile, printed, ROOT, run, writeWhole } from "../tools.js";
+import { condaFile, kept, printed, ROOT, run, writeWhole } from "../tools.js";
 import { type Case, fileOf } from "./case.js";
 import { fetchPackage, packageRoot } from "./kernels.js";
 
@@ -38,8 +37,7 @@ export async function loadHipCases({ cache, only }: Settings, cpu: string): Prom
   const cases: Case[] = [];
   for (const source of SOURCES) {
     const list = fileOf(cache, { name: `hip-${source}`, cpu }, "kernels.json");
-    if (!existsSync(list)) writeWhole(list, JSON.stringify(await extractKernels(cache, source, cpu)));
-    for (const kernel of JSON.parse(readFileSync(list, "utf8")) as Kernel[])
+    for (const kernel of await kept(list, () => extractKernels(cache, source, cpu)))
       cases.push({ name: kernel.name, cpu, dynamicLds: 0, subject: subjectOf(kernel) });
   }
   return cases.filter(({ name }) => only?.test(name) ?? true);

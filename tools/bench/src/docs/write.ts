@@ -9,10 +9,10 @@ import { compileTimeSentence, compileTimeTable } from "./compile-time-table.js";
 import * as kernels from "./kernel-tables.js";
 import { fillIn, provenance } from "./markdown.js";
 import { plotRatios } from "./plot.js";
-import { growthTable, optimumTable, riscvTable, speedTable } from "./tables.js";
+import { growthTable, optimumTable, riscvTable } from "./tables.js";
 import { programsSentence, programsTable } from "./x86-tables.js";
 
-const [PAGE, README, PLOT] = ["docs/benchmarks.md", "README.md", "docs/images/cycles.svg"];
+const [PAGE, README, PLOT] = ["docs/benchmarks.md", "README.md", "images/cycles.svg"];
 
 function fill(page: string, name: string, content: string): void {
   writeWhole(join(ROOT, page), fillIn(readFileSync(join(ROOT, page), "utf8"), name, content));
@@ -35,7 +35,6 @@ export function writeDocs(settings: Settings): void {
   if (sets.every((runs) => runs.length > 0)) writeKernels(sets.flat());
   else console.log("Not every corpus of kernels has saved results.");
   render("compile-time", compileTimeTable, compileTimeSentence);
-  render("speed", speedTable);
   render("growth", growthTable);
   render("optimum", optimumTable);
   render("programs", programsTable, programsSentence);
@@ -44,10 +43,11 @@ export function writeDocs(settings: Settings): void {
 
 function writeKernels(all: readonly kernels.KernelSet[]): void {
   fill(README, "kernels", kernels.headlineTable(all));
-  fill(PAGE, "kernels", `${kernels.headlineTable(all)}\n\n${provenance(all)}`);
+  const picture = `![Estimated cycles of each kernel](${PLOT})`;
+  fill(PAGE, "kernels", [kernels.headlineTable(all), picture, provenance(all)].join("\n\n"));
   fill(PAGE, "other-models", kernels.otherModelsTable(all));
   fill(PAGE, "resources", kernels.resourcesTable(all));
   fill(PAGE, "tight", kernels.tightTable(all));
   fill(PAGE, "losses", kernels.lossesTable(all));
-  writeWhole(join(ROOT, PLOT), plotRatios(kernels.kernelPlot(all)));
+  writeWhole(join(ROOT, "docs", PLOT), plotRatios(kernels.kernelPlot(all)));
 }

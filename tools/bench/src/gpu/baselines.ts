@@ -1,8 +1,7 @@
 /* What users have without ssara. None of it depends on ssara, so it is built once and kept. */
-import { existsSync, readFileSync } from "node:fs";
 import { EmulationError } from "@ssara/wave-emulator";
 import { type Case, fileOf, modeOf } from "../corpus/case.js";
-import { llc, writeWhole } from "../tools.js";
+import { kept, llc } from "../tools.js";
 import { type Execution, emulate } from "./emulation.js";
 import { hotLoopCycles } from "./hot-loops.js";
 
@@ -30,10 +29,8 @@ const LLC_SETTINGS: Readonly<Record<string, readonly string[]>> = {
 /** `ssara_triton` passes this to llc, so the other side may too. */
 const TRITON_SETTINGS = { ...LLC_SETTINGS, "no-pending-queue": ["-amdgpu-scheduler-pending-queue-limit=0"] };
 
-export async function baselinesOf(cache: string, each: Case): Promise<Baselines> {
-  const saved = fileOf(cache, each, "baselines.json");
-  if (!existsSync(saved)) writeWhole(saved, JSON.stringify(await buildBaselines(cache, each)));
-  return JSON.parse(readFileSync(saved, "utf8")) as Baselines;
+export function baselinesOf(cache: string, each: Case): Promise<Baselines> {
+  return kept(fileOf(cache, each, "baselines.json"), () => buildBaselines(cache, each));
 }
 
 async function buildBaselines(cache: string, each: Case): Promise<Baselines> {
@@ -52,6 +49,7 @@ async function buildBaselines(cache: string, each: Case): Promise<Baselines> {
     const assembly = await llc(cpu, [...asTriton, ...flags, fileOf(cache, each, "ll")]).catch((error: unknown) => {
       // The experimental schedulers crash on some kernels, and a user would then go on to the next.
       if (builds.length === 0) throw error;
+      console.log(`  ${each.name}: llc fails with ${setting}: ${(error as Error).message.split("\n")[0]}`);
     });
     if (assembly) await add(setting, assembly);
   }

@@ -12,13 +12,16 @@ export function contextOf(mir: string): FunctionContext {
   return new FunctionContext(fn, targetFor(fn));
 }
 
-/** The spill traffic of each allocator on a skeleton. Ours is proved right first. */
-export async function trafficOfAllocators(mir: string): Promise<{ ours: number; greedy: number }> {
+/** Our spill traffic on a skeleton. The allocation is proved right first. */
+export function ourTraffic(mir: string): number {
   const ours = allocate(mir).mir;
   const [fault] = checkModule(parseMir(mir), parseMir(ours), { requirePhysical: true });
   if (fault) throw new Error(fault.message);
-  const greedy = await llc(SKELETON_CPU, ["-x=mir", "-run-pass=greedy,virtregrewriter"], mir);
-  return { ours: trafficOf(ours), greedy: trafficOf(greedy) };
+  return trafficOf(ours);
+}
+
+export async function greedysTraffic(mir: string): Promise<number> {
+  return trafficOf(await llc(SKELETON_CPU, ["-x=mir", "-run-pass=greedy,virtregrewriter"], mir));
 }
 
 /** The dwords that allocated MIR stores to and loads from spill slots, weighted by loop depth. */

@@ -1,7 +1,7 @@
 import { describeWithLlvm } from "@ssara/test-support";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { contextOf, trafficOfAllocators } from "./contest.js";
+import { contextOf, greedysTraffic, ourTraffic } from "./contest.js";
 import { Skeleton } from "./skeleton.js";
 import { leastTraffic, loadSolver } from "./solve.js";
 import { bruteForce } from "./testing/brute-force.js";
@@ -77,7 +77,7 @@ body: |
     const skeleton = new Skeleton(context);
     expect(skeleton.peak).toBe(12);
     expect(leastTraffic(highs, skeleton.flow, 10)).toBe(2 * 2);
-    const { ours, greedy } = await trafficOfAllocators(skeleton.mir(10));
+    const [ours, greedy] = [ourTraffic(skeleton.mir(10)), await greedysTraffic(skeleton.mir(10))];
     expect(ours).toBe(2 * 2);
     expect(greedy).toBeGreaterThanOrEqual(2 * 4);
   });
