@@ -59,14 +59,25 @@ it("each way of extending the pipeline takes under 30 lines", () => {
 });
 
 it("every link between pages leads somewhere", () => {
+  const proseOf = (page: string) => read(page).replace(/^```.*?^```/gms, "");
+  const anchorsOf = (page: string) =>
+    Array.from(proseOf(page).matchAll(/^#+ (.+)/gm), ([, heading]) =>
+      heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
   const broken = pages().flatMap((page) =>
     [
-      ...read(page)
-        .replace(/^```.*?^```|`[^`\n]*`/gms, "")
-        .matchAll(/\]\((?![a-z]+:|#)([^)#]+)/g),
+      ...proseOf(page)
+        .replace(/`[^`\n]*`/g, "")
+        .matchAll(/\]\((?![a-z]+:)([^)#]*)(?:#([^)]+))?\)/g),
     ]
-      .filter(([, path]) => !existsSync(join(ROOT, dirname(page), path)))
-      .map(([, path]) => `${page}: ${path}`),
+      .filter(([, path, anchor]) => {
+        const target = path ? join(dirname(page), path) : page;
+        return !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor));
+      })
+      .map(([link]) => `${page}: ${link}`),
   );
   expect(broken).toEqual([]);
 });

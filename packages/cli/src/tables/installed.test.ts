@@ -10,7 +10,7 @@ import { OPCODE_FLAGS } from "./classified/common.js";
 import { readDumpedTables, tablesFor } from "./load.js";
 import { RECIPES } from "./recipes.js";
 
-const MANUAL = readFileSync(join(EXAMPLES, "../docs/trust.md"), "utf8");
+const MANUAL = readFileSync(join(EXAMPLES, "../tools/target-tables/README.md"), "utf8");
 const undocumented = (names) => names.filter((name) => !MANUAL.includes(`\`${name}\``));
 
 /** The keys of a packed table. */

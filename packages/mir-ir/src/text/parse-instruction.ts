@@ -28,7 +28,7 @@ const REGISTER_FLAGS = new Map<string, number>([
   ["renamable", OperandFlag.Renamable],
 ]);
 
-/** docs/trust.md gives the rule or the reason for each. */
+/** tools/target-tables/README.md gives the rule or the reason for each. */
 const INSTRUCTION_FLAGS = new Set(
   `frame-setup frame-destroy nnan ninf nsz arcp contract afn reassoc nuw nsw exact nneg disjoint nofpexcept nomerge
   unpredictable noconvergent nusw samesign inbounds lr-split`.split(/\s+/),

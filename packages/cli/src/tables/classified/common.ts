@@ -1,4 +1,4 @@
-// The flags and operand types that all of LLVM's targets share. docs/trust.md gives the rule or the reason for each.
+// The flags and operand types that all of LLVM's targets share. tools/target-tables/README.md explains each.
 
 export interface Treatments {
   /** A rule reads these. */
