@@ -3,7 +3,7 @@ export { type BusyAccess, findBusyAccesses } from "./analysis/busy-registers.js"
 export { crowdedRegisters } from "./analysis/crowding.js";
 export { type Flights, flights, type Landing } from "./analysis/flights.js";
 export { prologueBlock } from "./analysis/prologue.js";
-export { IssueClock } from "./cycles/issue-clock.js";
+export { delayBetween, IssueClock } from "./cycles/issue-clock.js";
 export { registersInUse } from "./cycles/registers-in-use.js";
 export { registersUpTo, wavesMayPay, worthOfWaves } from "./cycles/tiers.js";
 export { isDefinedBy } from "./demand/step-views.js";
@@ -35,7 +35,7 @@ export { type Classified, refuseUnclassified } from "./llvm/unclassified.js";
 export { refuseUnknownAnalyses } from "./pass/analysis-names.js";
 export { heldPass } from "./pass/context.js";
 export { splitDebugValue, withoutDebugNumber } from "./pass/debug-values.js";
-export { withRoom, zeros } from "./support/arrays.js";
+export { NO_ENTRIES, withRoom, zeros } from "./support/arrays.js";
 export { MinHeap } from "./support/heap.js";
 export { memoized, weaklyMemoized } from "./support/memoized.js";
 export { headroomOf } from "./table/headroom.js";

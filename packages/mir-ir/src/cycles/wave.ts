@@ -7,7 +7,7 @@ import type { FunctionTable } from "../table/table.js";
 import { Trait } from "../table/traits.js";
 import type { CostModel, Timing } from "../target/costs.js";
 import type { Target } from "../target/target.js";
-import { IssueClock } from "./issue-clock.js";
+import { delayBetween, IssueClock } from "./issue-clock.js";
 
 /** What is still under way at the end of a block. Times count from that end. */
 interface InFlight {
@@ -131,12 +131,12 @@ export class Wave {
   private awaitPlace(place: number, issue: number, isDef: boolean): void {
     const writer = this.writers[place] - 1;
     if (writer < 0) return;
-    const { pipe, latency, forwardedLatency = latency } = this.timings[writer];
+    const { pipe } = this.timings[writer];
     const { waitCycles, awaits } = this.costs.pipes[pipe];
     const isSamePipe = pipe === this.timings[issue].pipe;
     // To overwrite a register, code must wait only for a load into it that the write could overtake.
     if (isDef && (!waitCycles || isSamePipe)) return;
-    let arrival = this.starts[place] + (isSamePipe ? forwardedLatency : latency);
+    let arrival = this.starts[place] + delayBetween(this.costs, this.timings[writer], this.timings[issue]);
     if (waitCycles) {
       if (arrival <= this.waitedUntil[pipe]) return;
       arrival = Math.max(arrival, this.clock.doneWith(awaits));
@@ -168,7 +168,7 @@ export class Wave {
   private enter(block: Block, from: Block | undefined): void {
     const { clock, writers, starts } = this;
     const before = from && this.ends[from.index];
-    clock.now = 0;
+    clock.restart();
     for (let pipe = 0; pipe < this.waitedUntil.length; pipe++) {
       this.waitedUntil[pipe] = 0;
       clock.free[pipe] = before ? before.pipes[2 * pipe] : 0;

@@ -7,6 +7,10 @@ export interface Pipe {
   readonly name: string;
   /** How many cycles of work may queue up for it before a wave must wait to issue more. None by default. */
   readonly backlog?: number;
+  /** How many of its instructions a wave can have under way, if its counter for them is that short. */
+  readonly depth?: number;
+  /** By the pipe that gives an input, the further cycles until this one can read it. */
+  readonly inputDelays?: readonly number[];
   /** The cycles of the instruction with which code waits for its results, if the hardware does not wait by itself. */
   readonly waitCycles?: number;
   /** For a pipe whose results come in any order: the pipes that must have finished before one can be read. */
@@ -27,6 +31,10 @@ export interface Timing {
   readonly forwardedLatency?: number;
   /** The pipes that must have finished before it issues, as for a fence or a call. */
   readonly awaits?: readonly number[];
+  /** Another pipe, beside which it cannot run. It waits until that is free, unless it has a `splitIssue`. */
+  readonly rival?: number;
+  /** What `issue` is while the rival works, if the compiler then splits it into instructions that can run beside that. */
+  readonly splitIssue?: number;
 }
 
 /** What code costs on a processor, in clock cycles. */

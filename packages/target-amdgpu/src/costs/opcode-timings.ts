@@ -26,6 +26,10 @@ const WMMA_CLOCKS = 32;
 /** These are taken to run at full rate, as LLVM has them from gfx10 on, though its older tables say a quarter. */
 const NARROW_CONVERSION = /^V_CVT_(?!.*F64)/;
 
+/** On CDNA, packed f32 and dot instructions do not issue beside an MFMA. `SIPreEmitPeephole` unpacks some of them there. */
+const RIVALS_MATRIX = /^V_PK_\w+_[FB]32|^V_DOT/;
+const SPLIT_IN_SHADOW = /^V_PK_(ADD|MUL|FMA)_F32/;
+
 export const NO_TIME: Timing = { issue: 0, pipe: SCALAR, busy: 0, latency: 0 };
 
 /** The resource and latency in LLVM's scheduling model for the processor. */
@@ -38,10 +42,14 @@ function scheduleOf({ tables, cpu }: Processor, name: string): { resource: strin
   return resource ? { resource, cycles: Number(cycles) } : undefined;
 }
 
+/** Whether a gfx9 processor is gfx942 or gfx950. Just those have architected flat scratch. */
+function isCdna3({ features }: Processor): boolean {
+  return features.has("architected-flat-scratch");
+}
+
 /** The instructions that must stand between a vector instruction and its reader on gfx942 and gfx950, or else `s_nop`. */
-function waitStatesAfter({ features }: Processor, name: string): number {
-  // Of the gfx9 processors, just those have architected flat scratch.
-  if (!features.has("architected-flat-scratch")) return 0;
+function waitStatesAfter(processor: Processor, name: string): number {
+  if (!isCdna3(processor)) return 0;
   if (/^V_(CMP|READLANE|READFIRSTLANE)_/.test(name)) return 2;
   return Number(/^V_(EXP|LOG|RCP|RSQ|SQRT|SIN|COS)_|^V_PK_\w+_F32/.test(name));
 }
@@ -79,7 +87,10 @@ export function opcodeTiming(subtarget: Processor, rates: Rates, name: string, o
       if (opcode?.flags.has("SALU")) return scalar;
       if (subtarget.generation < 10) {
         const busy = NARROW_CONVERSION.test(name) ? slot : latency;
-        return { issue: busy, pipe: VECTOR, busy, latency: busy + slot * waitStatesAfter(subtarget, name) };
+        const timing = { issue: busy, pipe: VECTOR, busy, latency: busy + slot * waitStatesAfter(subtarget, name) };
+        if (!RIVALS_MATRIX.test(name)) return timing;
+        const isSplit = SPLIT_IN_SHADOW.test(name) && subtarget.tables.LLVM_MAJOR >= 22 && isCdna3(subtarget);
+        return { ...timing, rival: MATRIX, splitIssue: isSplit ? 2 * busy : undefined };
       }
       const busy = passes * 2 ** Math.floor(Math.log2(Math.max(1, cycles - PIPELINE_STAGES)));
       const isApart = resource === "TransVALU";

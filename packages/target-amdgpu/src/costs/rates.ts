@@ -15,6 +15,12 @@ export const LDS_LATENCY = 64;
 export const SCALAR_MEMORY_LATENCY = 48;
 /** How many one-dword accesses a wave is taken to have under way at most: the range of its wait counter. */
 const MOST_IN_FLIGHT = 64;
+/** Before gfx10 `lgkmcnt` has four bits, so a wait cannot leave more accesses than this under way. */
+const MOST_LGKM = 15;
+/** The wait states between a vector instruction and an MFMA that reads its result. */
+const MATRIX_WAIT_STATES = 2;
+/** In traces of gfx1100 and gfx1200, a vector result reaches an access after 17 clocks, and the vector ALU after 5. */
+const VECTOR_TO_MEMORY = 12;
 
 /** The figures of a processor that LLVM's scheduling tables lack, in clocks. */
 export interface Rates {
@@ -38,6 +44,9 @@ export function ratesOf({ generation, waveSize, features, ldsBytes }: Processor)
   const memoryDword = clocksAt(isRdna ? 128 : 64);
   const ldsDword = clocksAt(ldsBytes > 65536 ? 256 : 128);
   const hasFlatScratch = features.has("architected-flat-scratch") || features.has("enable-flat-scratch");
+  const afterVector = (clocks: number): number[] =>
+    Array.from({ length: EXPORT + 1 }, (_, pipe) => (pipe === VECTOR || pipe === TRANSCENDENTAL ? clocks : 0));
+  const inputDelays = isRdna ? afterVector(VECTOR_TO_MEMORY) : undefined;
   return {
     slot,
     passes: isRdna ? waveSize / 32 : 1,
@@ -47,10 +56,16 @@ export function ratesOf({ generation, waveSize, features, ldsBytes }: Processor)
     pipes: [
       { name: "vector" },
       { name: "scalar" },
-      { name: "matrix" },
+      { name: "matrix", inputDelays: afterVector(MATRIX_WAIT_STATES * slot) },
       { name: "transcendental" },
-      { name: "memory", backlog: MOST_IN_FLIGHT * memoryDword, waitCycles: slot },
-      { name: "lds", backlog: MOST_IN_FLIGHT * ldsDword, waitCycles: slot },
+      { name: "memory", backlog: MOST_IN_FLIGHT * memoryDword, waitCycles: slot, inputDelays },
+      {
+        name: "lds",
+        backlog: MOST_IN_FLIGHT * ldsDword,
+        depth: isRdna ? undefined : MOST_LGKM,
+        waitCycles: slot,
+        inputDelays,
+      },
       // Scalar loads return in any order, and before gfx12 they share their counter with the LDS.
       { name: "scalar-memory", waitCycles: slot, awaits: generation >= 12 ? [SCALAR_MEMORY] : [SCALAR_MEMORY, LDS] },
       { name: "export" },
