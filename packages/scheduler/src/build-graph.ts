@@ -14,26 +14,17 @@ import {
   tiedDefOf,
   zeros,
 } from "@ssara/mir-ir/internal";
-import type { ScheduleGraph } from "./graph.js";
+import type { Nodes, ScheduleGraph, ValueFlow } from "./graph.js";
 import { ascending, invert, type Lists } from "./lists.js";
-import { ChainOrder, Kind, kindOf, PhysicalOrder } from "./ordering.js";
-
-/** A block's body cut into nodes. */
-interface Nodes extends Pick<ScheduleGraph, "size" | "firsts" | "instrs" | "original"> {
-  /** How many lanes their operands name, which bounds their reads and their writes. */
-  readonly laneCount: number;
-}
-
-/** What the nodes do with values. */
-type ValueFlow = Pick<ScheduleGraph, "reads" | "writes" | "readers" | "banks" | "outlives" | "entry">;
+import { Kind, kindOf, Orderings } from "./ordering.js";
+import { ValueFinder } from "./value-flow.js";
 
 /** Makes the {@link ScheduleGraph} of one block after another. */
 export class GraphBuilder {
   private readonly target: Target;
   private readonly table: FunctionTable;
-  /** The values that the block in hand names. A value's place in this set is its number in the graph. */
-  private readonly values = new SparseSet();
-  /** The values that are live after the body. */
+  private readonly values: ValueFinder;
+  /** The lanes that are live after the body. */
   private readonly exit = new SparseSet();
   /** The registers that the body defines, and by place in that set, the node that does. */
   private readonly defined = new SparseSet();
@@ -47,126 +38,48 @@ export class GraphBuilder {
   ) {
     this.target = context.target;
     this.table = context.get(functionTable);
+    this.values = new ValueFinder(this.target, this.table, this.exit);
   }
 
   /**
-   * @param original - The block's instructions as they stood before the first reordering, if there has been one.
+   * @param former - The block's instructions as they stood before the first reordering, if there has been one.
    * @param guardsLoads - Whether each load must stay as far from its first use as it was.
    */
-  build(block: Block, original: readonly Instruction[] | undefined, guardsLoads: boolean): ScheduleGraph {
-    this.table.update();
-    const nodes = this.cutIntoNodes(block, original);
-    const { size, firsts, instrs } = nodes;
-    this.tracker.findLiveBefore(block, firsts[size], this.exit);
-    const flow = this.followValues(nodes);
-    const pinned = new Uint8Array(size);
-    const predecessors = this.findDependences(block, nodes, flow, pinned, guardsLoads);
-    const { reads, writes, readers, banks, outlives, entry } = flow;
-    return {
-      size,
-      firsts,
-      instrs,
-      original: nodes.original,
-      predecessors,
-      successors: invert(predecessors, size),
-      pinned,
-      earliest: guardsLoads ? this.earliestPlaces(nodes, flow) : zeros(size),
-      reads,
-      writes,
-      readers,
-      banks,
-      outlives,
-      entry,
-    };
-  }
-
-  /** The function's value that has this number in the latest graph. */
-  valueAt(number: number): number {
-    return this.values.at(number);
-  }
-
-  private cutIntoNodes(block: Block, original: readonly Instruction[] | undefined): Nodes {
-    const { traits, firstRows, endRows, rows } = this.table;
-    const end = firstTerminator(this.target, block);
-    const firsts: (Instruction | undefined)[] = [];
+  build(block: Block, former: readonly Instruction[] | undefined, guardsLoads: boolean): ScheduleGraph {
+    const { target, table } = this;
+    table.update();
+    const end = firstTerminator(target, block);
     const instrs: Instruction[] = [];
-    let first: Instruction | undefined;
-    let laneCount = 0;
-    for (let instr = block.firstNonPhi(); instr && instr !== end; instr = instr.next) {
-      if (instr.isDebug) continue;
-      first ??= instr;
-      if (traits[instr.id] & Trait.Alias) continue;
-      for (let row = firstRows[instr.id]; row < endRows[instr.id]; row++) laneCount += rows.widths[row];
-      firsts.push(first);
-      instrs.push(instr);
-      first = undefined;
-    }
-    firsts.push(first ?? end);
-    return { size: instrs.length, firsts, instrs, original: originalOrder(instrs, original), laneCount };
-  }
-
-  private followValues({ size, instrs, laneCount }: Nodes): ValueFlow {
-    const { table, values, exit } = this;
-    const { firstRows, endRows, rows, lanes } = table;
-    const reads = { starts: zeros(size + 1), items: zeros(laneCount) };
-    const writes = { starts: zeros(size + 1), items: zeros(laneCount) };
-    /** By value, one more than the last node that reads it. */
-    const readBy = zeros(laneCount);
-    let readCount = 0;
-    let writeCount = 0;
-    values.reset(lanes.count);
+    for (let instr = block.firstNonPhi(); instr && instr !== end; instr = instr.next)
+      if (!(table.traits[instr.id] & Trait.Debug)) instrs.push(instr);
+    const size = instrs.length;
+    const nodes = { size, instrs, end };
+    this.tracker.findLiveBefore(block, end, this.exit);
+    const flow = this.values.find(nodes);
+    const original = originalOrder(instrs, former);
+    const kinds = zeros(size);
+    const pinned = zeros(size);
     for (let node = 0; node < size; node++) {
-      const { id } = instrs[node];
-      for (let row = firstRows[id]; row < endRows[id]; row++) {
-        const flags = rows.flags[row];
-        for (let lane = rows.lanes[row], end = lane + rows.widths[row]; lane < end; lane++) {
-          if (flags === OperandFlag.Undef || lanes.values[lane] < 0) continue;
-          values.add(lanes.values[lane]);
-          const value = values.placeOf(lanes.values[lane]);
-          if (flags !== 0) writes.items[writeCount++] = value;
-          else if (readBy[value] <= node) {
-            readBy[value] = node + 1;
-            reads.items[readCount++] = value;
-          }
-        }
-      }
-      reads.starts[node + 1] = readCount;
-      writes.starts[node + 1] = writeCount;
+      kinds[node] = kindOf(target, table, instrs[node], this.effectOrder);
+      pinned[node] = kinds[node] > (guardsLoads ? Kind.Pure : Kind.ConstantLoad) ? 1 : 0;
     }
-    reads.items = reads.items.subarray(0, readCount);
-
-    // What is live on entry: what is live on exit or read in the body, unless the body defines it.
-    const banks = new Uint8Array(values.size);
-    const outlives = new Uint8Array(values.size);
-    const entry = zeros(this.target.banks.length);
-    for (let at = 0; at < exit.size; at++) entry[lanes.banks[exit.at(at)]]++;
-    for (let value = 0; value < values.size; value++) {
-      banks[value] = lanes.banks[values.at(value)];
-      if (exit.has(values.at(value))) outlives[value] = 1;
-      else entry[banks[value]]++;
-    }
-    let kept = 0;
-    for (let at = 0, node = 0; node < size; writes.starts[++node] = kept) {
-      for (const end = writes.starts[node + 1]; at < end; at++) {
-        const value = writes.items[at];
-        entry[banks[value]]--;
-        if (outlives[value] || readBy[value] > 0) writes.items[kept++] = value;
-      }
-    }
-    return { reads, writes, readers: invert(reads, values.size), banks, outlives, entry };
+    const gates = guardsLoads ? lastLoadsBefore(original, kinds) : undefined;
+    const predecessors = this.findDependences(block, nodes, flow, kinds, pinned, gates);
+    const earliest = guardsLoads ? this.earliestPlaces(original, flow) : zeros(size);
+    return { ...nodes, ...flow, original, predecessors, successors: invert(predecessors, size), pinned, earliest };
   }
 
-  /** By node, those that must stay before it. Fills in `pinned`. */
+  /** By node, those that must stay before it. */
   private findDependences(
     block: Block,
-    nodes: Nodes,
-    flow: ValueFlow,
-    pinned: Uint8Array,
-    guardsLoads: boolean,
+    { size, instrs }: Nodes,
+    { readers, outlives, margins, banks }: ValueFlow,
+    kinds: Int32Array,
+    pinned: Int32Array,
+    gates: Int32Array | undefined,
   ): Lists {
     const { target, table, values, defined, definers } = this;
     const { traits, firstRows, endRows, rows, lanes } = table;
-    const { size, firsts, instrs } = nodes;
     const starts = zeros(size + 1);
     const items: number[] = [];
     const linked = zeros(size).fill(-1);
@@ -177,63 +90,58 @@ export class GraphBuilder {
       items.push(earlier);
     };
     // To overwrite a value in place, through a tie or a PHI, takes a copy unless its other readers are done.
-    const followReaders = (global: number): void => {
-      if (global < 0 || !values.has(global) || this.exit.has(global)) return;
-      const value = values.placeOf(global);
-      for (let at = flow.readers.starts[value]; at < flow.readers.starts[value + 1]; at++) {
-        if (flow.readers.items[at] >= node) break;
-        follow(flow.readers.items[at]);
-      }
+    const overwritten = zeros(outlives.length).fill(-1);
+    const followReaders = (value: number): void => {
+      if (value < 0 || outlives[value] || overwritten[value] === node) return;
+      overwritten[value] = node;
+      for (let at = readers.starts[value]; at < readers.starts[value + 1] && readers.items[at] < node; at++)
+        follow(readers.items[at]);
     };
 
-    const kinds = new Uint8Array(size);
     // Most instructions read a reserved register or two. That orders nothing unless the block also sets one.
     let ordering = Trait.Fixed | Trait.WritesReserved;
-    for (let at = 0; at < size; at++) {
-      kinds[at] = kindOf(target, table, instrs[at], this.effectOrder);
+    for (let at = 0; at < size; at++)
       if (kinds[at] !== Kind.Boundary && traits[instrs[at].id] & Trait.WritesReserved) ordering = 0;
-    }
-    const gates = guardsLoads ? lastLoadsBefore(nodes.original, kinds) : undefined;
     const phiResults = this.phiResults(block);
-    const physical = new PhysicalOrder(target, follow);
-    const chains = new ChainOrder(target, this.effectOrder, follow);
+    const orderings = new Orderings(target, this.effectOrder, follow);
     defined.reset(rows.heads.length);
     for (let lastBoundary = -1; node < size; starts[++node] = items.length) {
       const instr = instrs[node];
-      const kind = kinds[node];
+      const own = traits[instr.id];
       follow(lastBoundary);
       if (gates) follow(gates[node]);
-      if (kind === Kind.Boundary) {
+      if (kinds[node] === Kind.Boundary) {
         for (let earlier = lastBoundary + 1; earlier < node; earlier++) follow(earlier);
         lastBoundary = node;
       }
-      if (kind !== Kind.Pure && (guardsLoads || kind !== Kind.ConstantLoad)) {
-        chains.visit(instr, node, (traits[instr.id] & Trait.WritesReserved) !== 0);
-        pinned[node] = 1;
-      }
-      for (let each = firsts[node]; each && each.previous !== instr; each = each.next) {
-        for (let row = firstRows[each.id]; row < endRows[each.id] && !each.isDebug; row++) {
-          const register = rows.registers[row];
-          if (rows.flags[row] & OperandFlag.Def) {
-            defined.add(register);
-            definers[defined.placeOf(register)] = node;
-          } else if (defined.has(register)) follow(definers[defined.placeOf(register)]);
-        }
-      }
-      if (ordering === 0 || traits[instr.id] & ordering)
-        for (const operand of instr.operands) if (operand.kind === "physical") physical.visit(operand, node);
-      const hasTies = (traits[instr.id] & Trait.Tied) !== 0;
-      for (let row = firstRows[instr.id]; row < endRows[instr.id] && (hasTies || phiResults.size > 0); row++) {
+      if (pinned[node]) orderings.visitEffect(instr, node, (own & Trait.WritesReserved) !== 0);
+      if (ordering === 0 || own & ordering) orderings.visitRegisters(instr, node);
+      for (let row = firstRows[instr.id]; row < endRows[instr.id]; row++) {
+        const register = rows.registers[row];
         const isDef = (rows.flags[row] & OperandFlag.Def) !== 0;
-        if (!isDef && !(hasTies && rows.flags[row] === 0 && tiedDefOf(target, instr, rows.indices[row]) >= 0)) continue;
-        for (let lane = rows.lanes[row], end = lane + rows.widths[row]; lane < end; lane++)
-          followReaders(!isDef ? lanes.values[lane] : this.exit.has(lane) ? (phiResults.get(lane) ?? -1) : -1);
+        if (isDef) {
+          defined.add(register);
+          definers[defined.placeOf(register)] = node;
+        } else if (defined.has(register)) follow(definers[defined.placeOf(register)]);
+        const isTied = own & Trait.Tied && rows.flags[row] === 0 && tiedDefOf(target, instr, rows.indices[row]) >= 0;
+        if (own & Trait.Alias || !(isDef || isTied)) continue;
+        for (let lane = rows.lanes[row], end = lane + rows.widths[row]; lane < end; lane++) {
+          if (isDef) {
+            followReaders(this.exit.has(lane) ? (phiResults.get(lane) ?? -1) : -1);
+            continue;
+          }
+          const value = values.valueOf(lanes.values[lane]);
+          followReaders(value);
+          // A tied input that lives on is copied first.
+          if (value >= 0 && (outlives[value] || readers.items[readers.starts[value + 1] - 1] > node))
+            margins[banks[value]][node]++;
+        }
       }
     }
     return { starts, items: new Int32Array(items) };
   }
 
-  /** For each value that a successor's PHI takes from the block, the value that the PHI defines. */
+  /** For each lane that a successor's PHI takes from the block, the value that the PHI defines. */
   private phiResults(block: Block): Map<number, number> {
     const { firstRows, endRows, rows, lanes } = this.table;
     const results = new Map<number, number>();
@@ -244,24 +152,23 @@ export class GraphBuilder {
         while (row < endRows[phi.id] && rows.places[row] !== block.index) row++;
         if (row >= endRows[phi.id] || rows.flags[row] !== 0) continue;
         for (let at = 0; at < rows.widths[row]; at++)
-          results.set(lanes.values[rows.lanes[row] + at], rows.lanes[result] + at);
+          results.set(lanes.values[rows.lanes[row] + at], this.values.valueOf(rows.lanes[result] + at));
       }
     }
     return results;
   }
 
   /** No user of a loaded value may come earlier than its first user did. */
-  private earliestPlaces({ size, original }: Nodes, { reads }: ValueFlow): Int32Array {
-    const { values } = this;
+  private earliestPlaces(original: Int32Array, { reads, lanes: firstLanes }: ValueFlow): Int32Array {
     const { lanes, infos } = this.table;
-    const earliest = zeros(size);
-    const firstUses = zeros(values.size).fill(-1);
-    for (let rank = 0; rank < size; rank++) {
+    const earliest = zeros(original.length);
+    const firstUses = zeros(firstLanes.length).fill(-1);
+    for (let rank = 0; rank < original.length; rank++) {
       const node = original[rank];
       for (let at = reads.starts[node]; at < reads.starts[node + 1]; at++) {
         const value = reads.items[at];
         if (firstUses[value] < 0) {
-          const definition = lanes.definitionOf(lanes.registerOf(values.at(value)));
+          const definition = lanes.definitions[lanes.owners[firstLanes[value]]];
           firstUses[value] = definition && infos[definition.id]?.mayLoad ? rank : 0;
         }
         if (firstUses[value] > earliest[node]) earliest[node] = firstUses[value];
@@ -286,7 +193,7 @@ function originalOrder(instrs: readonly Instruction[], original: readonly Instru
 }
 
 /** By node, the last load that stood before it. Moving up past that would delay the load. */
-function lastLoadsBefore(original: Int32Array, kinds: Uint8Array): Int32Array {
+function lastLoadsBefore(original: Int32Array, kinds: Int32Array): Int32Array {
   const loads = zeros(original.length);
   for (let rank = 0, load = -1; rank < original.length; rank++) {
     const node = original[rank];

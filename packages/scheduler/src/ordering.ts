@@ -3,12 +3,12 @@ import {
   type EffectOrder,
   type FunctionTable,
   type Instruction,
+  memoized,
   Op,
   OperandFlag,
-  type PhysicalOperand,
   type Target,
   Trait,
-} from "@ssara/mir-ir";
+} from "@ssara/mir-ir/internal";
 
 /** How freely an instruction moves within its block. */
 export enum Kind {
@@ -33,6 +33,7 @@ export function kindOf(
 ): Kind {
   const info = infos[instr.id];
   const own = traits[instr.id];
+  if (own & Trait.Alias && !instr.bundled && !instr.next?.bundled) return Kind.Pure;
   if (!info || info.isCall || own & Trait.ChangesMask || instr.bundled || instr.next?.bundled) return Kind.Boundary;
   if (own & Trait.Fixed && passesFixedValue(target, instr)) return Kind.Boundary;
   // Most instructions name no physical register but those that they read implicitly.
@@ -95,104 +96,95 @@ function kindByFixedRegisters(target: Target, { opcodeId, operands }: Instructio
 }
 
 const EVERY_CHAIN = -1;
+/** Keeps the edges from readers to dead writes linear in number. */
+const MOST_READERS = 8;
 
-/** Finds the order among the instructions that are not pure. Without an {@link EffectOrder}, they form one chain. */
-export class ChainOrder {
-  /** The last node of every chain, and after it the last of each set of chains. */
-  private lastOfAll = -1;
-  private readonly lastByChains = new Map<number, number>();
-  /** By spill slot, the last store and the reloads since. */
-  private readonly bySlot = new Map<number, { store: number; reloads: number[] }>();
+/** Something that nodes read and write, such as a unit, a spill slot or a chain. */
+class Resource {
+  private writer = -1;
+  /** The last writer that readers may not go ahead of. */
+  private closer = -1;
+  private readonly readers: number[] = [];
+  private readonly deadWriters: number[] = [];
 
+  constructor(private readonly follow: (earlier: number) => void) {}
+
+  read(node: number): void {
+    this.follow(this.closer);
+    this.readers.push(node);
+  }
+
+  /** Dead writes, as of flags, need no order among themselves. */
+  write(node: number, isDead = false, admitsReaders = false): void {
+    const { readers, deadWriters, follow } = this;
+    follow(this.writer);
+    for (let at = 0; at < readers.length; at++) follow(readers[at]);
+    if (isDead) deadWriters.push(node);
+    else while (deadWriters.length > 0) follow(deadWriters.pop() ?? -1);
+    // Later dead writes can follow this one in place of many readers.
+    if (isDead && readers.length <= MOST_READERS) return;
+    this.writer = node;
+    if (!admitsReaders) this.closer = node;
+    readers.length = 0;
+  }
+}
+
+/** Finds the order that effects, spill slots and physical registers impose on a block's nodes. */
+export class Orderings {
+  /** Each effect reads this, and one that is in every chain writes it. */
+  private readonly effects: Resource;
+  private readonly ofChain: (bit: number) => Resource;
+  private readonly ofSlot: (slot: number) => Resource;
+  private readonly ofRegister: (name: string) => readonly { resource: Resource; isReserved: boolean }[];
+
+  /** @param effectOrder - Without it, all effects form one chain. */
   constructor(
     private readonly target: Target,
     private readonly effectOrder: EffectOrder | undefined,
-    private readonly follow: (earlier: number) => void,
-  ) {}
-
-  visit(instr: Instruction, node: number, writesReserved: boolean): void {
-    const access = this.effectOrder && this.target.slotAccessOf(instr);
-    if (access) {
-      const slot = this.bySlot.get(access.slot) ?? { store: -1, reloads: [] };
-      this.bySlot.set(access.slot, slot);
-      this.follow(slot.store);
-      if (access.kind === "reload") slot.reloads.push(node);
-      else {
-        for (const reload of slot.reloads.splice(0)) this.follow(reload);
-        slot.store = node;
-      }
-      return;
-    }
-    const chains = writesReserved ? EVERY_CHAIN : (this.effectOrder?.chainsOf(instr) ?? EVERY_CHAIN);
-    this.follow(this.lastOfAll);
-    for (const [others, last] of this.lastByChains) if (others & chains) this.follow(last);
-    if (chains !== EVERY_CHAIN) this.lastByChains.set(chains, node);
-    else {
-      this.lastOfAll = node;
-      if (this.lastByChains.size > 0) this.lastByChains.clear();
-    }
-  }
-}
-
-/** The nodes that touched one unit since its last live value was written. */
-interface Accesses {
-  /** LLVM does not track such a unit's liveness, and marks its writes `dead` though they are read. */
-  readonly isReserved: boolean;
-  writer: number;
-  readers: number[];
-  deadWriters: number[];
-}
-
-/** Finds the order that physical registers impose. Dead writes, as of flags, need none among themselves. */
-export class PhysicalOrder {
-  private readonly byUnit = new Map<number, Accesses>();
-  private readonly byName = new Map<string, Accesses[]>();
-
-  constructor(
-    private readonly target: Target,
-    private readonly follow: (earlier: number) => void,
-  ) {}
-
-  visit(operand: PhysicalOperand, node: number): void {
-    for (const accesses of this.accessesOf(operand.name)) {
-      this.follow(accesses.writer);
-      if (!operand.isDef) {
-        accesses.readers.push(node);
-        continue;
-      }
-      for (const reader of accesses.readers) this.follow(reader);
-      if (operand.has(OperandFlag.Dead) && !accesses.isReserved) {
-        // Later dead writes can follow this one in place of many readers.
-        if (accesses.readers.length > MOST_READERS) {
-          accesses.writer = node;
-          accesses.readers.length = 0;
-        }
-        accesses.deadWriters.push(node);
-      } else {
-        for (const writer of accesses.deadWriters) this.follow(writer);
-        accesses.writer = node;
-        accesses.readers.length = accesses.deadWriters.length = 0;
-      }
-    }
-  }
-
-  private accessesOf(name: string): readonly Accesses[] {
-    let list = this.byName.get(name);
-    if (!list) {
+    follow: (earlier: number) => void,
+  ) {
+    const create = (_: number): Resource => new Resource(follow);
+    const ofUnit = memoized((unit: number) => ({
+      resource: create(unit),
+      // LLVM does not track such a unit's liveness, and marks its writes `dead` though they are read.
+      isReserved: target.isReserved(unit) && !target.isConstant(unit),
+    }));
+    this.effects = create(0);
+    this.ofChain = memoized(create);
+    this.ofSlot = memoized(create);
+    this.ofRegister = memoized((name: string) => {
+      const units = target.registerUnits(name) ?? [];
       // What changes the mask is a boundary, so its readers need no edges.
-      const all = this.target.registerUnits(name) ?? [];
-      const units = all.some((unit) => this.target.mask?.units.includes(unit)) ? [] : all;
-      list = units.map((unit) => {
-        const isReserved = this.target.isReserved(unit) && !this.target.isConstant(unit);
-        const accesses = this.byUnit.get(unit) ?? { isReserved, writer: -1, readers: [], deadWriters: [] };
-        this.byUnit.set(unit, accesses);
-        return accesses;
-      });
-      this.byName.set(name, list);
+      return units.some((unit) => target.mask?.units.includes(unit)) ? [] : units.map(ofUnit);
+    });
+  }
+
+  visitEffect(instr: Instruction, node: number, writesReserved: boolean): void {
+    const { effectOrder } = this;
+    const access = effectOrder && this.target.slotAccessOf(instr);
+    const chains = writesReserved || access ? EVERY_CHAIN : (effectOrder?.chainsOf(instr) ?? EVERY_CHAIN);
+    if (access?.kind === "reload") this.ofSlot(access.slot).read(node);
+    else if (access) this.ofSlot(access.slot).write(node);
+    else if (chains === EVERY_CHAIN) this.effects.write(node);
+    else {
+      this.effects.read(node);
+      const isPassive = effectOrder?.isPassive?.(instr);
+      const admitted = isPassive ? 0 : (effectOrder?.admittedBy?.(instr) ?? 0);
+      for (let left = chains; left !== 0; left &= left - 1) {
+        if (isPassive) this.ofChain(left & -left).read(node);
+        else this.ofChain(left & -left).write(node, false, (admitted & left & -left) !== 0);
+      }
     }
-    return list;
+  }
+
+  visitRegisters({ operands }: Instruction, node: number): void {
+    for (let at = 0; at < operands.length; at++) {
+      const operand = operands[at];
+      if (operand.kind !== "physical") continue;
+      for (const { resource, isReserved } of this.ofRegister(operand.name)) {
+        if (operand.isDef) resource.write(node, operand.has(OperandFlag.Dead) && !isReserved);
+        else resource.read(node);
+      }
+    }
   }
 }
-
-/** Keeps the edges from readers to dead writes linear in number. */
-const MOST_READERS = 8;

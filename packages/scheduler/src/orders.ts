@@ -6,11 +6,17 @@ import { MinHeap, zeros } from "@ssara/mir-ir/internal";
 import type { ScheduleGraph } from "./graph.js";
 import { type Lists, lengthsOf, positionsIn } from "./lists.js";
 
-/** By node, how many of the listed values are in the bank, or with `inside` false, in another. */
-function countIn({ size, banks }: ScheduleGraph, { starts, items }: Lists, bank: number, inside = true): Int32Array {
+/** By node, how many lanes of the listed values are in the bank, or with `inside` false, in another. */
+function countIn(
+  { size, banks, widths }: ScheduleGraph,
+  { starts, items }: Lists,
+  bank: number,
+  inside = true,
+): Int32Array {
   const counts = zeros(size);
   for (let node = 0; node < size; node++) {
-    for (let at = starts[node]; at < starts[node + 1]; at++) if ((banks[items[at]] === bank) === inside) counts[node]++;
+    for (let at = starts[node]; at < starts[node + 1]; at++)
+      if ((banks[items[at]] === bank) === inside) counts[node] += widths[items[at]];
   }
   return counts;
 }
@@ -20,7 +26,7 @@ function countIn({ size, banks }: ScheduleGraph, { starts, items }: Lists, bank:
  * `isGreedy`, it otherwise takes the node that adds least, and `guide` only breaks ties.
  */
 export function sweepUp(graph: ScheduleGraph, bank: number, guide: Int32Array, isGreedy: boolean): Int32Array {
-  const { size, predecessors, reads, readers, banks } = graph;
+  const { size, predecessors, reads, readers, banks, widths } = graph;
   const positions = positionsIn(guide);
   const waiting = lengthsOf(graph.successors, size);
   const isLive = graph.outlives.slice();
@@ -28,7 +34,7 @@ export function sweepUp(graph: ScheduleGraph, bank: number, guide: Int32Array, i
   for (let node = 0; node < size; node++) {
     growth[node] = -growth[node];
     for (let at = reads.starts[node]; at < reads.starts[node + 1]; at++) {
-      if (banks[reads.items[at]] === bank && !isLive[reads.items[at]]) growth[node]++;
+      if (banks[reads.items[at]] === bank && !isLive[reads.items[at]]) growth[node] += widths[reads.items[at]];
     }
   }
   const ready = new MinHeap();
@@ -49,7 +55,7 @@ export function sweepUp(graph: ScheduleGraph, bank: number, guide: Int32Array, i
       if (isLive[value] || banks[value] !== bank) continue;
       isLive[value] = 1;
       for (let use = readers.starts[value]; use < readers.starts[value + 1]; use++) {
-        growth[readers.items[use]]--;
+        growth[readers.items[use]] -= widths[value];
         if (waiting[readers.items[use]] === 0) offer(readers.items[use]);
       }
     }
@@ -65,17 +71,17 @@ export function sweepUp(graph: ScheduleGraph, bank: number, guide: Int32Array, i
  * the sweep that honours {@link ScheduleGraph.earliest}. `room` is how much of other banks it may take to that end.
  */
 export function sweepDown(graph: ScheduleGraph, bank: number, guide: Int32Array, room: number): Int32Array {
-  const { size, predecessors, successors, reads, writes, readers, banks, outlives, earliest } = graph;
+  const { size, predecessors, successors, reads, writes, readers, banks, widths, outlives, earliest } = graph;
   const positions = positionsIn(guide);
   const waiting = lengthsOf(predecessors, size);
-  const unread = lengthsOf(readers, banks.length);
+  const unread = lengthsOf(readers, outlives.length);
   const growth = countIn(graph, writes, bank);
   const otherWrites = countIn(graph, writes, bank, false);
   const isDone = new Uint8Array(size);
   // A constant or a scalar instruction is no reason to wait: whichever node needs it brings it along.
   const isLight = new Uint8Array(size);
   const ownReads = countIn(graph, reads, bank);
-  const isFleeting = new Uint8Array(banks.length);
+  const isFleeting = new Uint8Array(outlives.length);
   for (let node = 0; node < size; node++) {
     if (graph.pinned[node] || earliest[node] > 0 || ownReads[node] > 0) continue;
     let isShared = false;
@@ -86,9 +92,9 @@ export function sweepDown(graph: ScheduleGraph, bank: number, guide: Int32Array,
     isLight[node] = isShared ? 0 : 1;
     for (let at = writes.starts[node]; at < writes.starts[node + 1]; at++) isFleeting[writes.items[at]] = isLight[node];
   }
-  for (let value = 0; value < banks.length; value++) {
+  for (let value = 0; value < outlives.length; value++) {
     const isOwn = banks[value] === bank && !outlives[value] && !isFleeting[value];
-    if (isOwn && unread[value] === 1) growth[readers.items[readers.starts[value]]]--;
+    if (isOwn && unread[value] === 1) growth[readers.items[readers.starts[value]]] -= widths[value];
   }
 
   const order = zeros(size);
@@ -115,11 +121,11 @@ export function sweepDown(graph: ScheduleGraph, bank: number, guide: Int32Array,
       const value = reads.items[at];
       unread[value]--;
       if (outlives[value]) continue;
-      if (banks[value] !== bank) otherPressure -= unread[value] === 0 ? 1 : 0;
+      if (banks[value] !== bank) otherPressure -= unread[value] === 0 ? widths[value] : 0;
       else if (unread[value] === 1) {
         let use = readers.starts[value];
         while (isDone[readers.items[use]]) use++;
-        growth[readers.items[use]]--;
+        growth[readers.items[use]] -= widths[value];
         if (waiting[readers.items[use]] === 0) offer(readers.items[use]);
       }
     }

@@ -15,6 +15,10 @@ export class RangeMax {
     for (let at = leaves - 1; at > 0; at--) greatest[at] = Math.max(greatest[2 * at], greatest[2 * at + 1]);
   }
 
+  get greatestOfAll(): number {
+    return this.greatest[1];
+  }
+
   /** Adds to the entries from `first` to `last`, both included. */
   add(first: number, last: number, amount: number): void {
     const { leaves, greatest, added } = this;

@@ -1,5 +1,5 @@
 import type { Block, Instruction } from "@ssara/mir-ir";
-import type { ScheduleGraph } from "./graph.js";
+import type { Nodes } from "./graph.js";
 
 /** Puts the instructions, which are the last before `end`, into the order given. */
 export function rearrange(block: Block, instrs: readonly Instruction[], end: Instruction | undefined): void {
@@ -9,10 +9,11 @@ export function rearrange(block: Block, instrs: readonly Instruction[], end: Ins
 }
 
 /** Puts a block's nodes into the order given. */
-export function applyOrder(block: Block, { firsts, size }: ScheduleGraph, order: Int32Array): void {
-  const instrs: Instruction[] = [];
+export function applyOrder(block: Block, { instrs, end }: Nodes, order: Int32Array): void {
+  const all: Instruction[] = [];
   for (const node of order) {
-    for (let instr = firsts[node]; instr && instr !== firsts[node + 1]; instr = instr.next) instrs.push(instr);
+    all.push(instrs[node]);
+    for (let next = instrs[node].next; next?.isDebug; next = next.next) all.push(next);
   }
-  rearrange(block, instrs, firsts[size]);
+  rearrange(block, all, end);
 }

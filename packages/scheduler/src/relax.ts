@@ -1,6 +1,6 @@
 import { MinHeap, zeros } from "@ssara/mir-ir/internal";
 import type { ScheduleGraph } from "./graph.js";
-import { lengthsOf, positionsIn } from "./lists.js";
+import { ascending, lengthsOf, positionsIn } from "./lists.js";
 import { Room } from "./room.js";
 import type { Waits } from "./waits.js";
 
@@ -17,7 +17,7 @@ const LOOKAHEAD = 6;
 export function relax(graph: ScheduleGraph, limits: readonly number[], waits: Waits | undefined): Int32Array {
   const { size, original, successors, earliest } = graph;
   const ranks = positionsIn(original);
-  const room = new Room(graph);
+  const room = new Room(graph, ascending(size), false);
   const waiting = lengthsOf(graph.predecessors, size);
   const ready = new MinHeap();
   // Nodes that wait for so many to be placed, and those that wait for `next` to get so far.

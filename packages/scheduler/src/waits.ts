@@ -17,9 +17,9 @@ export class Waits {
     private readonly hazards: Hazards,
     private readonly graph: ScheduleGraph,
   ) {
-    const { instrs, writes, banks } = graph;
-    this.gaps = new Uint8Array(banks.length);
-    this.times = zeros(banks.length);
+    const { instrs, writes, banks, outlives } = graph;
+    this.gaps = new Uint8Array(outlives.length);
+    this.times = zeros(outlives.length);
     this.fills = new Uint8Array(graph.size);
     for (let node = 0; node < graph.size; node++) {
       this.fills[node] = hazards.fillsGap(instrs[node]) ? 1 : 0;

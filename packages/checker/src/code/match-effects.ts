@@ -66,10 +66,11 @@ export class EffectMatcher {
     const code = this.sides.after.blocks[after.index];
     gatherEffects(this.sides.before.blocks[before.index].steps, models);
     gatherEffects(code.steps, candidates);
+    if (candidates.length > 1) this.passing?.enter(this.sides.before.blocks[before.index].steps, code.steps);
     let standIns: StandIns | undefined;
     for (let at = 0, own = 0; at < models.length || own < candidates.length; ) {
       const model = effectAt(models, at);
-      if (model && own < candidates.length) this.undoPassing(model, code.steps, own);
+      if (model && own < candidates.length) this.undoPassing(model, own);
       const candidate = effectAt(candidates, own);
       const isUnfounded = model && candidate && this.passing?.isUnfounded(candidate, model);
       const form = model && candidate && !isUnfounded ? this.formLike(candidate, model) : undefined;
@@ -83,6 +84,7 @@ export class EffectMatcher {
         steps.mark(candidate, steps.traits[model] & SHAPES_SEGMENTS);
         steps.partner[candidate] = model;
         steps.partner[model] = candidate;
+        this.passing?.notePair(model, candidate);
         at++;
         own++;
       } else {
@@ -103,12 +105,18 @@ export class EffectMatcher {
     return !standIns;
   }
 
-  private undoPassing(model: Step, code: List, position: number): void {
+  /** Brings the model's partner to the position, if it has only fallen behind effects that may pass it. */
+  private undoPassing(model: Step, position: number): void {
     const { passing, candidates } = this;
-    if (!passing || steps.instrOf(candidates.items[position]).opcodeId === steps.instrOf(model).opcodeId) return;
-    const at = passing.nextInChain(model, candidates, position);
-    if (at > position && this.formLike(candidates.items[at], model))
-      passing.bringForward(code, candidates, at, position);
+    if (!passing || steps.signature[candidates.items[position]] === steps.signature[model]) return;
+    const end = passing.endOfReach(model, candidates, position);
+    for (let at = position; at < end; at++) {
+      const step = candidates.items[at];
+      const isLike = steps.signature[step] === steps.signature[model];
+      if (!isLike && (!passing.mayBeVariant(step, model) || !this.formLike(step, model))) continue;
+      if (at > position) passing.bringForward(candidates, at, position);
+      return;
+    }
   }
 
   /** The way to write a step's instruction that has the model's signature, if there is one. */

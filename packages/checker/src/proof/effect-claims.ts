@@ -5,19 +5,22 @@ import { scratch } from "../store/arena.js";
 import { EMPTY, itemAt, type List, lengthOf, setItem, toArray } from "../store/lists.js";
 import { claims, NO_CLAIM, RESERVED_STATE } from "./claims.js";
 import type { Interpreter } from "./interpreter.js";
-import { values } from "./values.js";
+import { claimInputs, Peers } from "./peers.js";
+import { NO_VALUE, values } from "./values.js";
 
 /**
  * Runs both functions in step, and adds the claims that must hold for their effects to be the same.
  *
  * @param guarded The reserved locations that the original's moves and computations write.
  */
-export function claimEffects(segments: readonly Segment[], interpreters: Both<Interpreter>, guarded: List): void {
+export function claimEffects(segments: readonly Segment[], interpreters: Both<Interpreter>, guarded: List): Peers {
   const runner = new PairRunner(interpreters, guarded);
   for (const segment of segments) runner.run(segment);
+  return runner.peers;
 }
 
 class PairRunner {
+  readonly peers = new Peers();
   /** By physical location, 1 if it is among the guarded ones. */
   private readonly isWatched: Int32Array;
   /** Reserved registers are read unseen, so they must agree at every effect. These steps have written them since the last. */
@@ -91,27 +94,31 @@ class PairRunner {
     const { firstInputs, firstResults } = this;
     const inputs = interpreter.readAll(steps.reads[step], step);
     const resultCount = lengthOf(steps.writes[model]);
-    if (!firstResults[model]) {
+    if (step === model && !segment.hasThreads) this.dropMasked(model, inputs);
+    if (!firstResults[model] || steps.peers[model]) {
+      const source = steps.peers[model] ? this.peers.add(step, model, inputs) : NO_VALUE;
       firstInputs[model] = inputs;
       firstResults[model] = values.count;
-      for (let lane = 0; lane < resultCount; lane++) values.result(model, lane, segment);
-    } else if (step === model) this.compare(segment, model, inputs, firstInputs[model]);
-    else this.compare(segment, model, firstInputs[model], inputs);
+      for (let lane = 0; lane < resultCount; lane++) values.result(model, lane, segment, source);
+    } else if (step === model) compare(model, inputs, firstInputs[model]);
+    else compare(model, firstInputs[model], inputs);
     interpreter.forget(step);
     for (let lane = 0; lane < resultCount; lane++)
       interpreter.write(itemAt(steps.writes[step], lane), firstResults[model] + lane);
   }
 
-  private compare(segment: Segment, model: Step, expected: List, found: List): void {
+  /** Where no thread is on, an effect reads no masked register. */
+  private dropMasked(model: Step, inputs: List): void {
     const { locations } = this.interpreters.before.side;
     const reads = steps.reads[model];
-    let isSame = true;
-    for (let lane = 0; lane < lengthOf(reads); lane++) {
-      if (!segment.hasThreads && locations.isMasked(itemAt(reads, lane))) setItem(expected, lane, values.undefinedBy());
-      isSame &&= itemAt(expected, lane) === values.plain[itemAt(found, lane)];
-    }
-    if (isSame) return;
-    const before = values.computed(values.computation(model, expected, 0), 0, EMPTY);
-    claims.add(before, values.computed(values.computation(steps.partner[model], found, 0), 0, EMPTY), NO_CLAIM);
+    for (let lane = 0; lane < lengthOf(reads); lane++)
+      if (locations.isMasked(itemAt(reads, lane))) setItem(inputs, lane, values.undefinedBy());
   }
+}
+
+function compare(model: Step, expected: List, found: List): void {
+  let lane = 0;
+  while (lane < lengthOf(expected) && itemAt(expected, lane) === values.plain[itemAt(found, lane)]) lane++;
+  if (lane < lengthOf(expected))
+    claimInputs(values.computation(model, expected, 0), values.computation(steps.partner[model], found, 0));
 }

@@ -138,6 +138,7 @@ export class Explainer {
     for (const side of ["before", "after"] as const) {
       for (const step of toArray(segment.steps[side])) {
         this.places.set(step, segment);
+        if (side === "after" && steps.peers[step]) this.twins.set(step, steps.partner[step]);
         if (!steps.has(step, Trait.Compute)) continue;
         const group = groups.get(steps.signature[step]) ?? { before: [], after: [] };
         groups.set(steps.signature[step], group);

@@ -25,6 +25,7 @@ function looksAlike(a: Value, b: Value): boolean {
   const one = plain[a];
   const other = plain[b];
   if (kind[one] === Kind.Merge && kind[other] === Kind.Merge) return time[one] === time[other];
+  if (values.areOfPeers(one, other)) return place[one] === place[other];
   if (kind[one] !== Kind.Computed || kind[other] !== Kind.Computed) return one === other;
   return place[one] === place[other] && height[source[one]] === height[source[other]];
 }

@@ -9,7 +9,7 @@ import { itemAt, type List, lengthOf, listOf } from "../store/lists.js";
 import { MaskBits } from "../waves/mask-bits.js";
 import { findSleeps } from "../waves/sleeps.js";
 import { IdleThreads, markWholeWaveSteps } from "../waves/whole-wave.js";
-import { claims } from "./claims.js";
+import { type Claim, claims, NO_CLAIM } from "./claims.js";
 import { claimEffects } from "./effect-claims.js";
 import { Explainer } from "./explain.js";
 import { Frontiers } from "./frontiers.js";
@@ -38,19 +38,20 @@ export function proveValues(sides: Both<Side>, segments: readonly Segment[], tar
   const interpreters = { before: interpret(sides.before), after: interpret(sides.after) };
 
   const firstClaim = claims.count;
-  claimEffects(segments, interpreters, guarded);
+  const peers = claimEffects(segments, interpreters, guarded);
   if (sleepers.length > 0) claimQuads(segments, sleepers, interpreters, target);
   const budget = LEAST_REWRITES + REWRITES_PER_STEP * stepCount;
   const prover = new Prover(segments, new Rewinder(segments, interpreters), sides, budget);
   let explainer: Explainer | undefined;
-  for (let claim = firstClaim, end = claims.count; claim < end; claim++) {
-    if (errors.isFull) return;
-    const refuted = prover.refute(claim);
-    if (!refuted) continue;
+  const goesOnAfter = (claim: Claim): boolean => {
+    const refuted = errors.isFull ? NO_CLAIM : prover.refute(claim);
+    if (!refuted) return !errors.isFull;
     explainer ??= new Explainer(sides, interpreters.after, segments, errors);
     explainer.report(refuted, prover.isExhausted);
-    if (prover.isExhausted) return;
-  }
+    return !prover.isExhausted;
+  };
+  for (let claim = firstClaim, end = claims.count; claim < end; claim++) if (!goesOnAfter(claim)) return;
+  for (const claim of peers.unproved(prover)) if (!goesOnAfter(claim)) return;
   checkEarlyLoads(segments, prover.pairedLoads.finish(), errors);
 }
 

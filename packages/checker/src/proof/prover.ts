@@ -77,6 +77,14 @@ export class Prover {
     return NO_CLAIM;
   }
 
+  /** Whether a claim is true. If it is not, nothing that its proof took as equal stays so. */
+  holds(root: Claim): boolean {
+    if (!this.refute(root)) return true;
+    this.undone += this.queue.length;
+    this.undoFrom(root, this.queue.length - 1);
+    return false;
+  }
+
   /** Takes back a claim's reduction and all later ones, up to the one at `last`. Returns the claim's position. */
   private undoFrom(claim: Claim, last: number): number {
     const { queue } = this;
@@ -111,8 +119,8 @@ export class Prover {
     const found = values.plain[claims.after[claim]];
     const expectedKind = values.kind[expected];
     const foundKind = values.kind[found];
-    if (expectedKind === Kind.Computed && foundKind === Kind.Computed && this.compare(claim, expected, found))
-      return true;
+    const areTerms = expectedKind === Kind.Computed ? foundKind === Kind.Computed : values.areOfPeers(expected, found);
+    if (areTerms && this.compare(claim, expected, found)) return true;
     if (expected === found || expectedKind === Kind.Undefined || isExcused(expected) || isExcused(found)) return true;
     if (expectedKind !== Kind.Merge)
       return (
@@ -214,7 +222,7 @@ function isSettled(before: Value, after: Value): boolean {
   const expected = plain[before];
   const found = plain[after];
   if (expected === found) return true;
-  if (kind[expected] !== Kind.Computed || kind[found] !== Kind.Computed)
+  if ((kind[expected] !== Kind.Computed || kind[found] !== Kind.Computed) && !values.areOfPeers(expected, found))
     return kind[expected] === Kind.Merge && partner[expected] === found;
   const isMaskless = inputs[expected] === EMPTY && inputs[found] === EMPTY;
   return partner[source[found]] === source[expected] && place[expected] === place[found] && isMaskless;

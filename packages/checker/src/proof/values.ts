@@ -1,7 +1,7 @@
 import type { Segment } from "../code/segments.js";
-import { NO_STEP, type Step } from "../code/step.js";
+import { NO_STEP, type Step, steps } from "../code/step.js";
 import { NO_ENTRIES, Table } from "../store/arena.js";
-import { itemAt, type List, lengthOf } from "../store/lists.js";
+import { EMPTY, itemAt, type List, lengthOf } from "../store/lists.js";
 
 /** A row of {@link values}. Two values are the same only if their rows are. */
 export type Value = number;
@@ -20,7 +20,10 @@ export enum Kind {
   Lost,
   /** What the physical location `place` held when the function was entered. Both functions share it. */
   Argument,
-  /** What the original's effect `step` and its partner gave in the lane `place` when they last ran. */
+  /**
+   * What the original's effect `step` and its partner gave in the lane `place` when they last ran. If it has peers, each
+   * function has a result of its own, whose `source` is the effect as a computation.
+   */
   Result,
   /** The pure `step` applied to `inputs`. No location holds it, but only its lanes. */
   Computation,
@@ -69,6 +72,14 @@ class Values extends Table {
     return (this.marks[value] & mark) !== 0;
   }
 
+  /** Whether two values without moves are results of peers, which are equal if their inputs are. */
+  areOfPeers(expected: Value, found: Value): boolean {
+    const { kind, source, step } = this;
+    if (kind[expected] !== Kind.Result || kind[found] !== Kind.Result || !source[expected]) return false;
+    if (steps.peers[step[expected]] !== steps.peers[step[found]]) return false;
+    return steps.phase[step[source[found]]] <= steps.phase[step[source[expected]]];
+  }
+
   isMergeIn(value: Value, segment: Segment): boolean {
     return this.kind[value] === Kind.Merge && this.time[value] === mergeTime(segment);
   }
@@ -91,8 +102,10 @@ class Values extends Table {
     return value;
   }
 
-  result(original: Step, lane: number, segment: Segment): Value {
+  result(original: Step, lane: number, segment: Segment, source: Value): Value {
     const value = this.add(Kind.Result, resultTime(segment));
+    this.source[value] = source;
+    this.inputs[value] = EMPTY;
     this.step[value] = original;
     this.place[value] = lane;
     return value;

@@ -9,6 +9,16 @@ export interface EffectOrder {
    * of a block that share no chain may pass each other, as far as their registers allow. -1 is every chain.
    */
   chainsOf(instr: Instruction): number;
+  /**
+   * Whether it changes nothing but its results, as a plain load does. Two such instructions may pass each other though
+   * they share a chain.
+   */
+  isPassive?(instr: Instruction): boolean;
+  /**
+   * The chains whose passive instructions may go ahead of this one, as loads may of a barrier that makes no write visible.
+   * Those that precede it stay there.
+   */
+  admittedBy?(instr: Instruction): number;
   /** Whether the program asks with this instruction for a certain order of its whole block. */
   directsOrder(instr: Instruction): boolean;
   /** Whether the compiler's later scheduler would move other code away from it, unless it is pinned on both sides. */

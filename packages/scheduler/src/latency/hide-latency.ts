@@ -13,8 +13,8 @@
 import {
   type Block,
   blockFrequencies,
+  costModel,
   cycleEstimate,
-  demandModel,
   type EffectOrder,
   type FunctionContext,
   functionTable,
@@ -26,16 +26,16 @@ import {
   Trait,
 } from "@ssara/mir-ir/internal";
 import { GraphBuilder } from "../build-graph.js";
-import { applyOrder, rearrange } from "../rearrange.js";
-import { limitsFor } from "./limits.js";
+import { applyOrder } from "../rearrange.js";
 import { retime } from "./retime.js";
+import { timeGraph } from "./timed-graph.js";
 
 /** The default of {@link LatencyOptions.slack}. */
 const SLACK = 0.1;
 /** A shorter block is left to the compiler's own later scheduler, which has no trouble with it. */
 const LEAST_INSTRUCTIONS = 48;
 /** A block keeps its order unless a new one saves this share of the function's time. */
-const LEAST_GAIN = 0.005;
+const LEAST_GAIN = 0.002;
 
 /** Settings for {@link hideLatencyPass}. */
 export interface LatencyOptions {
@@ -74,23 +74,14 @@ function hideLatency(context: FunctionContext, effectOrder: EffectOrder, slack: 
   const counts = allowed.map(({ length }) => length);
   const frequencies = context.get(blockFrequencies);
   const builder = new GraphBuilder(context, context.get(pressure).tracker, effectOrder);
-  const formerOrders = new Map<Block, Instruction[]>();
+  const costs = context.get(costModel);
   for (const block of stalling) {
-    const { graph, order, saved } = retime(context, builder, block, (each) => limitsFor(each, counts, slack));
+    const graph = timeGraph(context, costs, builder.build(block, undefined, false));
+    const { order, saved } = retime(graph, counts, slack);
     if (!isWorthwhile(frequencies[block.index] * saved)) continue;
-    formerOrders.set(block, block.instructions());
     applyOrder(block, graph, order);
     pin(context, effectOrder, block);
-  }
-  if (formerOrders.size === 0) return;
-
-  // Pressure leaves out what ties and early clobbers take. So the demand, which `assign` needs anyway, has the last word.
-  context.invalidate();
-  const model = context.get(demandModel);
-  const peaks = allowances.map(({ bank }) => model.peaks(model.capacity(bank, allowed[bank.index])));
-  for (const [block, former] of formerOrders) {
-    if (counts.every((count, bank) => peaks[bank][block.index] <= count)) context.count("retimed-blocks");
-    else restore(block, former);
+    context.count("retimed-blocks");
   }
 }
 
@@ -117,11 +108,4 @@ function pin(context: FunctionContext, effectOrder: EffectOrder, block: Block): 
     previous = instr;
     followsPinned = isPinned;
   }
-}
-
-/** Brings back an order, without the pins that were added since. */
-function restore(block: Block, instrs: readonly Instruction[]): void {
-  const kept = new Set(instrs);
-  for (const instr of block.instructions()) if (!kept.has(instr)) instr.remove();
-  rearrange(block, instrs, undefined);
 }

@@ -1,14 +1,14 @@
 import { zeros } from "@ssara/mir-ir/internal";
 import { lengthsOf } from "../lists.js";
 import { Room } from "../room.js";
-import type { Limits } from "./limits.js";
-import { castsShadow } from "./priorities.js";
-import { type TimedGraph, Timeline } from "./timeline.js";
+import type { Priorities } from "./priorities.js";
+import { Role, type TimedGraph } from "./timed-graph.js";
+import { Timeline } from "./timeline.js";
 
 /** No node passes more than this many others, which bounds the work for each step. */
-const WINDOW = 512;
-/** A node that did not fit is not tried again for this many steps. */
-const RETRY_STEPS = 4;
+const WINDOW = 1024;
+/** A node that did not fit is tried again after this share of the steps that it is ahead of its turn. */
+const RETRY_SHARE = 1 / 8;
 
 /** An order of a block's nodes, and the cycles that it takes. */
 export interface Schedule {
@@ -16,62 +16,87 @@ export interface Schedule {
   readonly length: number;
 }
 
+/** The pressures, by bank, up to which a node may go ahead of its turn. */
+export interface Limits {
+  /** For a node that is at most `reach` cycles of work ahead of its turn, and for the others. */
+  readonly near: readonly number[];
+  readonly far: readonly number[];
+  readonly reach: number;
+  readonly hard: readonly number[];
+}
+
 /**
- * Orders a block from the top. Each step takes, of the nodes that fit the limits, one that can issue soonest.
+ * Orders a block from the top. Each step takes, of the nodes that fit the limits, the most urgent of those that can
+ * issue soonest.
  *
- * @param savesWork - Whether work that the next matrix instruction does not need is kept for the shadows of those.
+ * @param base - An order that fits.
  */
-export function listSchedule(graph: TimedGraph, ranks: Float64Array, limits: Limits, savesWork: boolean): Schedule {
-  const { size, successors, timings } = graph;
-  const room = new Room(graph, limits.margins);
+export function listSchedule(graph: TimedGraph, base: Int32Array, priorities: Priorities, limits: Limits): Schedule {
+  const { size, successors, timings, roles } = graph;
+  const { lengths, turns, due } = priorities;
+  const room = new Room(graph, base, true);
   const timeline = new Timeline(graph);
+  const { clock, inputsAt } = timeline;
+  const { places } = room;
   const waiting = lengthsOf(graph.predecessors, size);
-  const inputsAt = new Float64Array(size);
   const retryAt = zeros(size);
-  const isSlow = timings.map((timing) => castsShadow(graph, timing));
-  const isAccess = timings.map(({ pipe }) => graph.costs.pipes[pipe].waitCycles !== undefined);
-  const precedes = (a: number, b: number): boolean =>
-    isSlow[a] !== isSlow[b] ? isSlow[a] : ranks[a] !== ranks[b] ? ranks[a] < ranks[b] : a < b;
+  const ranks = due.slice();
+  for (let node = 0; node < size; node++) {
+    if (roles[node] === Role.Slow) ranks[node] -= 1e9;
+    else if (timings[node].issue === 0 && !timings[node].awaits) ranks[node] -= 2e9;
+  }
   /** The nodes whose predecessors are placed, the most urgent last. */
   const ready = zeros(size);
   let readyCount = 0;
   const offer = (node: number): void => {
-    inputsAt[node] = timeline.inputsAt(node);
+    const rank = ranks[node];
     let at = readyCount++;
-    for (; at > 0 && precedes(ready[at - 1], node); at--) ready[at] = ready[at - 1];
+    for (; at > 0; at--) {
+      const other = ready[at - 1];
+      if (ranks[other] > rank || (ranks[other] === rank && places[other] > places[node])) break;
+      ready[at] = other;
+    }
     ready[at] = node;
   };
+  // By pipe, the place of the next node that waits for it to run dry.
+  const drains = graph.costs.pipes.map(() => 0);
+  const delaysDrain = (node: number, progress: number): boolean => {
+    const { pipe, latency, busy } = timings[node];
+    let place = drains[pipe];
+    while (place < size && (room.has(base[place]) || !timings[base[place]].awaits?.includes(pipe))) place++;
+    drains[pipe] = place;
+    if (place >= places[node]) return false;
+    const drained = Math.max(clock.done[pipe] + 2 * busy, clock.now + turns[base[place]] - progress);
+    return Math.max(clock.now, clock.free[pipe]) + latency > drained;
+  };
   const order = zeros(size);
-  const { clock } = timeline;
-  let horizon = 0;
-  let nextSlow = 0;
-  for (let step = 0; step < size; step++) {
-    const { next: due } = room;
-    for (; horizon < Math.min(size, due + WINDOW); horizon++) if (waiting[horizon] === 0) offer(horizon);
-    while (nextSlow < size && (!isSlow[nextSlow] || room.has(nextSlow))) nextSlow++;
-    const isSaving = savesWork && nextSlow < horizon && clock.free[timings[nextSlow].pipe] <= clock.now;
-    const lastRank = isSaving ? ranks[nextSlow] : Infinity;
-    let best = due;
+  for (let step = 0, horizon = 0, progress = 0; step < size; step++) {
+    for (; horizon < Math.min(size, room.front + WINDOW); horizon++)
+      if (waiting[base[horizon]] === 0) offer(base[horizon]);
+    const { next } = room;
+    let best = -1;
     let bestTime = Infinity;
     for (let at = readyCount - 1; at >= 0 && bestTime > clock.now; at--) {
       const node = ready[at];
-      if (inputsAt[node] >= bestTime || (retryAt[node] > step && node !== due)) continue;
-      if (ranks[node] > lastRank && !isAccess[node]) continue;
+      if (inputsAt[node] >= bestTime || (retryAt[node] > step && node !== next)) continue;
       const time = Math.max(inputsAt[node], clock.acceptsAt(timings[node]));
       if (time >= bestTime) continue;
-      if (room.admits(node, isAccess[node] ? limits.ofAccesses : limits.ofOthers)) {
-        best = node;
+      const isNear = turns[node] - progress <= limits.reach;
+      if (node !== next && roles[node] === Role.Access && delaysDrain(node, progress)) continue;
+      if (room.admits(node, isNear ? limits.near : limits.far, limits.hard)) {
+        best = at;
         bestTime = time;
-      } else retryAt[node] = step + RETRY_STEPS;
+      } else retryAt[node] = step + RETRY_SHARE * (places[node] - step);
     }
-    readyCount--;
-    for (let at = ready.lastIndexOf(best, readyCount); at < readyCount; at++) ready[at] = ready[at + 1];
-    room.place(best);
-    timeline.place(best);
-    order[step] = best;
-    for (let at = successors.starts[best]; at < successors.starts[best + 1]; at++) {
-      const next = successors.items[at];
-      if (--waiting[next] === 0 && next < horizon) offer(next);
+    const node = ready[best];
+    ready.copyWithin(best, best + 1, readyCount--);
+    room.place(node);
+    timeline.place(node);
+    progress += lengths[node];
+    order[step] = node;
+    for (let at = successors.starts[node]; at < successors.starts[node + 1]; at++) {
+      const later = successors.items[at];
+      if (--waiting[later] === 0 && places[later] < horizon) offer(later);
     }
   }
   return { order, length: timeline.length };

@@ -1,55 +1,51 @@
-import type { Timing } from "@ssara/mir-ir";
-import type { TimedGraph } from "./timeline.js";
+import { Role, type TimedGraph } from "./timed-graph.js";
 
-/** A load is aimed this many latencies before its reader, since the time between them shrinks as stalls go. */
+/** An access is due this many times its latency ahead of its reader, since real ones vary. */
 const LEAD = 2;
 
-/** Whether its pipe works on after the wave has gone on, and takes nothing else meanwhile, as a matrix unit does. */
-export function castsShadow({ costs }: TimedGraph, { pipe, busy, issue }: Timing): boolean {
-  return busy > issue && !costs.pipes[pipe].backlog;
+/** When the nodes of a block are wanted. */
+export interface Priorities {
+  /** By node, the work that it stands for, and that of all before it in the guiding order. */
+  readonly lengths: Float64Array;
+  readonly turns: Float64Array;
+  /** By node, when it must start to hold up no other. */
+  readonly due: Float64Array;
 }
 
 /**
- * By node, when it is due: in the present order, with each drawn ahead of its readers, and loads the most. In a block
- * with matrix instructions, other work is due only when an access or one of those needs it, which saves it for their shadows.
+ * Each node is due at its turn in the guiding order, or ahead of its readers, and loads the most. In a block with slow
+ * instructions, plain work is due only when an access or one of those needs it, which saves it for their shadows.
  */
-export function dueTimes(graph: TimedGraph): Float64Array {
-  const defersWork = graph.timings.some((timing) => castsShadow(graph, timing));
-  const { size, timings, successors, costs, writes, outlives } = graph;
-  const due = new Float64Array(size);
+export function prioritiesOf(graph: TimedGraph, guide: Int32Array): Priorities {
+  const { size, timings, roles, successors, feeds, delays, costs } = graph;
+  const defersWork = roles.includes(Role.Slow);
+  const [lengths, turns, due] = [0, 1, 2].map(() => new Float64Array(size));
   let end = 0;
-  for (let node = 0; node < size; node++) {
-    due[node] = end;
-    end += castsShadow(graph, timings[node]) ? timings[node].busy : timings[node].issue;
+  for (let step = 0; step < size; step++) {
+    const node = guide[step];
+    turns[node] = end;
+    lengths[node] = roles[node] === Role.Slow ? timings[node].busy : timings[node].issue;
+    end += lengths[node];
   }
-  for (let node = size - 1; node >= 0; node--) {
-    const timing = timings[node];
-    const { pipe, issue, busy, latency, forwardedLatency = latency } = timing;
-    const isAccess = costs.pipes[pipe].waitCycles !== undefined;
-    if (defersWork && !isAccess && !castsShadow(graph, timing)) due[node] = end;
-    if (isAccess && writes.starts[node] < writes.starts[node + 1] && outlives[writes.items[writes.starts[node]]])
-      due[node] = Math.min(due[node], end - LEAD * latency);
-    for (let at = successors.starts[node]; at < successors.starts[node + 1]; at++) {
-      const next = successors.items[at];
-      const isSamePipe = timings[next].pipe === pipe;
-      const delay = isAccess ? LEAD * latency : isSamePipe ? forwardedLatency : latency;
-      // A node that must only stay ahead of another still holds that up for its turn.
-      const lead = feeds(graph, node, next) ? delay : isSamePipe ? busy : issue;
-      due[node] = Math.min(due[node], due[next] - lead);
+  // By pipe: when the next access to it starts, and when it must next have run dry.
+  const starts = costs.pipes.map(() => Infinity);
+  const drains = costs.pipes.map(() => end);
+  for (let step = size - 1; step >= 0; step--) {
+    const node = guide[step];
+    const { pipe, issue, busy, latency, awaits } = timings[node];
+    const isAccess = roles[node] === Role.Access;
+    let time = defersWork && roles[node] !== Role.Slow ? end : turns[node];
+    for (let at = successors.starts[node]; at < successors.starts[node + 1]; at++)
+      time = Math.min(time, due[successors.items[at]] - issue);
+    for (let at = feeds.starts[node]; at < feeds.starts[node + 1]; at++)
+      time = Math.min(time, due[feeds.items[at]] - (isAccess ? LEAD : 1) * delays[at]);
+    if (isAccess) {
+      time = Math.min(time, turns[node], drains[pipe] - LEAD * latency);
+      time = Math.min(time, starts[pipe] - busy);
+      starts[pipe] = time;
     }
+    if (awaits) for (const each of awaits) drains[each] = time;
+    due[node] = time;
   }
-  return due;
-}
-
-function feeds({ writes, reads }: TimedGraph, node: number, reader: number): boolean {
-  const first = writes.items[writes.starts[node]];
-  const last = writes.items[writes.starts[node + 1] - 1];
-  // The values that one node defines are numbered in a row.
-  for (
-    let at = reads.starts[reader];
-    at < reads.starts[reader + 1] && writes.starts[node] < writes.starts[node + 1];
-    at++
-  )
-    if (reads.items[at] >= first && reads.items[at] <= last) return true;
-  return false;
+  return { lengths, turns, due };
 }
