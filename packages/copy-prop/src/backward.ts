@@ -64,16 +64,16 @@ export class BackwardWalk {
     return instr.operands.every((operand) => {
       if (operand.kind !== "physical") return operand.kind !== "virtual";
       if (!operand.isDef) return true;
-      const register = this.machine.registers.get(operand.name, instr);
+      const register = this.machine.registers.of(operand, instr);
       return !register.isReserved && !this.live.isLive(register);
     });
   }
 
   private removeDead({ instr, destination, source }: Copy): void {
     const { registers } = this.machine;
-    const from = registers.get(source.name);
+    const from = registers.of(source);
     if (!this.debugUsers.isEmpty) {
-      this.debugUsers.redirect(registers.get(destination.name), source.isRead ? from : undefined, this.nextWrite(from));
+      this.debugUsers.redirect(registers.of(destination), source.isRead ? from : undefined, this.nextWrite(from));
     }
     // A fixed register has its value for a reason that the operands may not show, so the value stays.
     if (source.isRead && !source.has(OperandFlag.Renamable)) this.live.read(from);
@@ -84,13 +84,13 @@ export class BackwardWalk {
   private visitCopy(copy: Copy): void {
     const { instr, destination, source } = copy;
     const { registers } = this.machine;
-    const from = registers.get(source.name);
+    const from = registers.of(source);
     const endsSource = !this.live.isLive(from) || (source.has(OperandFlag.Kill) && !this.isReadLater(instr, from));
-    const overwrittenAt = this.nextWrite(registers.get(destination.name));
+    const overwrittenAt = this.nextWrite(registers.of(destination));
     const named = destination.name;
     this.write(instr);
     this.read(instr);
-    const to = registers.get(destination.name);
+    const to = registers.of(destination);
     if (!copy.isPlain || !endsSource || !source.isRead || !source.has(OperandFlag.Renamable)) return;
     if (from.isReserved || from.isMasked !== to.isMasked || overlap(from, to)) return;
     const units = [...to.units, ...from.units];
@@ -119,7 +119,7 @@ export class BackwardWalk {
         this.live.clobber(clobbered);
       }
       if (operand.kind !== "physical" || !operand.isDef) continue;
-      const register = registers.get(operand.name, instr);
+      const register = registers.of(operand, instr);
       if (register.isMask) this.passMaskChange(instr);
       const candidate = this.claims[register.units[0]];
       if (candidate?.from === register && this.canRename(instr, at, candidate)) this.rename(operand, candidate);
@@ -151,7 +151,7 @@ export class BackwardWalk {
     for (let at = 0; at < operands.length; at++) {
       const operand = operands[at];
       if (operand.kind !== "physical" || !operand.isRead) continue;
-      const register = machine.registers.get(operand.name, instr);
+      const register = machine.registers.of(operand, instr);
       this.live.read(register);
       for (let lane = 0; lane < register.units.length; lane++) {
         const candidate = claims[register.units[lane]];

@@ -24,7 +24,7 @@ export class DebugUsers {
   add(instr: Instruction, time: number): void {
     for (const operand of instr.operands) {
       if (operand.kind !== "physical") continue;
-      this.file({ instr, operand, time }, this.registers.get(operand.name, instr));
+      this.file({ instr, operand, time }, this.registers.of(operand, instr));
     }
   }
 

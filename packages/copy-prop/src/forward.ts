@@ -60,7 +60,7 @@ export class ForwardWalk {
     const tie = target.untiedFormOf && !isInBundle(instr) ? this.machine.infoOf(instr)?.ties[0] : undefined;
     const input = tie && instr.operands[tie[1]];
     if (input?.kind !== "physical" || !input.isRead) return instr;
-    const passed = this.holding(registers.get(input.name, instr).units[0]);
+    const passed = this.holding(registers.of(input, instr).units[0]);
     if (!passed?.copy.isPlain || !passed.copy.source.isRead || !passed.copy.source.has(OperandFlag.Renamable))
       return instr;
     const isCovered = (target.registerBits?.(passed.to.name) ?? 0) >= (target.registerBits?.(input.name) ?? 0);
@@ -79,8 +79,8 @@ export class ForwardWalk {
     this.read(instr, copy);
     if (source.name !== before && this.removeIfRedundant(copy)) return;
     this.write(instr);
-    const to = this.machine.registers.get(destination.name);
-    const from = this.machine.registers.get(source.name);
+    const to = this.machine.registers.of(destination);
+    const from = this.machine.registers.of(source);
     if (from.isReserved && !from.isConstant) return;
     const passed: Passed = { copy, to, from, time: this.clock };
     for (let lane = 0; lane < to.units.length; lane++) {
@@ -103,8 +103,8 @@ export class ForwardWalk {
 
   private removeIfRedundant(copy: Copy): boolean {
     const { instr, destination, source } = copy;
-    const to = this.machine.registers.get(destination.name);
-    const from = this.machine.registers.get(source.name);
+    const to = this.machine.registers.of(destination);
+    const from = this.machine.registers.of(source);
     if (!copy.isPlain) return false;
     // A copy of an undefined register to itself is what defines it.
     const isRedundant =
@@ -148,7 +148,7 @@ export class ForwardWalk {
 
   private noteKill(operand: PhysicalOperand): void {
     if (!(operand.flags & OperandFlag.Kill)) return;
-    const { units } = this.machine.registers.get(operand.name);
+    const { units } = this.machine.registers.of(operand);
     for (let lane = 0; lane < units.length; lane++) this.kills[units[lane]]?.push(operand);
   }
 
@@ -160,7 +160,7 @@ export class ForwardWalk {
 
   private forward(instr: Instruction, index: number, use: PhysicalOperand, copy: Copy | undefined): void {
     const { machine } = this;
-    const register = machine.registers.get(use.name, instr);
+    const register = machine.registers.of(use, instr);
     const passed = this.holding(register.units[0]);
     if (!passed || !machine.isRenamable(instr, index)) return;
     const origin = this.originOf(register, passed);
@@ -193,7 +193,7 @@ export class ForwardWalk {
       const operand = operands[at];
       if (operand.kind === "text") this.overwrite(target.clobberedUnits(instr));
       if (operand.kind !== "physical" || !operand.isDef) continue;
-      const register = registers.get(operand.name, instr);
+      const register = registers.of(operand, instr);
       if (!register.isConstant) this.overwrite(register.units);
       // Threads that are switched on missed the earlier copies. Switching some off does no harm.
       if (register.isMask && (target.mask?.effectOf(instr) ?? "narrow") !== "narrow") this.lastWake = this.clock;

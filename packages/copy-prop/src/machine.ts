@@ -61,13 +61,13 @@ export class Machine {
     const info = this.infoOf(instr);
     if (info?.isTerminator || info?.hasFixedOperands) return undefined;
     if (destination.kind !== "physical" || source.kind !== "physical") return undefined;
-    const to = this.registers.get(destination.name, instr);
-    const from = this.registers.get(source.name, instr);
+    const to = this.registers.of(destination, instr);
+    const from = this.registers.of(source, instr);
     if (to.isReserved || to.units.length !== from.units.length || (from.isMasked && !to.isMasked)) return undefined;
     const isPlain = instr.operands.every((operand) => {
       if (operand === destination || operand === source) return true;
       if (operand.kind !== "physical") return operand.kind !== "virtual";
-      return !operand.isDef && this.registers.get(operand.name, instr).isReserved;
+      return !operand.isDef && this.registers.of(operand, instr).isReserved;
     });
     return { instr, destination, source, isPlain, isPartial: this.target.carriers?.keeps(instr) === false };
   }
@@ -79,13 +79,13 @@ export class Machine {
     if (operand.has(OperandFlag.Implicit | OperandFlag.Undef)) return false;
     // As in LLVM, the opcode overrules the flag of a use.
     if (!operand.isDef && (this.infoOf(instr)?.hasFixedOperands ?? true)) return false;
-    const register = this.registers.get(operand.name, instr);
+    const register = this.registers.of(operand, instr);
     return instr.operands.every((other, at) => {
       if (other.kind !== "physical") return true;
       const tie = other.isDef ? -1 : tiedDefOf(this.target, instr, at);
       if (tie >= 0 && (at === index || tie === index)) return false;
       // An implicit operand may stand for the tuple that this one indexes into, and would have to change with it.
-      return !other.has(OperandFlag.Implicit) || !overlap(register, this.registers.get(other.name, instr));
+      return !other.has(OperandFlag.Implicit) || !overlap(register, this.registers.of(other, instr));
     });
   }
 
@@ -100,9 +100,7 @@ export class Machine {
   names(instr: Instruction, register: Register, test: (operand: PhysicalOperand, index: number) => boolean): boolean {
     return instr.operands.some(
       (operand, index) =>
-        operand.kind === "physical" &&
-        test(operand, index) &&
-        overlap(register, this.registers.get(operand.name, instr)),
+        operand.kind === "physical" && test(operand, index) && overlap(register, this.registers.of(operand, instr)),
     );
   }
 

@@ -1,4 +1,11 @@
-import { type Bank, type FunctionContext, FunctionError, type Instruction } from "@ssara/mir-ir";
+import {
+  type Bank,
+  type FunctionContext,
+  FunctionError,
+  type Instruction,
+  type PhysicalOperand,
+  REGISTER_NAMES,
+} from "@ssara/mir-ir/internal";
 
 /** What the pass needs to know of a physical register. */
 export interface Register {
@@ -25,13 +32,18 @@ export function overlap(a: Register, b: Register): boolean {
 
 /** The registers that a function names, each looked up once. */
 export class Registers {
-  private readonly known = new Map<string, Register>();
+  private readonly known = REGISTER_NAMES.facts((name, id) => this.describe(name, id));
 
   constructor(private readonly context: FunctionContext) {}
 
   /** @throws FunctionError if the target has no such register. */
-  get(name: string, instr?: Instruction): Register {
-    return this.known.get(name) ?? this.describe(name, instr);
+  of({ nameId }: PhysicalOperand, instr?: Instruction): Register {
+    return this.known(nameId) ?? this.refuse(nameId, instr);
+  }
+
+  get(name: string): Register {
+    const nameId = REGISTER_NAMES.idOf(name);
+    return this.known(nameId) ?? this.refuse(nameId, undefined);
   }
 
   /** The whole register that is made of these units, if there is one. */
@@ -40,13 +52,18 @@ export class Registers {
     return name === undefined ? undefined : this.get(name);
   }
 
-  private describe(name: string, instr: Instruction | undefined): Register {
+  private refuse(nameId: number, instr: Instruction | undefined): never {
     const { fn, target } = this.context;
+    throw new FunctionError(fn, `${target.name} has no register $${REGISTER_NAMES.names[nameId]}`, instr);
+  }
+
+  private describe(name: string, nameId: number): Register | undefined {
+    const { target } = this.context;
     const units = name === "noreg" ? [] : target.registerUnits(name);
-    if (!units) throw new FunctionError(fn, `${target.name} has no register $${name}`, instr);
+    if (!units) return undefined;
     const bank = this.bankOf(units[0]);
-    const register: Register = {
-      id: this.known.size + 1,
+    return {
+      id: nameId + 1,
       name,
       units,
       bank,
@@ -56,8 +73,6 @@ export class Registers {
       isMask: units.some((unit) => target.mask?.units.includes(unit)),
       isWhole: (this.plainName(units) ?? name) === name,
     };
-    this.known.set(name, register);
-    return register;
   }
 
   private bankOf(unit: number): Bank | undefined {

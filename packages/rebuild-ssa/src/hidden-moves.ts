@@ -15,7 +15,7 @@ import {
   VirtualOperand,
 } from "@ssara/mir-ir/internal";
 
-function isSubregisterPseudo({ opcodeId: id }: Instruction): boolean {
+function isSubregisterPseudo(id: number): boolean {
   return id === Op.RegSequence || id === Op.InsertSubreg || id === Op.SubregToReg || id === Op.ExtractSubreg;
 }
 
@@ -24,11 +24,8 @@ function isSubregisterPseudo({ opcodeId: id }: Instruction): boolean {
  * data, so it becomes copies into parts of its result, as do the other subregister pseudos.
  */
 export function lowerSubregisterPseudos(context: FunctionContext): void {
-  for (const block of context.fn.blocks) {
-    for (let instr = block.first; instr; instr = instr.next) {
-      if (isSubregisterPseudo(instr) && !onlyNamesValues(context, instr)) instr = lower(context, instr);
-    }
-  }
+  for (const instr of context.fn.code.instructionsWith(isSubregisterPseudo))
+    if (!onlyNamesValues(context, instr)) lower(context, instr);
 }
 
 /** The same goes for a PHI input from another bank, or of a class that other instructions spill. */
@@ -81,38 +78,37 @@ function indexOf(operand: Operand | undefined): string {
   return operand?.kind === "text" && operand.text.startsWith("%subreg.") ? operand.text.slice("%subreg.".length) : "";
 }
 
-/** Returns the last instruction of the replacement. */
-function lower(context: FunctionContext, instr: Instruction): Instruction {
+function lower(context: FunctionContext, instr: Instruction): void {
   const { fn, target } = context;
   const { opcode, opcodeId, operands, block } = instr;
   const [result] = operands;
-  const refuse = (): never => {
+  const refuse: () => never = () => {
     throw new FunctionError(
       fn,
       `${opcode} needs a whole virtual result, registers, and indices written as %subreg.NAME`,
       instr,
     );
   };
-  if (!block || result?.kind !== "virtual" || result.subreg) return refuse();
+  if (!block || result?.kind !== "virtual" || result.subreg) refuse();
   const input = (at: number): RegisterOperand => (operands[at] && isRegister(operands[at]) ? operands[at] : refuse());
   const isInput = operands.some(
     (operand, at) => at > 0 && operand.kind === "virtual" && operand.register === result.register,
   );
   const whole = isInput ? fn.createRegister(result.register.className) : result.register;
-  let last = block.insert(new Instruction("IMPLICIT_DEF", [new VirtualOperand(whole, OperandFlag.Def)]), instr);
+  block.insert(new Instruction("IMPLICIT_DEF", [new VirtualOperand(whole, OperandFlag.Def)]), instr);
   const copy = (destination: VirtualOperand, source: RegisterOperand): void => {
     source.tiedTo = -1;
     if (!source.isRead) return;
-    last = block.insert(target.copy(destination, source), instr);
-    last.annotations = instr.annotations;
-    last.line = instr.line;
+    const move = block.insert(target.copy(destination, source), instr);
+    move.annotations = instr.annotations;
+    move.line = instr.line;
   };
   const part = (at: number): VirtualOperand =>
     new VirtualOperand(whole, OperandFlag.Def, indexOf(operands[at]) || refuse());
   if (opcodeId === Op.RegSequence) for (let at = 1; at < operands.length; at += 2) copy(part(at + 1), input(at));
   else if (opcodeId === Op.ExtractSubreg) {
     const source = input(1);
-    if (source.kind !== "virtual" || source.subreg) return refuse();
+    if (source.kind !== "virtual" || source.subreg) refuse();
     copy(new VirtualOperand(whole, OperandFlag.Def), new VirtualOperand(source.register, source.flags, part(2).subreg));
   } else {
     if (opcodeId === Op.InsertSubreg) copy(new VirtualOperand(whole, OperandFlag.Def), input(1));
@@ -120,5 +116,4 @@ function lower(context: FunctionContext, instr: Instruction): Instruction {
   }
   if (isInput) copy(result, new VirtualOperand(whole));
   instr.remove();
-  return last;
 }

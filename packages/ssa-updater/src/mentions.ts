@@ -8,6 +8,7 @@ import {
   type LaneRange,
   Op,
   OperandFlag,
+  OperandKind,
   type RegClass,
   type VirtualOperand,
   type VirtualRegister,
@@ -89,19 +90,19 @@ class Collector {
   }
 
   collect(block: Block): void {
-    for (let instr = block.first; instr; ) {
-      const { next } = instr;
-      if (this.namesWanted(instr)) this.addMentions(block, instr);
-      instr = next;
+    const { code } = block.parent;
+    for (let id = block.firstId; id >= 0; ) {
+      const next = code.nexts[id];
+      if (this.namesWanted(id)) this.addMentions(block, code.instrAt(id));
+      id = next;
     }
     for (const [phi, input] of this.phiInputs[block.index]) this.add(Role.PhiInput, block, phi, input, input.subreg);
   }
 
-  private namesWanted({ operands }: Instruction): boolean {
-    for (let at = 0; at < operands.length; at++) {
-      const operand = operands[at];
-      if (operand.kind === "virtual" && this.wanted[operand.register.id]) return true;
-    }
+  private namesWanted(id: number): boolean {
+    const { kinds, values, firstOperands, endOperands } = this.context.fn.code;
+    for (let at = firstOperands[id]; at < endOperands[id]; at++)
+      if (kinds[at] === OperandKind.Virtual && this.wanted[values[at]]) return true;
     return false;
   }
 

@@ -1,5 +1,6 @@
 import {
   byOpcode,
+  CLASS_NAMES,
   type Instruction,
   type LlvmOpcode,
   memoized,
@@ -8,7 +9,7 @@ import {
 } from "@ssara/mir-ir/internal";
 import { type Exchange, readExchanges } from "./exchange-table.js";
 import { type Fold, readFolds, readOrigin } from "./fold-table.js";
-import { registerNamed, type View } from "./names.js";
+import { registerNamed, registerNumbered, type View } from "./names.js";
 import { type ClassEntry, Registers, readClass } from "./registers.js";
 import { SHIPPED, type Tables } from "./tables.js";
 
@@ -18,6 +19,7 @@ export class Catalog {
   readonly classEntry: (name: string) => ClassEntry | undefined = memoized((name: string) =>
     readClass(this.tables, name),
   );
+  readonly classNumbered: (id: number) => ClassEntry | undefined = CLASS_NAMES.facts(this.classEntry);
   /** The pairs of inputs that LLVM can exchange in an opcode. */
   readonly exchangesOf: (opcode: string) => readonly Exchange[] = memoized((name: string) =>
     readExchanges(this.tables, name),
@@ -46,8 +48,8 @@ export class Catalog {
 
   /** The bits of its unit that an operand names. */
   viewOf(operand: RegisterOperand): View | undefined {
-    if (operand.kind === "physical") return registerNamed(operand.name)?.view;
-    const whole = this.classEntry(operand.register.className);
+    if (operand.kind === "physical") return registerNumbered(operand.nameId)?.view;
+    const whole = this.classNumbered(operand.register.classId);
     return whole && operand.subreg ? this.classEntry(whole.subregs.get(operand.subreg) ?? "") : whole;
   }
 }

@@ -1,17 +1,26 @@
 // What LLVM does to the code after allocation, and no operand shows.
-import { type Block, type Instruction, type MachineFunction, OperandFlag, probesStack } from "@ssara/mir-ir/internal";
+import {
+  type Block,
+  type Instruction,
+  type MachineFunction,
+  OPCODE_NAMES,
+  OperandFlag,
+  probesStack,
+} from "@ssara/mir-ir/internal";
 import { namesSpillSlot } from "./addresses.js";
 
 /** llc moves an event's inputs one by one to these registers and to `rdx`, whatever those hold. */
 const EVENT_REGISTERS = [/^[re]?dil?$/, /^[re]?sil?$/];
 
-export function isXrayEvent({ opcode }: Instruction): boolean {
-  return opcode === "PATCHABLE_EVENT_CALL" || opcode === "PATCHABLE_TYPED_EVENT_CALL";
+const isEventOpcode = OPCODE_NAMES.facts((name) => /^PATCHABLE_(TYPED_)?EVENT_CALL$/.test(name));
+
+export function isXrayEvent({ opcodeId }: Instruction): boolean {
+  return isEventOpcode(opcodeId);
 }
 
 /** The registers that must hold no value of the function's, since such code overwrites them. */
 export function scratchRegistersOf(fn: MachineFunction): string[] {
-  const hasEvents = fn.blocks.some((block) => block.instructions().some(isXrayEvent));
+  const hasEvents = fn.code.instructionsWith(isEventOpcode).length > 0;
   return [
     ...(probesStack(fn) ? ["r11"] : []),
     ...(hasEvents ? ["rdi", "rsi"] : []),

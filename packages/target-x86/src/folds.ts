@@ -89,7 +89,7 @@ export class Folds implements SlotOperands {
   }
 
   absorb(instr: Instruction, index: number, access: Instruction): Instruction | undefined {
-    const move = plainMoveOf(access.opcode);
+    const move = plainMoveOf(access);
     const slot = slotAt(this.fn, access, move?.kind === "store" ? 0 : 1);
     if (!move || move.kind === "copy") return undefined;
     if (slot) return move.bits === 8 * slot.size ? this.foldSlot(instr, index, slot) : undefined;

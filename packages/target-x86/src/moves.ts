@@ -5,6 +5,7 @@ import {
   Instruction,
   isRegister,
   type Move,
+  OPCODE_NAMES,
   Op,
   OperandFlag,
   PhysicalOperand,
@@ -17,6 +18,7 @@ import { registerNamed } from "./names.js";
 import { keepsPartOfResult } from "./opcodes.js";
 import { plainMoveOf } from "./plain-moves.js";
 
+const EXCHANGE = OPCODE_NAMES.idOf("XCHG64rr");
 const givesZero = byOpcode((name) =>
   /^(MOV32r0|(AVX512_\d+|AVX|V|MMX)_SET0|(AVX512_)?FsFLD0\w+|KSET0[BWDQ])$/.test(name),
 );
@@ -31,18 +33,19 @@ const LEAST_CLEARING_BITS = 32;
  * Nor is a copy between banks a move here, since it may change the number of bits.
  */
 export function movesOf(catalog: Catalog, instr: Instruction): readonly Move[] | undefined {
-  const { opcode, operands } = instr;
-  if (opcode !== "COPY" && opcode !== "XCHG64rr") return undefined;
-  const [destination, source, first, second] = operands;
+  const { opcodeId } = instr;
+  if (opcodeId !== Op.Copy && opcodeId !== EXCHANGE) return undefined;
+  const { 0: destination, 1: source, 2: first, 3: second } = instr.operands;
   if (!source || !isRegister(destination) || !isRegister(source)) return undefined;
-  if (opcode === "XCHG64rr") {
+  if (opcodeId === EXCHANGE) {
     if (!second || !isRegister(first) || !isRegister(second)) return undefined;
     return [
       { destination, source: second },
       { destination: source, source: first },
     ];
   }
-  const [to, from] = [catalog.viewOf(destination), catalog.viewOf(source)];
+  const to = catalog.viewOf(destination);
+  const from = catalog.viewOf(source);
   const isAlike = to && to.bankName === from?.bankName && to.bits === from.bits;
   return isAlike && !keepsPartOfResult(instr) ? [{ destination, source }] : undefined;
 }
@@ -57,17 +60,17 @@ export function swap(first: string, second: string): Instruction[] | undefined {
 }
 
 function bitMoveOf(catalog: Catalog, instr: Instruction): BitMove | undefined {
-  const { opcode, operands } = instr;
-  const [destination, source] = operands;
+  const { opcodeId, operands } = instr;
+  const { 0: destination, 1: source } = operands;
   if (!destination || !isRegister(destination)) return undefined;
-  if (opcode === "SUBREG_TO_REG") {
+  if (opcodeId === Op.SubregToReg) {
     const part = operands[firstPartOf(instr)];
     return part && isRegister(part) ? { destination, source: part, bits: Infinity } : undefined;
   }
   if (source && isRegister(source) && !source.isDef) {
-    if (opcode === "COPY")
+    if (opcodeId === Op.Copy)
       return catalog.viewOf(destination) && catalog.viewOf(source) && { destination, source, bits: Infinity };
-    const move = plainMoveOf(opcode);
+    const move = plainMoveOf(instr);
     return move?.kind === "copy" ? { destination, source, bits: move.bits } : undefined;
   }
   const isZero = isImmediate(source, 0) ? givesImmediate(instr) : givesZero(instr);
@@ -83,7 +86,7 @@ function restAfter(catalog: Catalog, instr: Instruction, result: RegisterOperand
   // A copy clears the rest only if it becomes an instruction.
   const source = instr.operands[1];
   if (result.kind !== "physical" || source.kind !== "physical") return "undefined";
-  return source.name === result.name ? "undefined" : "zeroed";
+  return source.nameId === result.nameId ? "undefined" : "zeroed";
 }
 
 export function registerPartsOf(catalog: Catalog): RegisterParts {

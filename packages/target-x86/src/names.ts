@@ -1,5 +1,5 @@
 // Which register a name means is a fact of the processor, so one LLVM's names serve for all.
-import { memoized, packedFields, packedList, packedValue } from "@ssara/mir-ir/internal";
+import { memoized, packedFields, packedList, packedValue, REGISTER_NAMES } from "@ssara/mir-ir/internal";
 import { NAMES, OTHER_UNITS, REGISTERS } from "./generated/registers.js";
 
 /** By bank, in order, how many registers it has. Each is one unit, at whatever width it is named. */
@@ -33,13 +33,18 @@ export const registerNamed: (name: string) => Register | undefined = memoized((n
   return { units: [FIRST_UNITS[view.bankName] + Number(number)], view };
 });
 
+export const registerNumbered: (nameId: number) => Register | undefined = REGISTER_NAMES.facts(registerNamed);
+
 /** The unit of a register that is known to exist. */
 export function unitOf(name: string): number {
   return registerNamed(name)?.units[0] ?? -1;
 }
 
-const namesIn = memoized((key: string) => packedList(packedValue(NAMES, key)));
+/** By bank, then by bits. A high byte is filed under 0. */
+const namesIn = memoized((bankName: BankName) =>
+  memoized((bits: number) => packedList(packedValue(NAMES, `${bankName}${bits || "8h"}`))),
+);
 
 export function nameOf({ bankName, bits, isHigh }: View, unit: number): string {
-  return namesIn(`${bankName}${bits}${isHigh ? "h" : ""}`)[unit - FIRST_UNITS[bankName]];
+  return namesIn(bankName)(isHigh ? 0 : bits)[unit - FIRST_UNITS[bankName]];
 }

@@ -1,4 +1,12 @@
-import { type Instruction, isRegister, type MachineFunction, OperandFlag, spillSlotOf } from "@ssara/mir-ir/internal";
+import {
+  type Instruction,
+  isRegister,
+  type MachineFunction,
+  Op,
+  OperandFlag,
+  spillSlotOf,
+} from "@ssara/mir-ir/internal";
+import { namesSpillSlot } from "./addresses.js";
 import type { Catalog } from "./catalog.js";
 import { faultInExpansion, isXrayEvent } from "./expansions.js";
 import { registerNamed, unitOf, type View } from "./names.js";
@@ -16,8 +24,10 @@ export function fitsOperand(catalog: Catalog, opcode: string, index: number, nam
 }
 
 function namesHighByte(catalog: Catalog, { operands }: Instruction): boolean {
-  for (const operand of operands)
+  for (let at = 0; at < operands.length; at++) {
+    const operand = operands[at];
     if (isRegister(operand) && !operand.has(OperandFlag.Implicit) && catalog.viewOf(operand)?.isHigh) return true;
+  }
   return false;
 }
 
@@ -28,7 +38,7 @@ export function acceptsRegister(catalog: Catalog, instr: Instruction, index: num
   const [old, replacement] = [catalog.viewOf(current), registerNamed(name)?.view];
   if (current.has(OperandFlag.Implicit) || replacement?.isHigh || namesHighByte(catalog, instr)) return false;
   if (isXrayEvent(instr)) return false;
-  if (instr.opcode !== "COPY") return fitsOperand(catalog, instr.opcode, index, name) ?? false;
+  if (instr.opcodeId !== Op.Copy) return fitsOperand(catalog, instr.opcode, index, name) ?? false;
   return old !== undefined && old.bankName === replacement?.bankName && old.bits === replacement.bits;
 }
 
@@ -54,7 +64,7 @@ function faultInSlot(catalog: Catalog, fn: MachineFunction, instr: Instruction):
     instr.operands.find(({ kind }) => kind === "stack"),
   );
   if (!slot) return undefined;
-  const [move, fold] = [plainMoveOf(instr.opcode), catalog.originOf(instr.opcode)];
+  const [move, fold] = [plainMoveOf(instr), catalog.originOf(instr.opcode)];
   const alignment = (move ?? fold)?.alignment ?? 1;
   if (alignment > slot.alignment)
     return `%stack.${slot.id} is aligned to ${slot.alignment} bytes, and this needs ${alignment}`;
@@ -64,7 +74,7 @@ function faultInSlot(catalog: Catalog, fn: MachineFunction, instr: Instruction):
 
 /** The rules that the operands' classes do not state. */
 export function faultIn(catalog: Catalog, fn: MachineFunction, instr: Instruction): string | undefined {
-  return instr.isDebug
-    ? undefined
-    : (faultInEncoding(catalog, instr) ?? faultInSlot(catalog, fn, instr) ?? faultInExpansion(fn, instr));
+  if (instr.isDebug) return undefined;
+  const inSlot = namesSpillSlot(fn, instr) ? faultInSlot(catalog, fn, instr) : undefined;
+  return faultInEncoding(catalog, instr) ?? inSlot ?? faultInExpansion(fn, instr);
 }

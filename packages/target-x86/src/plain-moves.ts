@@ -1,4 +1,4 @@
-import { memoized } from "@ssara/mir-ir/internal";
+import { byOpcode, type Instruction } from "@ssara/mir-ir/internal";
 
 /** An opcode that moves bits unchanged. */
 export interface PlainMove {
@@ -30,7 +30,7 @@ const SCALAR_STEMS: readonly (readonly [RegExp, number])[] = [
 const NAME = /^(\w+?)(rr|kk|kr|rk|rm|km|mr|mk)(_alt|_NOREX|_NOVLX|_EVEX)?$/;
 const X87_ACCESS = /^(?:(LD)_Fp|ST_FpP?)(32|64|80)m$/;
 
-export const plainMoveOf: (opcode: string) => PlainMove | undefined = memoized(
+export const plainMoveOf: (instr: Instruction) => PlainMove | undefined = byOpcode(
   (opcode: string): PlainMove | undefined => {
     const x87 = X87_ACCESS.exec(opcode);
     if (x87) return { kind: x87[1] ? "load" : "store", bits: Number(x87[2]), alignment: 1 };

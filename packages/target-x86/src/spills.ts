@@ -87,9 +87,9 @@ export class Spills implements Carriers {
 
   /** Spills are ordinary stores and loads. Only the kind of their frame object tells them from the program's own. */
   accessOf(instr: Instruction): SlotAccess | undefined {
-    const { opcode, operands } = instr;
+    const { operands } = instr;
     const isSpill = operands[0]?.kind === "stack";
-    const move = isSpill || operands[1]?.kind === "stack" ? plainMoveOf(opcode) : undefined;
+    const move = isSpill || operands[1]?.kind === "stack" ? plainMoveOf(instr) : undefined;
     const slot = move && slotAt(this.fn, instr, isSpill ? 0 : 1);
     const register = operands[isSpill ? ADDRESS_LENGTH : 0];
     if (!slot || !register || !isRegister(register)) return undefined;

@@ -1,13 +1,14 @@
 import {
+  CLASS_NAMES,
   FunctionError,
-  type Instruction,
-  isRegister,
+  isDebugOpcode,
   type MachineFunction,
-  memoized,
-  type RegisterOperand,
+  OPCODE_NAMES,
+  OperandKind,
+  REGISTER_NAMES,
 } from "@ssara/mir-ir/internal";
 import type { Catalog } from "./catalog.js";
-import { registerNamed } from "./names.js";
+import { registerNumbered } from "./names.js";
 
 /** What is not supported, by the opcodes, classes and registers that belong to it. */
 const UNSUPPORTED: readonly (readonly [pattern: RegExp, what: string])[] = [
@@ -17,7 +18,14 @@ const UNSUPPORTED: readonly (readonly [pattern: RegExp, what: string])[] = [
   [/^PLEA(32|64)r$/, "a frame whose base pointer inline assembly destroys"],
 ];
 
-const unsupportedIn = memoized((name: string) => UNSUPPORTED.find(([pattern]) => pattern.test(name))?.[1]);
+function refusalOf(name: string): string | undefined {
+  const what = UNSUPPORTED.find(([pattern]) => pattern.test(name))?.[1];
+  return what && `${what} is not supported, and ${name} belongs to it`;
+}
+
+const refusalOfOpcode = OPCODE_NAMES.facts(refusalOf);
+const refusalOfClass = CLASS_NAMES.facts(refusalOf);
+const refusalOfRegister = REGISTER_NAMES.facts(refusalOf);
 
 /**
  * The bits of the function's widest vector register, and 128 at least.
@@ -25,25 +33,22 @@ const unsupportedIn = memoized((name: string) => UNSUPPORTED.find(([pattern]) =>
  * @throws FunctionError if the function has something that is not supported.
  */
 export function surveyVectors(catalog: Catalog, fn: MachineFunction): number {
-  const admit = (name: string, instr: Instruction): void => {
-    const what = unsupportedIn(name);
-    if (what) throw new FunctionError(fn, `${what} is not supported, and ${name} belongs to it`, instr);
-  };
-  const seen = new Set<string>();
+  const { code, registers } = fn;
+  const { opcodes, kinds, values } = code;
   let vectorBits = 128;
-  const note = (operand: RegisterOperand, instr: Instruction): void => {
-    const name = operand.kind === "virtual" ? operand.register.className : operand.name;
-    if (seen.has(name)) return;
-    seen.add(name);
-    admit(name, instr);
-    const view = operand.kind === "virtual" ? catalog.classEntry(name) : registerNamed(name)?.view;
-    if (view?.bankName === "xmm") vectorBits = Math.max(vectorBits, view.bits);
-  };
   for (const block of fn.blocks) {
-    for (let instr = block.first; instr; instr = instr.next) {
-      if (instr.isDebug) continue;
-      if (instr.flags.includes("frame-setup")) admit(instr.opcode, instr);
-      for (const operand of instr.operands) if (isRegister(operand)) note(operand, instr);
+    for (let id = block.firstId; id >= 0; id = code.nexts[id]) {
+      if (isDebugOpcode(opcodes[id])) continue;
+      let refusal = code.texts[code.flagTexts[id]].includes("frame-setup") ? refusalOfOpcode(opcodes[id]) : undefined;
+      for (let at = code.firstOperands[id]; at < code.endOperands[id]; at++) {
+        if (kinds[at] > OperandKind.Physical) continue;
+        const isVirtual = kinds[at] === OperandKind.Virtual;
+        const name = isVirtual ? registers[values[at]].classId : values[at];
+        refusal ??= isVirtual ? refusalOfClass(name) : refusalOfRegister(name);
+        const view = isVirtual ? catalog.classNumbered(name) : registerNumbered(name)?.view;
+        if (view?.bankName === "xmm") vectorBits = Math.max(vectorBits, view.bits);
+      }
+      if (refusal) throw new FunctionError(fn, refusal, code.instrAt(id));
     }
   }
   return vectorBits;

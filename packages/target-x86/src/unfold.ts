@@ -72,7 +72,7 @@ function unfoldAccess(
     return { instr: withRegisters(name, index, [operand]), slots: new Map(), constant };
   };
 
-  const move = plainMoveOf(opcode);
+  const move = plainMoveOf(instr);
   if (move)
     return isConstant && COPIES[move.bits] ? withConstant(COPIES[move.bits], 1, move.bits, move.bits) : undefined;
   const broadcast = element && BROADCAST_LOAD.exec(opcode);

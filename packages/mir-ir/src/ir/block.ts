@@ -15,8 +15,10 @@ export interface LiveIn {
 export class Block {
   /** The position in {@link MachineFunction.blocks}: dense, so that it can index typed arrays. */
   index = 0;
-  /** What follows the number in the label, such as `.loop` or ` (%ir-block.3, align 16)`. */
-  label = "";
+  /** @internal What its label says, read once since every walk over edges asks. */
+  isLandingPad = false;
+  /** @internal */
+  isAsmGotoLabel = false;
   /** The physical registers that are live on entry. */
   liveIns: LiveIn[] = [];
   /** @hidden The id of the first instruction, or -1. */
@@ -29,6 +31,7 @@ export class Block {
   readonly id: number;
   /** @internal The file lists no successors, and only a target can tell whether the block falls through. */
   mayFallThrough = false;
+  private labelText = "";
   private readonly successorList: Block[] = [];
   private readonly predecessorList: Block[] = [];
   /** @internal */
@@ -46,6 +49,17 @@ export class Block {
     readonly number: number,
   ) {
     this.id = parent.code.blocks.push(this) - 1;
+  }
+
+  /** What follows the number in the label, such as `.loop` or ` (%ir-block.3, align 16)`. */
+  get label(): string {
+    return this.labelText;
+  }
+
+  set label(label: string) {
+    this.labelText = label;
+    this.isLandingPad = /[(,] ?landing-pad\b/.test(label);
+    this.isAsmGotoLabel = label.includes("inlineasm-br-indirect-target");
   }
 
   /** The first instruction. */

@@ -15,18 +15,18 @@ export function copyFunction(fn: MachineFunction, copy: MachineFunction): Machin
   fn.code.rereadOperandLists();
   copy.code.copyFrom(fn.code);
   const blocks = fn.code.blocks.map(({ number }) => new Block(copy, number));
-  for (const { id, label, liveIns, mayFallThrough, firstId, lastId, orderIsStale } of fn.blocks)
-    Object.assign(copy.addBlock(blocks[id]), {
-      label,
-      liveIns: [...liveIns],
-      mayFallThrough,
-      firstId,
-      lastId,
-      orderIsStale,
-    });
+  for (const block of fn.blocks) {
+    const twin = copy.addBlock(blocks[block.id]);
+    twin.label = block.label;
+    twin.liveIns = block.liveIns.slice();
+    twin.mayFallThrough = block.mayFallThrough;
+    twin.firstId = block.firstId;
+    twin.lastId = block.lastId;
+    twin.orderIsStale = block.orderIsStale;
+  }
   for (const table of fn.jumpTables) copy.jumpTables.push(table.map(({ id }) => blocks[id]));
-  for (const block of fn.blocks)
-    for (const [at, { id }] of block.successors.entries()) blocks[block.id].addSuccessor(blocks[id], block.weights[at]);
+  for (const { id, successors, weights } of fn.blocks)
+    for (let at = 0; at < successors.length; at++) blocks[id].addSuccessor(blocks[successors[at].id], weights[at]);
   for (const [entry, call] of fn.callSites)
     copy.callSites.set(entry, call.code === fn.code ? copy.code.instrAt(call.id) : call);
   return copy;

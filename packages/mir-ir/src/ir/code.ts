@@ -188,6 +188,15 @@ export class Code {
     return this.handles[id] ?? this.makeHandle(id);
   }
 
+  /** The instructions whose opcode's number passes a test, in layout order. It makes no handle for any other. */
+  instructionsWith(isWanted: (opcodeId: number) => unknown): Instruction[] {
+    const { opcodes, nexts } = this;
+    const found: Instruction[] = [];
+    for (const block of this.fn.blocks)
+      for (let id = block.firstId; id >= 0; id = nexts[id]) if (isWanted(opcodes[id])) found.push(this.instrAt(id));
+    return found;
+  }
+
   /** A new object that says what a row does. */
   operandAt(at: number): Operand {
     const value = this.values[at];

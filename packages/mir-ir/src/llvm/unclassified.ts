@@ -46,10 +46,11 @@ export function refuseUnclassified(fn: MachineFunction, { opcode, isMask, conven
   const { code } = fn;
   const { opcodes, kinds, values, flags, texts } = code;
   const isAccepted = zeros(texts.length);
+  const infoOf = OPCODE_NAMES.facts((name, id) => (isDebugOpcode(id) ? undefined : opcode(name)));
   for (const block of fn.blocks) {
     for (let id = block.firstId; id >= 0; id = code.nexts[id]) {
       const name = OPCODE_NAMES.names[opcodes[id]];
-      const info = isDebugOpcode(opcodes[id]) ? undefined : opcode(name);
+      const info = infoOf(opcodes[id]);
       if (!info) continue;
       if (info.unclassified) refuse(fn, id, `the ${info.unclassified} of ${name}`);
       for (let at = code.firstOperands[id]; at < code.endOperands[id]; at++) {

@@ -15,8 +15,8 @@ export function tiedDefOf(target: Target, instr: Instruction, useIndex: number):
   return -1;
 }
 
-function isAsmGotoLabel({ label }: Block): boolean {
-  return label.includes("inlineasm-br-indirect-target");
+function isAsmGotoLabel(block: Block): boolean {
+  return block.isAsmGotoLabel;
 }
 
 /** The first of the instructions that end a block, or the head of its bundle. An `asm goto` is one of them. */
@@ -48,8 +48,8 @@ export function asmGotoLabels(target: Target, block: Block): Block[] {
 }
 
 /** Whether an unwinder enters the block, from a call in a predecessor. */
-export function isLandingPad({ label }: Block): boolean {
-  return label.includes("landing-pad") && /[(,] ?landing-pad\b/.test(label);
+export function isLandingPad(block: Block): boolean {
+  return block.isLandingPad;
 }
 
 /** The call from which control leaves the block for a landing pad. The code after it is not run on that edge. */
