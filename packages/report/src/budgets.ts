@@ -48,16 +48,18 @@ export function budgetsTable(report: FunctionReport): Table {
   const { budgets } = report;
   const present = presentOf(report);
   const others = budgets.filter((row) => row !== present);
-  const differs = (name: string): boolean =>
-    new Set(budgets.map(({ limits }) => limits[name])).size > 1 && budgets.some(({ used }) => used?.[name] !== 0);
-  const banks = report.banks
-    .map(({ name }) => name)
-    .filter((name) => differs(name) || name === tightestBank(report).name);
+  const tightest = tightestBank(report).name;
+  // A bank that no budget fills, and that takes no other's spills, has no bearing on the choice.
+  const matters = (name: string): boolean =>
+    name === tightest ||
+    report.events.some(({ keptIn }) => keptIn === name) ||
+    budgets.some(({ used, limits }) => used?.[name] && (used[name] >= limits[name] || !present?.used?.[name]));
+  const banks = [...new Set(budgets.flatMap(({ limits }) => Object.keys(limits)))].filter(matters);
   const { replaces = [], drops = [] } = others.findLast((row) => row.replaces?.length) ?? others[0] ?? {};
   const isUnsure = report.hasCalls || report.launch?.dynamicLds === "unknown";
   const toWrite = (row: BudgetReport): string => {
     if (row === present) return "(as it is now)";
-    const words = row.attribute || (row.replaces?.length ? "(no attribute)" : "(the source as it is)");
+    const words = row.attribute || (row.replaces?.length ? "(no attribute)" : "(no change to the source)");
     return [
       words,
       row.condition && `if ${row.condition}`,
@@ -81,9 +83,9 @@ export function budgetsTable(report: FunctionReport): Table {
     ]),
     notes: [
       ...(replaces.length > 0 ? [`What you write takes the place of ${listed(replaces)}.`] : []),
-      ...(drops.length > 0 ? [`Leave out ${listed(drops)} too, or it still binds.`] : []),
+      ...(drops.length > 0 ? [`For each other row, leave out ${listed(drops)}, or it still binds.`] : []),
       ...(isUnsure && others.length > 0
-        ? [`The waves are the most that ${report.hasCalls ? "its callees" : "its LDS"} may leave.`]
+        ? [`These waves are upper bounds, since its ${report.hasCalls ? "callees" : "LDS"} may allow fewer.`]
         : []),
       ...(others.some(({ isRecompiled }) => !isRecompiled)
         ? [

@@ -1,7 +1,7 @@
 // "Cheapest to do without": a choice among the candidates that adds up to what must go.
 import type { BankReport, Candidate, FunctionReport } from "./model.js";
 import { counted, figure, focusOf, holderName, percent, tightestBank } from "./phrases.js";
-import type { Table } from "./tables.js";
+import { LEAST_GAIN, type Table } from "./tables.js";
 
 /** The largest cuts get a row each, and the others share one. */
 const OWN_ROWS = 5;
@@ -26,6 +26,11 @@ export interface Cut {
 export function whatMustGo({ goals }: FunctionReport, bank: BankReport): number {
   const { live, room } = focusOf(bank);
   return bank.cause ? Math.max(1, live - room) : Math.min(live, goals[0]?.fall[bank.name] ?? 0);
+}
+
+/** What the bank's spills, reloads and recomputations take. */
+export function cyclesOfSpilling({ totals }: FunctionReport, { name }: BankReport): number {
+  return totals.reduce((sum, { bank, kind, cycles }) => sum + (bank === name && kind !== "move" ? cycles : 0), 0);
 }
 
 /** Takes the cheapest registers until there are enough. The largest cut comes first. */
@@ -82,6 +87,9 @@ export function candidatesTable(report: FunctionReport): Table {
   const bank = tightestBank(report);
   const { registers, saving } = sumOf(cuts);
   const aim = bank.cause ? `no ${bank.name} to spill` : counted(report.goals[0].waves, "wave");
+  const { total } = report.cycles;
+  const lost = bank.cause ? cyclesOfSpilling(report, bank) : 0;
+  const ifGone = lost - saving > LEAST_GAIN * total ? ` Without that, up to ${percent(lost, total)} are saved.` : "";
   return {
     title: `Cheapest to do without, for ${aim}`,
     columns: ["", ` ${bank.name}s`, " of", " cycles saved", ""],
@@ -91,8 +99,8 @@ export function candidatesTable(report: FunctionReport): Table {
         ...[cut.registers, cut.held, cut.saving].map(figure),
         cut.members ?? describeReading(cut),
       ]),
-      ["together", figure(registers), "", figure(saving), `${percent(saving, report.cycles.total)} of the cycles`],
+      ["together", figure(registers), "", figure(saving), `${percent(saving, total)} of the cycles`],
     ],
-    notes: [],
+    notes: [`The cycles allow for fetching each again where it is read.${ifGone}`],
   };
 }

@@ -100,8 +100,17 @@ export interface WaveGoal {
 export interface ReportedBound {
   /** The waves. */
   readonly waves: number;
-  /** What sets them. `option` is a limit on the command line, and `constraints` those of single instructions. */
-  readonly cause: "registers" | "calls" | "constraints" | "lds" | "work-group" | "attribute" | "option" | "processor";
+  /** What sets them. `option` is a limit on the command line, `choice` ssara's own, and `constraints` those of instructions. */
+  readonly cause:
+    | "registers"
+    | "calls"
+    | "constraints"
+    | "lds"
+    | "work-group"
+    | "attribute"
+    | "option"
+    | "choice"
+    | "processor";
   /** The same as a phrase. */
   readonly reason: string;
 }
@@ -122,7 +131,7 @@ export interface LaunchReport {
   readonly bound: Omit<ReportedBound, "waves">;
   /** The waves that the whole budget allows, and what sets that budget. */
   readonly floor: ReportedBound;
-  /** The most waves, however few registers are used. */
+  /** The most waves, however few registers it uses itself. Callees count if they come before it in the same file. */
   readonly ceiling: ReportedBound;
 }
 
@@ -144,7 +153,7 @@ export interface ReportEvent {
   readonly reason: string;
   /** The same in terms of the source. */
   readonly why: string;
-  /** An estimate of how often it runs for one run of the function. Each loop around it counts eight times. */
+  /** An estimate of how often it runs for one run of the function. */
   readonly weight: number;
   /** Its share of the function's {@link Cycles.total}, with the waits for its result. */
   readonly cycles: number;

@@ -63,6 +63,20 @@ describe("a report", () => {
     expect(reportAsText([report])).toMatch(/20 vgprs are live at bb\.\d.*4 more than the 16 available/);
   });
 
+  it("draws the registers in use along the block, however far an instruction has moved", () => {
+    const hoist = {
+      name: "hoist",
+      run({ fn }) {
+        const [entry] = fn.blocks;
+        const last = entry.last;
+        last.remove();
+        entry.insert(last, entry.first);
+      },
+    };
+    const [report] = explainAllocation(crowded(6), { target: GFX900, editPasses: (passes) => [...passes, hoist] });
+    expect(report.listing.occupied.vgpr.slice(1, 7)).toEqual([0, 1, 2, 3, 4, 5]);
+  });
+
   it("finds each lane's definition and next use, around a loop too", () => {
     const { listing } = explain(
       kernel(`  bb.0:

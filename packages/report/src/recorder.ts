@@ -41,6 +41,8 @@ interface Recording {
 /** Makes a {@link FunctionReport} for each function of a module, one after the other. */
 export class ReportRecorder {
   private readonly debugInfo: DebugInfo;
+  /** By function, the registers that it and its callees use. llc prints callees first. */
+  private readonly usedBy = new Map<string, readonly number[]>();
   private recording: Recording | undefined = undefined;
 
   /** @param module Gives the debug information. */
@@ -86,13 +88,21 @@ export class ReportRecorder {
     const totals = totalsOf(events);
     for (const { at, cycles } of events) spent.byRow[at.row] += cycles;
     const banks = target.banks.map((bank) => reportOnBank(context, snapshot, bank, used, totals));
+    const callees = [...new Set(snapshot.calls.map(({ callee = "" }) => callee))].flatMap((name) => {
+      const known = this.usedBy.get(name);
+      return known ? { name, used: known } : [];
+    });
+    this.usedBy.set(
+      fn.name,
+      used.map((own, bank) => callees.reduce((most, callee) => Math.max(most, callee.used[bank]), own)),
+    );
     const report: FunctionReport = {
       name: fn.name,
       declaration: snapshot.declaration,
       target: target.name,
       instructions: snapshot.rows.size,
       hasCalls: [...snapshot.rows.keys()].some(({ opcode }) => target.opcode(opcode)?.isCall),
-      ...occupancyOf(context, snapshot, banks),
+      ...occupancyOf(context, snapshot, banks, callees),
       memorySpills: totals.reduce((sum, { kind, inMemory }) => sum + (kind === "spill" ? inMemory : 0), 0),
       scratch: fn.stack.reduce((sum, { stackId, size }) => sum + (stackId === "default" ? size : 0), 0),
       cycles: spent.all,

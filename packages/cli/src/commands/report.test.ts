@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { describeWithLlvm } from "@ssara/test-support";
-import { describe, expect, it } from "vitest";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { describeWithLlvm, describeWithTools, launchChromium } from "@ssara/test-support";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { EXAMPLES, emptyFolder, SAXPY, ssara } from "../testing/command.js";
 import { compiler, describeWithPlugin, plugin } from "../testing/plugin.js";
 
@@ -16,6 +16,13 @@ template <int N> long mix(long *in) {
 }
 template long mix<16>(long *);
 `;
+/** The source of the first release's report. */
+const SUMS = `kernel __attribute__((amdgpu_waves_per_eu(10))) void sums(global float *out, global const float *in, int n) {
+  int t = __builtin_amdgcn_workitem_id_x();
+  float4 total = 0;
+  for (int i = 0; i < n; i++) total += ((global const float4 *)in)[i * 64 + t];
+  ((global float4 *)out)[t] = total;
+}`;
 const RISCV = "riscv64-linux-gnu";
 const ACROSS =
   /^long mix<16>\(long\*\) .*\n {2}16 gprs across the call at mix.cpp:5: saved 16\n.*call of step\(long\) .*only 12 survive/;
@@ -67,6 +74,41 @@ describe("what the first release wrote", () => {
     expect(readFileSync(join(cwd, "r.html"), "utf8")).toContain("float4 total = 0;");
     expect(JSON.parse(ssara(["report", folder, "--json"]).stdout)).toEqual(JSON.parse(readFileSync(printed, "utf8")));
     expect(ssara(["report", folder, "--baseline", printed]).status).toBe(0);
+  });
+
+  describeWithTools(["chromium"], "in a browser", () => {
+    it("has each part of the page, in both views", async () => {
+      const page = join(emptyFolder(), "r.html");
+      ssara(["report", folder, "-o", page]);
+      const browser = await launchChromium();
+      onTestFinished(() => browser.close());
+      const tab = await browser.newPage();
+      const errors: Error[] = [];
+      tab.on("pageerror", (error) => errors.push(error));
+      await tab.goto(String(pathToFileURL(page)));
+      await tab.click("#events-0");
+      const source = await tab.innerText("main");
+      await tab.getByRole("button", { name: "Machine IR" }).click();
+      expect(source).toMatch(/Why it spills.*Budgets.*Cheapest.*Pressure.*total \+=.*Live here.*reload from memory/s);
+      expect(await tab.innerText("main")).toContain("GLOBAL_LOAD");
+      expect(source + (await tab.innerText("main"))).not.toMatch(/undefined|NaN/);
+      expect(errors).toEqual([]);
+    });
+  });
+
+  describeWithLlvm("as JSON", () => {
+    const fieldsOf = (value: unknown, path = ""): string[] =>
+      value instanceof Object
+        ? Object.entries(value).flatMap(([key, part]) => fieldsOf(part, Array.isArray(value) ? path : `${path}.${key}`))
+        : [`${path}: ${typeof value}`];
+
+    it("has no field that today's lacks", () => {
+      const args = ["report", "-", "-x", "cl", "--mcpu", "gfx900", "--vgprs", "9", "--json"];
+      const today = new Set(fieldsOf(JSON.parse(ssara(args, { input: SUMS }).stdout)));
+      const lost = new Set(fieldsOf(JSON.parse(readFileSync(printed, "utf8"))).filter((field) => !today.has(field)));
+      // Only the reports of a build name their file.
+      expect([...lost]).toEqual([".functions.unit: string"]);
+    });
   });
 });
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describeWithLlvm, runTool } from "@ssara/test-support";
 import { expect, it } from "vitest";
 import { emptyFolder, ssara } from "../testing/command.js";
+import { describeWithPlugin } from "../testing/plugin.js";
 
 const EACH = '_Pragma("unroll") for (int i = 0; i < 70; i++)';
 const BODY = `{
@@ -87,6 +88,25 @@ void k(global float *out, global float *DATA, int n) ${BODY}`;
       return text.replaceAll('"8, 8"', attribute.replace(/waves_per_eu=(\d)/, '"$1, $1"'));
     };
     follow("k.ll", readFileSync(join(cwd, "k.llir"), "utf8"), ["--dynamic-lds", "1024"], [], asTriton);
+  });
+});
+
+describeWithPlugin("the assembly of a kernel that follows a row", () => {
+  it("has the row's registers, and scratch only if the row has", () => {
+    const cwd = emptyFolder();
+    const annotated = '__attribute__((annotate("ssara-dynamic-lds", 16384)))';
+    const source = `${HIP}__global__ void ${annotated} __launch_bounds__(512, 8) k(float *out, int n) ${BODY}`;
+    const run = (text: string, ...args: string[]) => {
+      writeFileSync(join(cwd, "k.hip"), text);
+      return ssara([...args, "k.hip", "--mcpu", "gfx942", ...ON_HIP], { cwd }).stdout;
+    };
+    const [{ budgets }] = JSON.parse(run(source, "report", "--json")).functions;
+    expect(new Set(budgets.map(({ scratch }) => scratch > 0)).size).toBe(2);
+    for (const { attribute = "", replaces = [], used, scratch } of budgets) {
+      const assembly = run(inPlace(source, attribute, replaces), "compile", "-o", "-");
+      expect(assembly).toContain(`; NumVgprs: ${used.vgpr}\n`);
+      expect(assembly.includes("; ScratchSize: 0\n")).toBe(scratch === 0);
+    }
   });
 });
 

@@ -70,37 +70,42 @@ export function withoutLimits({ target }: PipelineOptions): PipelineOptions["tar
  */
 export function* searchBudgets(fn: MachineFunction, present: FunctionReport, options: PipelineOptions): BudgetSearch {
   const spelling = new Spelling(fn, present, limitsOf(options));
-  const asking = (waves: number): Amendment =>
-    new Map(BUDGET_ATTRIBUTES.map((key) => [key, key === WAVES ? spelling.valueFor(waves) : undefined]));
+  const asking = (waves: number, isExact = false): Amendment =>
+    new Map(BUDGET_ATTRIBUTES.map((key) => [key, key === WAVES ? spelling.valueFor(waves, isExact) : undefined]));
   const launchAt = (waves: number) =>
     resolveTarget(amendedCopy(fn, asking(waves)), withoutLimits(options)).occupancy?.launch;
   const now = budgetOf(present);
   const rows = [now];
-  const isLdsKnown = present.launch?.dynamicLds !== "unknown";
+  const { dynamicLds, floor, ceiling } = present.launch ?? {};
+  const mostWaves = dynamicLds === "unknown" ? now.waves : ceiling?.cause === "calls" ? ceiling.waves : Infinity;
   function* attempt(
     amendment: Amendment,
     wording: Wording,
   ): Generator<Amendment, BudgetReport | undefined, BudgetReport | undefined> {
     const found = yield amendment;
     const isNew = found && !rows.some((row) => isSame(row, found));
-    if (isNew && (isLdsKnown || found.waves <= now.waves)) rows.push({ ...found, ...wording });
+    if (isNew && found.waves <= Math.max(now.waves, mostWaves)) rows.push({ ...found, ...wording });
     return found;
   }
 
-  if (spelling.isLimited) yield* attempt(new Map(), spelling.unlimited);
-  if (spelling.isHinted) yield* attempt(asking(0), spelling.forWaves(0));
+  const unlimited = spelling.isLimited ? yield* attempt(new Map(), spelling.unlimited) : now;
+  const unhinted = spelling.isHinted ? yield* attempt(asking(0), spelling.forWaves(0)) : unlimited;
   // A request that LLVM ignores, or that gives the budget of another, does not have the waves that it asks for.
   const tiers = launchAt(0)?.tiers.filter((waves) => launchAt(waves)?.floor.waves === waves) ?? [];
-  const stated = spelling.isLimited ? undefined : present.launch?.floor.waves;
-  for (const waves of tiers.filter((each) => each > now.waves && isLdsKnown).slice(0, MOST_SMALLER))
+  const stated = spelling.isLimited || floor?.cause === "choice" ? undefined : floor?.waves;
+  // A hint may also hold the waves down, and then the search starts from those that it hides.
+  const start = unhinted && unhinted.waves > now.waves ? unhinted : now;
+  for (const waves of tiers.filter((each) => each > start.waves && each <= mostWaves).slice(0, MOST_SMALLER))
     yield* attempt(asking(waves), spelling.forWaves(waves));
-  let roomiest = now;
+  let roomiest = start;
   for (const waves of tiers
-    .filter((each) => each <= now.waves && each !== stated)
+    .filter((each) => each <= start.waves && each !== stated)
     .slice(-MOST_LARGER)
     .reverse()) {
     if (roomiest.spills === 0) break;
-    roomiest = (yield* attempt(asking(waves), spelling.forWaves(waves))) ?? roomiest;
+    // Asked for at least so many, ssara would choose more again.
+    const isExact = waves < (unhinted?.waves ?? 0);
+    roomiest = (yield* attempt(asking(waves, isExact), spelling.forWaves(waves, isExact))) ?? roomiest;
   }
   for (const threads of spelling.hasDefaultGroup ? SMALLER_GROUPS : []) {
     if (roomiest.spills === 0) break;

@@ -7,6 +7,9 @@ export const GROUP_SIZE = "amdgpu-flat-work-group-size";
 /** The attributes that a request for waves takes the place of. */
 export const BUDGET_ATTRIBUTES = [WAVES, "amdgpu-num-vgpr", "amdgpu-num-sgpr"];
 
+/** The parts of a reason about what no author writes: Triton's request for no waves, and what LLVM infers of AGPRs. */
+const UNWRITTEN = /; "amdgpu-waves-per-eu"="0, 0" is ignored[^;]*|, as (no )?"amdgpu-agpr-alloc"[^;]*/g;
+
 type Language = NonNullable<FunctionReport["language"]>;
 export type Wording = Pick<BudgetReport, "attribute" | "replaces" | "drops" | "condition">;
 
@@ -49,9 +52,10 @@ export class Spelling {
     return this.language === "hip" && !isStated && this.attributes.get(GROUP_SIZE) === "1,1024";
   }
 
-  /** What the front end makes of a request for so many waves, or with 0 for none. */
-  valueFor(waves: number): string | undefined {
-    return this.language === "triton" ? `${waves}, ${waves}` : waves > 0 ? `${waves}` : undefined;
+  /** What the front end makes of a request for so many waves, or with 0 for none. Triton's is always exact. */
+  valueFor(waves: number, isExact = false): string | undefined {
+    if (this.language === "triton") return `${waves}, ${waves}`;
+    return waves === 0 ? undefined : isExact ? `${waves},${waves}` : `${waves}`;
   }
 
   /** Without the limits of the command line, and with the source as it is. */
@@ -59,8 +63,11 @@ export class Spelling {
     return { attribute: "", replaces: [], drops: [...this.options.values()] };
   }
 
-  /** @param waves 0 for no request. */
-  forWaves(waves: number): Wording {
+  /**
+   * @param waves 0 for no request.
+   * @param isExact Whether they are also the most that are wanted.
+   */
+  forWaves(waves: number, isExact = false): Wording {
     const { language, bounds } = this;
     const replaces = [...new Set(BUDGET_ATTRIBUTES.flatMap((key) => this.presentOf(key) ?? []))];
     const wording = (attribute: string, ...more: string[]): Wording => ({
@@ -69,17 +76,15 @@ export class Spelling {
       replaces: [...new Set([...more, ...replaces])],
     });
     if (language === "triton") return wording(`waves_per_eu=${waves}`);
+    const bare = `amdgpu_waves_per_eu(${waves}${isExact ? `, ${waves}` : ""})`;
     if (bounds) {
       // A second such attribute would be ignored, or win over the new one.
       const shadowed = this.written("amdgpu_waves_per_eu")?.text ?? [];
-      return wording(
-        `__launch_bounds__(${bounds.args[0]}${waves > 0 ? `, ${waves}` : ""})`,
-        ...[bounds.text, shadowed].flat(),
-      );
+      const macro = `__launch_bounds__(${bounds.args[0]}${waves > 0 && !isExact ? `, ${waves}` : ""})`;
+      return wording(isExact ? `__attribute__((${bare})) ${macro}` : macro, ...[bounds.text, shadowed].flat());
     }
     if (waves === 0) return wording("");
-    if (language === "ir") return wording(`"${WAVES}"="${waves}"`);
-    const bare = `amdgpu_waves_per_eu(${waves})`;
+    if (language === "ir") return wording(`"${WAVES}"="${this.valueFor(waves, isExact)}"`);
     return wording(replaces.some((old) => old.startsWith("amdgpu_")) ? bare : `__attribute__((${bare}))`);
   }
 
@@ -91,7 +96,7 @@ export class Spelling {
   /** The report with its reasons in the author's terms. */
   respell(report: FunctionReport): FunctionReport {
     const plain = (reason: string, bank?: string): string =>
-      reason
+      (this.language === "ir" ? reason : reason.replace(UNWRITTEN, ""))
         .replace(
           /the requested limit( of \d+)?/,
           (whole) => this.options.get(bank ?? "") ?? ([...this.options.values()].join(" and ") || whole),
@@ -134,8 +139,11 @@ export class Spelling {
 
   /** The words of the source that set an attribute, if they are to be seen. */
   private seenOf(key: string): string | undefined {
-    if (this.language === "triton")
+    if (this.language === "triton") {
+      if (key === GROUP_SIZE) return "from num_warps";
       return key === WAVES ? `waves_per_eu=${Number.parseInt(this.attributes.get(key) ?? "0", 10)}` : undefined;
+    }
+    if (key === GROUP_SIZE && this.hasDefaultGroup) return "the default, without __launch_bounds__";
     const isBounds = key === GROUP_SIZE || (key === WAVES && this.bounds?.args.length === 2);
     const sized = key === GROUP_SIZE ? this.written("reqd_work_group_size") : undefined;
     return ((isBounds && this.bounds) || this.written(key.replaceAll("-", "_")) || sized)?.text;

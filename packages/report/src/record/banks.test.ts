@@ -2,9 +2,10 @@ import { cycleEstimate, FunctionContext, parseMir } from "@ssara/mir-ir";
 import { allocate, explainAllocation, targetFor } from "@ssara/pipeline";
 import { describe, expect, it } from "vitest";
 import { reportAsText } from "../index.js";
-import { crowded, declared, GFX900 } from "../testing/kernels.js";
+import { crowded, declared, GFX900, kernel } from "../testing/kernels.js";
 
-const explain = (mir: string, target = {}) => explainAllocation(mir, { target: { ...GFX900, ...target } })[0];
+const explain = (mir: string, target = {}) =>
+  explainAllocation(mir, { target: { ...GFX900, scratchForWaves: false, ...target } })[0];
 const inGroups = (attributes: string, mir: string) =>
   declared(`"amdgpu-flat-work-group-size"="1,256" ${attributes}`, mir);
 
@@ -35,6 +36,17 @@ describe("the cause of spills", () => {
     expect(scalar.events.find(({ kind }) => kind === "spill")).toMatchObject({ bank: "sgpr", keptIn: "vgpr" });
   });
 
+  it("is the peak also for a value that is kept only to compute others again", () => {
+    const each = (line: (n: number) => string) => [1, 2, 3, 4].map((n) => `\n    ${line(n)}`).join("");
+    const sums = each((n) => `%sum${n}:vgpr_32 = V_ADD_U32_e32 ${n}, %base, implicit $exec`);
+    const mir = crowded(20)
+      .replace("  bb.0:", `$&\n    S_NOP 0, implicit-def %base:vgpr_32${sums}`)
+      .replace("  bb.2:", `$&${each((n) => `S_NOP 0, implicit %sum${n}`)}`);
+    const spills = explain(mir, { limits: { vgpr: 16 } }).events.filter(({ kind }) => kind === "spill");
+    expect(spills.length).toBeGreaterThan(4);
+    for (const { why } of spills) expect(why).toMatch(/among 24 vgprs where 16 fit$/);
+  });
+
   it("is a call that too few registers survive", () => {
     const each = (line: (n: number) => string) => Array.from({ length: 15 }, (_, n) => `    ${line(n)}\n`).join("");
     const mir = `name: f
@@ -57,6 +69,45 @@ ${each((n) => `SD %${n}, $x2, ${8 * n}`)}    PseudoRET
   });
 });
 
+describe("an occupancy that ssara chose", () => {
+  const times = (count: number, line: (n: number) => string) => Array.from({ length: count }, (_, n) => line(n));
+  const code = [
+    "bb.0:",
+    "%base:sreg_64_xexec_xnull = S_MOV_B64 0",
+    "%x:vgpr_32 = V_MOV_B32_e32 1, implicit $exec",
+    ...times(262, (n) => `%v${n}:vgpr_32 = DS_READ_B32_gfx9 %x, ${4 * n}, 0, implicit $exec`),
+    "bb.1:",
+    ...times(100, () => "%x = GLOBAL_LOAD_DWORD_SADDR %base, %x, 0, 0, implicit $exec"),
+    "S_CBRANCH_SCC1 %bb.1, implicit undef $scc",
+    "bb.2:",
+    ...times(262, (n) => `DS_WRITE_B32_gfx9 %x, %v${n}, ${4 * n}, 0, implicit $exec`),
+    "S_ENDPGM 0",
+  ];
+  const report = (attribute: string, options = {}) => {
+    const launch = `"amdgpu-agpr-alloc"="0" "ssara-dynamic-lds"="32768" ${attribute}`;
+    const mir = inGroups(launch, kernel(code.map((line) => `  ${line}`).join("\n")));
+    return explainAllocation(mir, { target: { ...GFX900, cpu: "gfx942" }, ...options })[0];
+  };
+
+  it("is named as the cause of the spills, and a row says how to refuse it", () => {
+    const chosen = report("", { triesBudgets: true });
+    expect(reportAsText([chosen])).toMatch(/budget is that of 2 waves: ssara expects .*\n.*--no-scratch-for-waves/);
+    // With one wave the excess fits in AGPRs, of which the present budget has none.
+    expect(reportAsText([chosen])).toMatch(/waves +vgprs +agprs/);
+    const [{ attribute, cycles }] = chosen.budgets;
+    expect(attribute).toBe('"amdgpu-waves-per-eu"="1,1"');
+    expect(report(attribute)).toMatchObject({ waves: 1, memorySpills: 0, cycles: { total: cycles } });
+  });
+
+  it("is explained to Triton's authors without LLVM's attributes", () => {
+    for (const hint of ["0, 0", "1, 1"]) {
+      const text = reportAsText([report(`"amdgpu-waves-per-eu"="${hint}"`, { triesBudgets: true })]);
+      expect(text).toContain("waves_per_eu=1");
+      expect(text).not.toMatch(/amdgpu-|is ignored/);
+    }
+  });
+});
+
 describe("how far the peak must fall", () => {
   it("follows the peak while the function spills, and is true", () => {
     const fall = (count: number) => explain(crowded(count), { limits: { vgpr: 32 } }).goals;
@@ -75,10 +126,32 @@ describe("how far the peak must fall", () => {
     const call =
       "    S_NOP 0, implicit-def $vgpr31\n    dead $sgpr30_sgpr31 = SI_CALL undef $sgpr4_sgpr5, 0, csr_amdgpu, implicit $vgpr31\n";
     const report = explain(crowded(3).replace("  bb.1:", `${call}  bb.1:`));
-    expect(report).toMatchObject({ waves: 5, goals: [], launch: { bound: { cause: "calls" } } });
+    expect(report).toMatchObject({ waves: 5, goals: [], nextWave: undefined, launch: { bound: { cause: "calls" } } });
     expect(reportAsText([report])).toContain(
       "has 3 vgprs live across it, in registers that the callee saves, up to number 42",
     );
+  });
+
+  it("is not asked beyond the waves that a callee's callee leaves", () => {
+    const calling = (callee: string, mir: string) =>
+      mir.replace("  bb.0:", `$&\n    dead $sgpr30_sgpr31 = SI_CALL undef $sgpr4_sgpr5, @${callee}, csr_amdgpu`);
+    const explainWith = (count: number) => {
+      const mir = crowded(count, "leaf") + calling("leaf", crowded(2, "middle")) + calling("middle", crowded(60));
+      const target = { ...GFX900, scratchForWaves: false };
+      return explainAllocation(mir, { target }).at(-1);
+    };
+    expect(explainWith(40).goals.map(({ waves }) => waves)).toEqual([5, 6]);
+    const bound = explainWith(62);
+    expect(bound.goals).toEqual([]);
+    expect(reportAsText([bound])).toContain("the bound is its callee middle, whose 62 vector registers allow 4 waves");
+  });
+
+  it("says when the waves depend on a size of work-group that is not stated", () => {
+    const textOf = (sizes: string) =>
+      reportAsText([explain(declared(`"amdgpu-flat-work-group-size"="${sizes}"`, crowded(50)))]);
+    expect(textOf("1,1024")).toContain("have no stated size");
+    expect(textOf("1,512")).toMatch(/Work-groups of 512 threads can run only .*4, 6, 8/);
+    expect(textOf("1,512")).not.toContain("have no stated size");
   });
 
   it("counts VGPRs and AGPRs together where they share a file", () => {
@@ -129,17 +202,21 @@ body: |
     expect(loops[0].cycles.spills).toBeGreaterThan(cycles.spills / 2);
   });
 
+  it("are also told for the waves above those that a hint hides", () => {
+    const mir = inGroups('"amdgpu-waves-per-eu"="1,1"', crowded(40));
+    const [{ budgets }] = explainAllocation(mir, { target: { ...GFX900, scratchForWaves: false }, triesBudgets: true });
+    expect(budgets.map(({ waves }) => waves)).toEqual([1, 6, 7, 8]);
+  });
+
   it("of each other budget are what its attribute then gives", () => {
     const report = (attributes: string, triesBudgets: boolean) =>
-      explainAllocation(inGroups(attributes, crowded(40)), { target: GFX900, triesBudgets })[0];
+      explainAllocation(inGroups(attributes, crowded(40)), {
+        target: { ...GFX900, scratchForWaves: false },
+        triesBudgets,
+      })[0];
     const { budgets } = report('"amdgpu-waves-per-eu"="8"', true);
-    expect(budgets.map(({ waves, used, spills }) => [waves, used.vgpr, spills > 0])).toEqual([
-      [6, 40, false],
-      [7, 36, true],
-      [8, 32, true],
-      [9, 28, true],
-      [10, 24, true],
-    ]);
+    expect(budgets.map(({ waves }) => waves)).toEqual([6, 7, 8, 9, 10]);
+    expect(budgets.map(({ spills }) => spills > 0)).toEqual([false, true, true, true, true]);
     expect(budgets[2].attribute).toBeUndefined();
     for (const { attribute, waves, memorySpills, cycles } of budgets.slice(0, 2))
       expect(report(attribute ?? "", false)).toMatchObject({

@@ -1,5 +1,5 @@
 import { costModel, cycleEstimate, type FunctionContext } from "@ssara/mir-ir";
-import { whatMustGo } from "../cuts.js";
+import { cyclesOfSpilling, whatMustGo } from "../cuts.js";
 import type { BankReport, Candidate, FunctionReport } from "../model.js";
 import { focusOf, tightestBank } from "../phrases.js";
 import { isLiveAt, isReadInLoop, trafficOf, valuesLiveAt } from "../queries.js";
@@ -42,10 +42,7 @@ export function candidatesOf(context: FunctionContext, report: FunctionReport): 
 function shortageOf(context: FunctionContext, report: FunctionReport, bank: BankReport): Shortage | undefined {
   const registers = whatMustGo(report, bank);
   if (registers <= 0) return undefined;
-  if (bank.cause) {
-    const added = report.totals.filter((total) => total.bank === bank.name && total.kind !== "move");
-    return { registers, cycles: added.reduce((sum, { cycles }) => sum + cycles, 0) };
-  }
+  if (bank.cause) return { registers, cycles: cyclesOfSpilling(report, bank) };
   const estimate = context.get(cycleEstimate);
   return { registers, cycles: estimate.total - estimate.totalWith(report.goals[0].waves) };
 }

@@ -12,7 +12,7 @@ import { MEMORY } from "../phrases.js";
 import { blockAt, firstWhere, isLiveAt, placeOf } from "../queries.js";
 import { rounded } from "./cycles.js";
 import { Readers } from "./readers.js";
-import { Reasons } from "./reasons.js";
+import { type Circumstances, Reasons } from "./reasons.js";
 import { briefly, type Snapshot } from "./snapshot.js";
 
 export interface Explanation extends Omit<Remark, "instr"> {
@@ -43,7 +43,9 @@ export function eventsOf(
     const before = listed.get(block.predecessors[0]?.number);
     return listed.get(block.number)?.start ?? (before ? before.end - 1 : 0);
   };
-  const events: ReportEvent[] = [];
+  const found: [Omit<ReportEvent, "why">, Circumstances][] = [];
+  /** By the name of a value, the row of its last reload. */
+  const lastReloads = new Map<string, number>();
   for (const block of fn.blocks) {
     let waiting: [Instruction, Explanation][] = [];
     /** @param next The instruction of the input that follows it in the block. */
@@ -56,19 +58,20 @@ export function eventsOf(
       const reader = isFetch ? readers.of(instr, block, isReadAt) : isForNext ? beside : undefined;
       const row = reader !== undefined && blockAt(listing, reader).number === block.number ? reader : beside;
       const concerned = valueAt(valuesOfLane[lane] ?? [], kind === "spill" ? row + 1 : (reader ?? row));
-      events.push({
+      if (kind === "reload") lastReloads.set(value, row);
+      const event = {
         kind,
         value,
         holder: concerned && listing.holders[concerned.holder].name,
         reason,
-        why: reasons.of({ kind, value: concerned, row, reader, isAtEnd: !next || isBranch(next) }),
         ...endsOf(context, laneSlots, instr, kind),
         weight: frequencies[block.index],
         cycles: rounded(cyclesOf.get(instr) ?? 0),
         at: placeOf(listing, row),
         readAt: reader === undefined ? undefined : placeOf(listing, reader),
         instruction: briefly(instr),
-      });
+      };
+      found.push([event, { kind, value: concerned, row, reader, isAtEnd: !next || isBranch(next) }]);
     };
     let latest = topOf(block);
     for (let instr = block.first; instr; instr = instr.next) {
@@ -78,7 +81,8 @@ export function eventsOf(
       // A store belongs to the instruction before it, and all else prepares for one after.
       if (explanation?.kind === "spill") add(instr, explanation, latest);
       else if (explanation) waiting.push([instr, explanation]);
-      else if (row !== undefined) {
+      else if (row !== undefined && blockAt(listing, row).number === block.number) {
+        // What was moved here from another block marks no place in this one.
         latest = row;
         for (const [added, why] of waiting) add(added, why, row, instr);
         waiting = [];
@@ -86,7 +90,9 @@ export function eventsOf(
     }
     for (const [added, why] of waiting) add(added, why, latest);
   }
-  return events.sort((a, b) => a.at.row - b.at.row);
+  return found
+    .map(([event, circumstances]) => ({ ...event, why: reasons.of(circumstances, lastReloads.get(event.value)) }))
+    .sort((a, b) => a.at.row - b.at.row);
 }
 
 /** Of the values that a lane holds in turn, the one that an event beside this row is about. */

@@ -20,6 +20,17 @@ describe("the holders at the peak", () => {
     ]);
   });
 
+  it("name the line in a helper for what its inlined copies share", () => {
+    const source =
+      "float helper(float x) {\n  return swap(lane ^ 32, x);\n}\nkernel void k() {\n  a = helper(a);\n  norm = helper(b);\n}";
+    const body = `  bb.0:
+    S_NOP 0, implicit-def %0:vgpr_32 @2:20<6:10
+    S_NOP 0, implicit %0 @2:10<5:7
+    S_NOP 0, implicit %0 @2:10<6:10
+    S_ENDPGM 0`;
+    expect(holdersOf(withSource(source, body))).toEqual(["k.cl:2 1"]);
+  });
+
   it("are the same in a source with CRLF, and in one that is read from its file", () => {
     expect(holdersOf(SUMMING.replaceAll("\\0a", "\\0d\\0a"))).toEqual(holdersOf(SUMMING));
     const [field, text] = /, source: "(.*)"/.exec(SUMMING) ?? [];

@@ -1,14 +1,17 @@
 import { type FunctionContext, Op, physicalLiveness } from "@ssara/mir-ir";
 import type { Snapshot } from "./snapshot.js";
 
-/** By bank name and row, how many physical registers are live before that instruction in the allocated code. */
+/**
+ * By bank name and row, how many physical registers are live that far into the block in the allocated code. That need not
+ * be at the row's own instruction: a load that is started early would show the few registers of its new place.
+ */
 export function occupiedRegisters(context: FunctionContext, { listing, rows }: Snapshot): Record<string, number[]> {
   const { fn, target } = context;
   const analysis = context.get(physicalLiveness);
   const bankOf = new Int8Array(target.unitCount).fill(-1);
   for (const { index, firstUnit, unitCount } of target.banks) bankOf.fill(index, firstUnit, firstUnit + unitCount);
   const series = target.banks.map(() => new Array<number>(listing.text.length).fill(-1));
-  const labels = new Map(listing.blocks.map(({ number, start }) => [number, start]));
+  const listed = new Map(listing.blocks.map((block) => [block.number, block]));
 
   const isLive = new Uint8Array(target.unitCount);
   const counts = new Int32Array(target.banks.length);
@@ -24,18 +27,26 @@ export function occupiedRegisters(context: FunctionContext, { listing, rows }: S
       series[index][row] = Math.ceil(counts[index] / unitsPerRegister);
   };
   for (const block of fn.blocks) {
+    const original = listed.get(block.number);
+    if (!original) continue;
+    const isOwn = (row = -1): boolean => row > original.start && row < original.end;
+    const places = block
+      .instructions()
+      .map((instr) => rows.get(instr) ?? -1)
+      .filter(isOwn)
+      .sort((a, b) => a - b);
     isLive.fill(0);
     counts.fill(0);
     set(analysis.liveOut(block), 1);
     for (let instr = block.last; instr; instr = instr.previous) {
-      if (instr.isDebug || instr.opcodeId === Op.Bundle) continue;
-      const operands = instr.operands.filter((operand) => operand.kind === "physical");
-      set(target.clobberedUnits(instr), 0);
+      if (instr.isDebug) continue;
+      const operands = instr.opcodeId === Op.Bundle ? [] : instr.operands.filter((each) => each.kind === "physical");
+      if (instr.opcodeId !== Op.Bundle) set(target.clobberedUnits(instr), 0);
       for (const { isDef, name } of operands) if (isDef) set(analysis.unitsOf(name), 0);
       for (const { isRead, name } of operands) if (isRead) set(analysis.unitsOf(name), 1);
-      record(rows.get(instr));
+      if (isOwn(rows.get(instr))) record(places.pop());
     }
-    record(labels.get(block.number));
+    record(original.start);
   }
   // An instruction that is gone, such as a coalesced copy, shows the figure of the row before it.
   for (const figures of series)

@@ -21,6 +21,13 @@ export interface Circumstances {
   readonly isAtEnd: boolean;
 }
 
+/** Where a value is most in the way. */
+interface Crowd {
+  /** The registers that are lacking there. */
+  readonly excess: number;
+  readonly why: string;
+}
+
 interface BankFacts {
   readonly available: number;
   readonly shortages: readonly Shortage[];
@@ -31,7 +38,7 @@ interface BankFacts {
 /** Says why an event is there in terms of the source, where passes speak of blocks and virtual registers. */
 export class Reasons {
   private readonly banks = new Map<string, BankFacts>();
-  private readonly ofSpills = new Map<ListedValue, string>();
+  private readonly ofSpills = new Map<ListedValue, Crowd>();
 
   constructor(
     context: FunctionContext,
@@ -50,12 +57,16 @@ export class Reasons {
     }
   }
 
-  of({ kind, value, row, reader, isAtEnd }: Circumstances): string {
+  /** @param lastReload The row of the value's last reload. */
+  of({ kind, value, row, reader, isAtEnd }: Circumstances, lastReload = row): string {
     if (kind === "spill") {
       if (!value) return "it makes room for other values";
-      const why = this.ofSpills.get(value) ?? this.ofSpill(value);
-      this.ofSpills.set(value, why);
-      return why;
+      const own = this.ofSpills.get(value) ?? this.crowdIn(value.bank, value.live);
+      this.ofSpills.set(value, own);
+      if (own.excess > 0 || lastReload <= row) return own.why;
+      // It may outlive its register in the input: as a copy, or to compute another value again.
+      const kept = this.crowdIn(value.bank, [row, lastReload + 1]);
+      return (kept.excess > own.excess ? kept : own).why;
     }
     if (kind === "move") {
       if (reader !== undefined) return `${this.subject(reader)} needs it in another register`;
@@ -75,8 +86,8 @@ export class Reasons {
     return `${isExact ? "" : "an instruction near "}${this.describe(row)}`;
   }
 
-  /** The place in a value's life at which registers are shortest. */
-  private ofSpill({ bank, live }: ListedValue): string {
+  /** The place at which registers are shortest, in rows given as by {@link ListedValue.live}. */
+  private crowdIn(bank: string, live: readonly number[]): Crowd {
     const { available, shortages, peaks } = this.banks.get(bank) as BankFacts;
     const pressure = this.snapshot.listing.pressure[bank];
     let peak = live[0];
@@ -92,14 +103,15 @@ export class Reasons {
       const next = shortages[firstWhere(shortages.length, (index) => shortages[index].row >= start)];
       if (next && next.row + 1 < end) call ??= next;
     }
-    if (call && call.live - call.surviving > pressure[peak] - available) {
+    const excess = pressure[peak] - available;
+    if (call && call.live - call.surviving > excess) {
       const survivors = call.surviving === 0 ? `no ${bank} survives` : `only ${counted(call.surviving, bank)} survive`;
-      return `it lives across the call at ${this.describe(call.row)}, which ${survivors}`;
+      const why = `it lives across the call at ${this.describe(call.row)}, which ${survivors}`;
+      return { excess: call.live - call.surviving, why };
     }
-    const crowd = `it is live at ${this.describe(peak)}, among ${counted(pressure[peak], bank)}`;
-    return pressure[peak] > available
-      ? `${crowd} where ${available} fit`
-      : `${crowd}, and an instruction's results, ties or alignment need the rest`;
+    const room =
+      excess > 0 ? ` where ${available} fit` : ", and an instruction's results, ties or alignment need the rest";
+    return { excess, why: `it is live at ${this.describe(peak)}, among ${counted(pressure[peak], bank)}${room}` };
   }
 
   private describe(row: number): string {

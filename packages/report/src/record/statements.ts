@@ -82,7 +82,11 @@ export class Statements {
     const { own, nearest } = this.places;
     const reader = life.uses.find((use) => own[use] && !this.flow.isCopy(use));
     const location = own[row] ?? own[reader ?? row] ?? nearest[row];
-    return location && frameAt(location, this.reachOf(life, location).depth).line;
+    if (!location) return undefined;
+    // What the inlined copies of one line share is that line's, and not its first caller's.
+    const { file, number } = location.line;
+    const isShared = life.uses.every((use) => own[use]?.line.file === file && own[use].line.number === number);
+    return isShared ? location.line : frameAt(location, this.reachOf(life, location).depth).line;
   }
 
   /** Whether two rows are rounds of one unrolled operation, such as a sum. */

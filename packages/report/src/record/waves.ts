@@ -1,12 +1,21 @@
 import type { Bank, FunctionContext, Target } from "@ssara/mir-ir";
-import type { BankReport, FunctionReport, LaunchReport, NextWave, Tier, WaveGoal } from "../model.js";
+import type { BankReport, FunctionReport, LaunchReport, NextWave, ReportedBound, Tier, WaveGoal } from "../model.js";
 import { counted, describePlace } from "../phrases.js";
 import { placeOf } from "../queries.js";
 import type { Snapshot } from "./snapshot.js";
 
+const PEAK_FITS = "alignment, ties and fixed registers need more than the peak, or moves that cost more than it gains";
+const CHOSEN = "ssara expects them to gain more than the spills cost";
+
 /** The fewest registers of a bank that a function uses however low its peak is. */
 interface Floor extends Pick<LaunchReport["bound"], "cause" | "reason"> {
   readonly registers: number;
+}
+
+/** A function that is called, with the registers that it and its own callees use, by bank index. */
+export interface Callee {
+  readonly name: string;
+  readonly used: readonly number[];
 }
 
 /**
@@ -18,6 +27,7 @@ export function occupancyOf(
   context: FunctionContext,
   snapshot: Snapshot,
   reports: readonly BankReport[],
+  callees: readonly Callee[],
 ): Pick<FunctionReport, "waves" | "nextWave" | "goals" | "launch"> {
   const { target } = context;
   const { banks, occupancy } = target;
@@ -25,34 +35,48 @@ export function occupancyOf(
   const used = reports.map((report) => report.used);
   const waves = occupancy.waves(used);
   const { launch } = occupancy;
-  const most = launch?.dynamicLds === "unknown" ? waves : occupancy.waves(used.map(() => 0));
+  const called = boundOfCallees(target, callees);
+  const most = launch?.dynamicLds === "unknown" ? waves : (called?.waves ?? occupancy.waves(used.map(() => 0)));
   const floors = banks.map((bank) => floorOf(target, snapshot, bank));
+  const floorAbove = (wanted: number): Floor | undefined =>
+    floors.find(({ registers }, index) => registers > occupancy.registersFor(banks[index], wanted, []));
   const goals: WaveGoal[] = [];
   let obstacle: LaunchReport["bound"] | undefined;
   for (let wanted = waves + 1; wanted <= most; wanted++) {
     if (launch && !launch.tiers.includes(wanted)) continue;
-    const floor = floors.find(({ registers }, index) => registers > occupancy.registersFor(banks[index], wanted, []));
+    const floor = floorAbove(wanted);
     const goal = goalFor(target, snapshot, wanted, reports);
     if (!floor && Object.keys(goal.fall).length > 0) goals.push(goal);
-    else if (goals.length === 0) {
-      const reason =
-        "alignment, ties and fixed registers need more than the peak, or moves that cost more than it gains";
-      obstacle ??= floor ?? { cause: "constraints", reason };
-    }
+    else if (goals.length === 0) obstacle ??= floor ?? { cause: "constraints", reason: PEAK_FITS };
   }
-  const nextWave = most > waves ? nextWaveOf(target, used) : undefined;
+  const nextWave = most > waves && !floorAbove(waves + 1) ? nextWaveOf(target, used) : undefined;
   if (!launch) return { waves, nextWave, goals };
   const { groupSize, staticLds, dynamicLds, tiers } = launch;
   const [bound, floor, ceiling] = [launch.boundAt(used), launch.floor, launch.ceiling].map(
     ({ bank: _, ...rest }) => rest,
   );
   const { cause, reason } = obstacle ?? bound;
+  const chosen = context.counts.get("chosen-waves");
   return {
     waves,
     nextWave,
     goals,
-    launch: { groupSize, staticLds, dynamicLds, tiers, bound: { cause, reason }, floor, ceiling },
+    launch: {
+      ...{ groupSize, staticLds, dynamicLds, tiers, bound: { cause, reason }, ceiling: called ?? ceiling },
+      floor: chosen ? { waves: chosen, cause: "choice", reason: CHOSEN } : floor,
+    },
   };
+}
+
+/** A kernel is launched with the registers of its greediest callee. */
+function boundOfCallees({ occupancy }: Target, callees: readonly Callee[]): ReportedBound | undefined {
+  const bounds = callees.flatMap(({ name, used }) => {
+    const bound = occupancy?.launch?.boundAt(used);
+    if (bound?.cause !== "registers") return [];
+    const reason = `its callee ${name}, whose ${bound.reason} allow ${counted(bound.waves, "wave")}`;
+    return { waves: bound.waves, cause: "calls" as const, reason };
+  });
+  return bounds.sort((a, b) => a.waves - b.waves)[0];
 }
 
 function floorOf(target: Target, { listing, calls, named }: Snapshot, bank: Bank): Floor {
