@@ -89,20 +89,7 @@ export function estimateCycles(context: FunctionContext, costs: CostModel): Cycl
     known ??= new Shares(context.target, wave, frequencies, pipe, total - most);
     return known;
   };
-  return {
-    total,
-    get work() {
-      return shares().whole.work;
-    },
-    get spills() {
-      return shares().whole.spills;
-    },
-    get copies() {
-      return shares().whole.copies;
-    },
-    get waits() {
-      return shares().whole.waits;
-    },
+  const figures: Omit<CycleEstimate, keyof CycleShares> = {
     waves,
     alone,
     busy,
@@ -120,6 +107,31 @@ export function estimateCycles(context: FunctionContext, costs: CostModel): Cycl
     ofLoop: (loop) => sumOf(loop.blocks.map(({ index }) => shares().blocks[index])),
     ofInstruction: (instr) => shares().instructions.get(instr),
   };
+  return Object.assign(new LazyShares(total, shares), figures);
+}
+
+/** A class, since V8 puts an object literal's getters among the old objects, where they keep the whole function alive. */
+class LazyShares implements CycleShares {
+  constructor(
+    readonly total: number,
+    private readonly shares: () => Shares,
+  ) {}
+
+  get work(): number {
+    return this.shares().whole.work;
+  }
+
+  get spills(): number {
+    return this.shares().whole.spills;
+  }
+
+  get copies(): number {
+    return this.shares().whole.copies;
+  }
+
+  get waits(): number {
+    return this.shares().whole.waits;
+  }
 }
 
 /** Each block runs after its most frequent predecessor. Loops run twice, so that their headers follow their latches. */
