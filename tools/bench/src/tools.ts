@@ -49,7 +49,7 @@ export async function run(
     const { code, stderr, message } = error as Error & { code: number | string; stderr?: Buffer };
     if (code === "ENOENT") throw new Error(`${program} is not on PATH; docs/benchmarks.md lists the packages`);
     if (code === TIMED_OUT) throw new Error(`not done after ${LONGEST_RUN_SECONDS} s`);
-    throw new Error(stderr?.toString().trim() || message);
+    throw new Error(stderr?.toString().trim() || message, { cause: error });
   } finally {
     clearInterval(timer);
   }

@@ -63,7 +63,8 @@ export function otherModelsTable(sets: readonly KernelSet[]): string {
   return bySet(sets, {
     "Latencies halved": both("fastMemory"),
     "Latencies doubled": both("slowMemory"),
-    "Inner loops by llvm-mca": both("hotLoops"),
+    "Inner loops by llvm-mca": (rows) =>
+      `${meanOf(overTuned(rows, "hotLoops"))} / ${meanOf(overDefault(rows, "hotLoops"))}`,
     "Executed instructions": (rows) =>
       meanOf(emulated(rows).map(({ ours, theirs }) => ours.instructions / theirs.instructions)),
     "Executed scratch accesses": (rows) => (emulated(rows).length > 0 ? accesses(rows).map(whole).join(" / ") : "none"),
