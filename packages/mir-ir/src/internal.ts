@@ -4,6 +4,7 @@ export { crowdedRegisters } from "./analysis/crowding.js";
 export { type Flights, flights, type Landing } from "./analysis/flights.js";
 export { prologueBlock } from "./analysis/prologue.js";
 export { delayBetween, IssueClock } from "./cycles/issue-clock.js";
+export { Ladder, likelyAccesses, type Rung } from "./cycles/ladder.js";
 export { registersInUse } from "./cycles/registers-in-use.js";
 export { registersUpTo, wavesMayPay, worthOfWaves } from "./cycles/tiers.js";
 export { isDefinedBy } from "./demand/step-views.js";

@@ -7,7 +7,7 @@ import {
   type VirtualRegister,
   withoutDebugNumber,
 } from "@ssara/mir-ir/internal";
-import { type Place, placeOf } from "./place.js";
+import type { Place } from "./place.js";
 import type { Region } from "./regions.js";
 import type { RegisterGraph } from "./register-graph.js";
 import type { DependencyChoices, RematRegister } from "./remat-register.js";
@@ -118,17 +118,30 @@ export class Cloner {
     return clone;
   }
 
-  /** Makes an operand name another register, whose life that may lengthen. */
-  redirect(instr: Instruction, index: number, register: VirtualRegister): void {
-    if (!instr.isDebug) this.clearKills(register);
-    this.replace(instr, index, register);
+  /** Makes the operand in a row name another register, without a kill flag. */
+  redirect(row: number, register: VirtualRegister): void {
+    const instr = this.graph.userOf(row);
+    const index = this.graph.table.rows.indices[row];
+    const { flags, subreg, tiedTo } = instr.operands[index] as VirtualOperand;
+    const operand = new VirtualOperand(register, flags & ~OperandFlag.Kill, subreg);
+    operand.tiedTo = tiedTo;
+    this.graph.setOperand(instr, index, operand);
+  }
+
+  /** For a register whose life gets longer. */
+  clearKills(register: VirtualRegister): void {
+    const { code } = this.fn;
+    const { rows } = this.graph.table;
+    const isKill = (row: number): boolean =>
+      (code.flags[code.firstOperands[rows.owners[row]] + rows.indices[row]] & OperandFlag.Kill) !== 0;
+    for (const row of this.graph.rowsOf(register, isKill)) this.redirect(row, register);
   }
 
   /** Deletes the register if nothing uses it, then what only it used: always a user before its dependency. */
   deleteIfUnused(root: RematRegister): void {
     const work = [root];
     for (let handle = work.pop(); handle; handle = work.pop()) {
-      if (!handle.definitions[0].block || this.graph.isUsed(handle)) continue;
+      if (!handle.definitions[0].block || this.graph.hasUserBeside(handle.register.id, handle.definitions)) continue;
       for (const dependency of this.dependenciesOf(handle)) work.push(dependency);
       this.rescueDebugValues(handle);
       this.graph.erase(handle);
@@ -141,26 +154,13 @@ export class Cloner {
     const clones = graph.clonesOf(handle.origin ?? handle);
     for (const result of handle.definitions.flatMap(({ operands }) => operands)) {
       if (result.kind !== "virtual" || !result.isDef) continue;
-      for (const use of graph.table.usesOf(result.register)) {
-        if (!use.instr.isDebug) continue;
-        const isHeir = (clone: RematRegister): boolean => clone !== handle && this.reaches(clone, placeOf(use));
+      for (const row of graph.rowsOf(result.register, (each) => graph.userOf(each).isDebug)) {
+        const isHeir = (clone: RematRegister): boolean => clone !== handle && this.reaches(clone, graph.placeOf(row));
         const heir = result.register === handle.register ? clones.findLast(isHeir) : undefined;
-        if (heir) this.redirect(use.instr, use.index, heir.register);
-        else graph.setOperand(use.instr, use.index, Operands.text("$noreg"));
+        if (heir) this.redirect(row, heir.register);
+        else graph.setOperand(graph.userOf(row), graph.table.rows.indices[row], Operands.text("$noreg"));
       }
     }
-  }
-
-  private clearKills(register: VirtualRegister): void {
-    for (const { instr, index } of this.graph.killsOf(register)) this.replace(instr, index, register);
-  }
-
-  private replace(instr: Instruction, index: number, register: VirtualRegister): void {
-    const old = instr.operands[index];
-    if (old.kind !== "virtual") return;
-    const operand = new VirtualOperand(register, old.flags & ~OperandFlag.Kill, old.subreg);
-    operand.tiedTo = old.tiedTo;
-    this.graph.setOperand(instr, index, operand);
   }
 
   private twinOf({ className, type }: VirtualRegister): VirtualRegister {

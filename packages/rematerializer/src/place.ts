@@ -1,4 +1,4 @@
-import type { Block, Instruction, Mention } from "@ssara/mir-ir";
+import type { Block, FunctionTable, Instruction } from "@ssara/mir-ir";
 
 /** Where a use takes place: before an instruction, or for a PHI at the end of a predecessor. */
 export interface Place {
@@ -6,12 +6,10 @@ export interface Place {
   readonly position: Instruction | undefined;
 }
 
-/** The place of a use, which for a bundle is before its head. */
-export function placeOf({ instr, index }: Mention): Place {
-  const source = instr.isPhi ? instr.operands[index + 1] : undefined;
-  if (source?.kind === "block") return { block: source.block, position: undefined };
-  if (!instr.block) throw new RangeError("the user is in no block");
-  let position = instr;
+/** The instruction before which the use in a row of the table takes place: for a bundle its head, for a PHI none. */
+export function positionOf({ rows, instrs }: FunctionTable, row: number): Instruction | undefined {
+  let position = instrs[rows.owners[row]] as Instruction;
+  if (position.isPhi) return undefined;
   while (position.bundled && position.previous) position = position.previous;
-  return { block: instr.block, position };
+  return position;
 }

@@ -6,12 +6,11 @@ import {
   type Mention,
   type Operand,
   OperandFlag,
-  Trait,
   type VirtualRegister,
 } from "@ssara/mir-ir";
 import { Availability, overlap } from "./availability.js";
 import { Mobility } from "./mobility.js";
-import { placeOf } from "./place.js";
+import { type Place, positionOf } from "./place.js";
 import { type Region, RegionMap } from "./regions.js";
 import type { RematListener, RematRegister } from "./remat-register.js";
 
@@ -25,9 +24,11 @@ export class RegisterGraph {
   /** By register id. `null` if it is not recomputable. */
   private readonly handles = new Map<number, RematRegister | null>();
   private readonly clones = new Map<RematRegister, RematRegister[]>();
-  private readonly withoutKills = new Set<VirtualRegister>();
 
-  constructor(context: FunctionContext, regions?: Iterable<Region>) {
+  constructor(
+    private readonly context: FunctionContext,
+    regions?: Iterable<Region>,
+  ) {
     this.table = context.get(functionTable);
     this.mobility = new Mobility(context, true);
     this.availability = new Availability(context, this.table, this.mobility);
@@ -48,33 +49,45 @@ export class RegisterGraph {
     return this.clones.get(origin) ?? [];
   }
 
-  /** The uses that keep a register alive: not debug values, nor a later part's use of an earlier one. */
-  usesOf(handle: RematRegister): Mention[] {
-    return this.table.usesOf(handle.register).filter((use) => isRealUse(handle, use));
+  /** The rows that keep a register alive: not debug values, nor a later part's use of an earlier one. */
+  usesOf({ register, definitions }: RematRegister): number[] {
+    return this.rowsOf(register, (row) => this.isUse(row, definitions));
   }
 
-  isUsed(handle: RematRegister): boolean {
-    return this.hasUserBeside(handle.register, handle.definitions);
+  /** The rows that name the register and pass a test. */
+  rowsOf({ id }: VirtualRegister, passes: (row: number) => boolean): number[] {
+    this.table.update();
+    const { heads, next } = this.table.rows;
+    const found: number[] = [];
+    for (let row = heads[id]; row >= 0; row = next[row]) if (passes(row)) found.push(row);
+    return found;
   }
 
   /** Whether any instruction but a debug value and those given uses the register. */
-  hasUserBeside({ id }: VirtualRegister, known: readonly Instruction[]): boolean {
+  hasUserBeside(register: number, known: readonly Instruction[]): boolean {
     this.table.update();
-    const { rows, traits, instrs } = this.table;
-    for (let row = rows.heads[id]; row >= 0; row = rows.next[row]) {
-      const owner = rows.owners[row];
-      if (rows.flags[row] & OperandFlag.Def || traits[owner] & Trait.Debug) continue;
-      if (!known.includes(instrs[owner] as Instruction)) return true;
-    }
+    const { heads, next } = this.table.rows;
+    for (let row = heads[register]; row >= 0; row = next[row]) if (this.isUse(row, known)) return true;
     return false;
   }
 
-  /** The uses that are marked as the last. */
-  killsOf(register: VirtualRegister): readonly Mention[] {
-    if (this.withoutKills.has(register)) return [];
-    const kills = this.table.usesOf(register).filter(({ operand }) => operand.has(OperandFlag.Kill));
-    if (kills.length === 0) this.withoutKills.add(register);
-    return kills;
+  userOf(row: number): Instruction {
+    return this.table.instrs[this.table.rows.owners[row]] as Instruction;
+  }
+
+  placeOf(row: number): Place {
+    return { block: this.context.fn.blocks[this.table.rows.places[row]], position: positionOf(this.table, row) };
+  }
+
+  /** Whether the instruction is portable, and nothing uses its other results. */
+  isRepeatable(instr: Instruction, register: number): boolean {
+    const { rows, firstRows, endRows } = this.table;
+    for (let row = firstRows[instr.id]; row < endRows[instr.id]; row++) {
+      const other = rows.registers[row];
+      if (!(rows.flags[row] & OperandFlag.Def) || other === register) continue;
+      if (this.table.defsOf(this.context.fn.registers[other]).length > 1 || this.hasUserBeside(other, [])) return false;
+    }
+    return this.mobility.isPortable(instr, true);
   }
 
   addClone(clone: RematRegister, origin: RematRegister): void {
@@ -89,7 +102,6 @@ export class RegisterGraph {
     for (let at = handle.definitions.length - 1; at >= 0; at--) {
       this.regions.insert(handle.definitions[at], handle.region, positions[at]);
     }
-    for (const { operands } of handle.definitions) for (const operand of operands) this.noteKill(operand);
     for (const listener of this.listeners) listener.created?.(handle);
   }
 
@@ -101,32 +113,25 @@ export class RegisterGraph {
   setOperand(instr: Instruction, index: number, operand: Operand): void {
     for (const listener of this.listeners) listener.willChangeOperand?.(instr, index);
     instr.setOperand(index, operand);
-    this.noteKill(operand);
   }
 
-  private noteKill(operand: Operand): void {
-    if (operand.kind === "virtual" && operand.has(OperandFlag.Kill)) this.withoutKills.delete(operand.register);
+  private isUse(row: number, known: readonly Instruction[]): boolean {
+    const user = this.userOf(row);
+    return !(this.table.rows.flags[row] & OperandFlag.Def) && !user.isDebug && !known.includes(user);
   }
 
   private examine(register: VirtualRegister): RematRegister | undefined {
     const defs = this.table.defsOf(register);
-    if (defs.length === 0 || !defs.every(({ instr }) => this.isRepeatable(instr, register))) return undefined;
+    if (defs.length === 0 || !defs.every(({ instr }) => this.isRepeatable(instr, register.id))) return undefined;
     const definitions = defs.map(({ instr }) => instr);
     const region = this.regions.holding(definitions[0]);
     if (!region || !this.areParts(defs, region)) return undefined;
     const handle = { register, definitions, region, origin: undefined };
     const last = definitions[definitions.length - 1];
     const uses = this.usesOf(handle);
-    const seesAll = (use: Mention): boolean => !use.operand.isRead || this.availability.dominates(last, placeOf(use));
+    const seesAll = (row: number): boolean =>
+      this.table.rows.flags[row] !== 0 || this.availability.dominates(last, this.placeOf(row));
     return uses.length > 0 && uses.every(seesAll) ? handle : undefined;
-  }
-
-  private isRepeatable(instr: Instruction, register: VirtualRegister): boolean {
-    if (!this.mobility.isPortable(instr, true)) return false;
-    return instr.operands.every((operand) => {
-      if (operand.kind !== "virtual" || !operand.isDef || operand.register === register) return true;
-      return this.table.defsOf(operand.register).length === 1 && !this.hasUserBeside(operand.register, []);
-    });
   }
 
   /** Whether the definitions write different lanes, all in the region, and read only lanes written before. */
@@ -144,8 +149,4 @@ export class RegisterGraph {
       );
     });
   }
-}
-
-function isRealUse(handle: RematRegister, { instr }: Mention): boolean {
-  return !instr.isDebug && !handle.definitions.includes(instr);
 }

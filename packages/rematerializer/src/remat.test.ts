@@ -137,7 +137,31 @@ describe("remat", () => {
     expect(listing(context, 0).slice(1, 19)).toEqual(times(18, (at) => `%a${at} = V_ADD_U32 ${at}, %id`).split("\n"));
   });
 
-  it("moves loads nearer to their uses only to avoid spills", () => {
+  it("sinks a value to just before a later loop that reads it", () => {
+    const { context, peaks } = run(`${ENTRY}
+      %a:vgpr_32 = ${add(4)}
+      bb.1:
+      %x:vgpr_32 = ${read(0)}
+      ${store("%x")}
+      ${LATCH}
+      bb.2:
+      bb.3:
+      ${store("%a")}
+      S_CBRANCH_SCC1 %bb.3, implicit undef $scc
+      bb.4:
+      S_ENDPGM 0`);
+    expect([peaks, listing(context, 2)]).toEqual([[3, 2], ["%0 = V_ADD_U32 4, %id"]]);
+  });
+
+  it("moves loads nearer to their uses for waves that hide more than that exposes", () => {
+    const chase = times(40, (at) => `%c${at}:vgpr_32 = ${read(0).replace("%id", at ? `%c${at - 1}` : "%id")}`);
+    const body = interleaved(100, read).replace("S_ENDPGM 0", `${chase}\n${store("%c39")}\nS_ENDPGM 0`);
+    const { context, peaks } = run(body, { withinTier: false });
+    const [before, after] = peaks.map((peak) => context.target.occupancy?.waves([0, peak, 0]) ?? 0);
+    expect(after).toBeGreaterThan(before);
+  });
+
+  it("otherwise moves loads nearer to their uses only to avoid spills", () => {
     expect(run(interleaved(40, read)).result).toBe("unchanged");
     expect(run(interleaved(40, read), {}, 24).peaks[1]).toBeLessThanOrEqual(24);
   });

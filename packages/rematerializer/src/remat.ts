@@ -7,26 +7,29 @@
  *   exit:                             %2 = ADD %0, 4
  *     STORE %1                        STORE %2
  *
- * It works on the block with the highest peak, with the cheapest remedy first: sinking values past the peak at no
- * cost, reordering the block, and last recomputing at a cost. Then it rolls back to the state that was most worth
- * its cost, and gives each reordered block as much of its old order back as the new peak allows.
+ * It works on one block at a time, with the cheapest remedy first: sinking values past the peak at no cost,
+ * reordering the block, and last recomputing at a cost. Then it rolls back to the state that was most worth its
+ * cost, and gives each reordered block as much of its old order back as the new peak allows.
  */
 import {
-  type Bank,
   crowdedRegisters,
   type FunctionContext,
+  functionTable,
   heldPass,
-  laneTable,
+  Ladder,
   type Pass,
   pressure,
+  type Rung,
   type Scheduler,
+  Trait,
 } from "@ssara/mir-ir/internal";
-import { isNaming } from "./mobility.js";
+import { Costs } from "./pass/costs.js";
 import { fitBudget } from "./pass/fit-budget.js";
-import { gainWaves } from "./pass/gain-waves.js";
-import { Goals } from "./pass/goals.js";
+import { Descent } from "./pass/gain-waves.js";
 import { Lowering } from "./pass/lowering.js";
 
+/** Waves that save less than this share of the cycles are not worth the search. */
+const LEAST_GAIN = 0.005;
 /** The default of {@link RematOptions.maxOverhead}. */
 const MAX_OVERHEAD = 0.04;
 
@@ -55,37 +58,58 @@ export function rematPass({
   if (!(maxOverhead >= 0)) throw new RangeError(`maxOverhead must be 0 or more, not ${maxOverhead}`);
   if (!(spillWorth >= 0)) throw new RangeError(`spillWorth must be 0 or more, not ${spillWorth}`);
   return heldPass("remat", (context) => {
-    if (!context.get(laneTable).isSsa || context.get(crowdedRegisters).length > 0) return;
+    if (!context.get(functionTable).lanes.isSsa) return;
     const { banks } = context.target;
     const { tracker } = context.get(pressure);
-    const goals = new Goals(context, tracker);
-    const hasRoom = (bank: Bank): boolean => tracker.peak(bank.index) <= goals.budgetOf(bank);
-    const mayGain = (bank: Bank): boolean =>
-      (withinTier && bank.masked) ||
-      (tracker.peak(bank.index) > 0 && goals.nextTier(bank, tracker.peak(bank.index)) > 0);
-    if (banks.every((bank) => hasRoom(bank) && !mayGain(bank))) return;
-    const lowering = new Lowering(context, tracker, scheduler);
-    for (const bank of banks) {
-      lowering.renewEffort();
-      if (!hasRoom(bank)) fitBudget(lowering, goals, bank, spillWorth);
-      else if (bank.masked) gainWaves(lowering, goals, bank, { maxOverhead, withinTier });
-    }
-    // Scalars seldom bound the waves, and only once the vectors are down does it show whether they do.
-    for (const bank of banks) {
-      if (bank.masked || !hasRoom(bank)) continue;
-      lowering.renewEffort();
-      gainWaves(lowering, goals, bank, { maxOverhead, withinTier: false });
+    const peaks = (): number[] => banks.map(({ index }) => tracker.peak(index));
+    const ladder = new Ladder(context, peaks());
+    const overfull = banks.filter(({ index }) => tracker.peak(index) > Math.max(0, ladder.room[index]));
+    const trimmed = banks.filter((bank) => withinTier && bank.masked && !overfull.includes(bank));
+    let waves = ladder.wavesAt(peaks());
+    const top = ladder.above(waves, peaks()).at(-1)?.waves ?? waves;
+    const mayBuy = top > waves || trimmed.length > 0 || overfull.some(({ masked }) => masked);
+    const costs = mayBuy ? new Costs(context) : undefined;
+    const climbs = top > waves && (withinTier || (costs?.gainOf(waves, top) ?? 0) >= LEAST_GAIN);
+    if ((overfull.length + trimmed.length === 0 && !climbs) || context.get(crowdedRegisters).length > 0) return;
+
+    const lowering = new Lowering(context, tracker, scheduler, costs);
+    // While one bank falls, a scalar one may rise as far as costs no wave. Masked ones may share a file.
+    const mayRise = (at: number): boolean => !banks[at].masked && context.target.occupancy !== undefined;
+    const limits = (): number[] =>
+      ladder.pressuresFor(waves, peaks()).map((most, at) => Math.max(tracker.peak(at), mayRise(at) ? most : 0));
+    for (const bank of overfull)
+      fitBudget(lowering, bank, limits().with(bank.index, ladder.room[bank.index]), costs, spillWorth);
+    if (costs && (climbs || trimmed.length > 0)) {
+      waves = ladder.wavesAt(peaks());
+      const descent = new Descent(lowering, costs, maxOverhead);
+      const rung = descent.climb(waves, climbs ? rungsAbove(ladder, waves, peaks()) : []);
+      let reached = rung?.pressures ?? limits();
+      for (const { index } of trimmed) reached = descent.trim(index, reached);
+      descent.settle(reached, waves, rung?.waves ?? waves);
     }
     tracker.stopFollowing();
     report(context, lowering);
   });
 }
 
+/** A bank that is over its budget will be spilled to that, so only rungs that leave it its whole budget count. */
+function rungsAbove(ladder: Ladder, waves: number, peaks: readonly number[]): Rung[] {
+  const { room } = ladder;
+  return ladder
+    .above(waves, peaks)
+    .map((rung) => ({
+      ...rung,
+      pressures: rung.pressures.map((most, at) => (most >= room[at] ? Math.max(most, peaks[at]) : most)),
+    }))
+    .filter(({ pressures }) => peaks.every((peak, at) => peak <= Math.max(room[at], pressures[at])));
+}
+
 function report(context: FunctionContext, { clones, scheduler }: Lowering): void {
+  const { traits } = context.get(functionTable);
   if (scheduler?.changedBlocks) context.count("reordered-blocks", scheduler.changedBlocks);
   for (const [{ definitions, origin }, reason] of clones) {
     const [instr] = definitions;
-    if (!instr.block || !origin || isNaming(instr)) continue;
+    if (!instr.block || !origin || traits[instr.id] & Trait.Naming) continue;
     context.count("rematerialized");
     context.remark?.({ kind: "recompute", instr, value: `%${origin.register.name}`, reason });
   }

@@ -1,6 +1,5 @@
-import type { Block, FunctionContext, Instruction, Mention, VirtualRegister } from "@ssara/mir-ir";
+import type { Block, FunctionContext, Instruction, VirtualRegister } from "@ssara/mir-ir";
 import { Cloner } from "./cloning.js";
-import { placeOf } from "./place.js";
 import { isBefore, type Region } from "./regions.js";
 import { RegisterGraph } from "./register-graph.js";
 import type { DependencyChoices, RematListener, RematRegister } from "./remat-register.js";
@@ -63,7 +62,7 @@ export class Rematerializer {
    * the terminators that end it, and after the last region of a block, the PHIs that take the value from there.
    */
   usersOf(handle: RematRegister, region?: Region): Instruction[] {
-    return [...new Set(this.usesIn(handle, region).map(({ instr }) => instr))];
+    return [...new Set(this.usesIn(handle, region).map((row) => this.graph.userOf(row)))];
   }
 
   /** The clones of the register's origin that are alive, oldest first. */
@@ -135,7 +134,7 @@ export class Rematerializer {
   rematerializeToRegion(root: RematRegister, region: Region, choices?: DependencyChoices): RematRegister | undefined {
     let position = region.end;
     for (const use of this.usesIn(root, region)) {
-      const place = placeOf(use);
+      const place = this.graph.placeOf(use);
       if (isBefore(place.position, position)) position = place.position;
     }
     const clone = this.rematerializeToPosition(root, region, position, choices);
@@ -150,7 +149,7 @@ export class Rematerializer {
    * @returns False, with nothing changed, if `to` does not reach the user.
    */
   transferUser(from: RematRegister, to: RematRegister, user: Instruction): boolean {
-    const uses = this.graph.usesOf(from).filter(({ instr }) => instr === user);
+    const uses = this.graph.usesOf(from).filter((row) => this.graph.userOf(row) === user);
     if (uses.length === 0) throw new RangeError(`the instruction does not use %${from.register.name}`);
     return this.transfer(from, to, uses);
   }
@@ -181,19 +180,20 @@ export class Rematerializer {
   }
 
   /** @internal */
-  transfer(from: RematRegister, to: RematRegister, uses: readonly Mention[]): boolean {
+  transfer(from: RematRegister, to: RematRegister, uses: readonly number[]): boolean {
     checkSameValue(from, to);
-    if (!this.isAlive(to) || !uses.every((use) => this.cloner.reaches(to, placeOf(use)))) return false;
+    if (!this.isAlive(to) || !uses.every((use) => this.cloner.reaches(to, this.graph.placeOf(use)))) return false;
     if (from === to || uses.length === 0) return true;
-    for (const { instr, index } of uses) this.cloner.redirect(instr, index, to.register);
+    this.cloner.clearKills(to.register);
+    for (const row of uses) this.cloner.redirect(row, to.register);
     this.cloner.deleteIfUnused(from);
     return true;
   }
 
-  private usesIn(handle: RematRegister, region: Region | undefined): Mention[] {
+  private usesIn(handle: RematRegister, region: Region | undefined): number[] {
     return this.graph.usesOf(handle).filter((use) => {
       if (!region) return true;
-      const { block, position } = placeOf(use);
+      const { block, position } = this.graph.placeOf(use);
       return block === region.block && this.graph.regions.serving(block, position) === region;
     });
   }

@@ -56,6 +56,12 @@ export class Tiers {
     return (counts.at(-1) ?? 0) + Math.ceil((needed - counts.length) / unitsPerRegister);
   }
 
+  /** How many units of the budget so many registers have. */
+  unitsHeldBy({ index }: Bank, registers: number): number {
+    const { counts, unnumbered } = this.banks[index];
+    return counts.findLastIndex((count) => count <= registers) + 1 + unnumbered;
+  }
+
   /** The units of the budget within so many registers, the cheapest first. */
   unitsWithin(bank: Bank, registers: number): readonly number[] {
     const { units } = this.target.budget(bank);
@@ -77,7 +83,20 @@ export class Tiers {
     return Math.max(0, occupancy.registersFor(bank, waves, this.declared(registers)) - kept);
   }
 
-  private declared(registers: readonly number[]): number[] {
+  /**
+   * The most registers of each bank that allow so many waves. Where masked banks share a file, the later ones keep
+   * their `needs`, and the first takes the rest.
+   */
+  shareOut(waves: number, needs: readonly number[]): number[] {
+    const { banks } = this.target;
+    const usual = banks.findIndex(({ masked }) => masked);
+    const registers = needs.map((count, bank) => (bank > usual ? count : 0));
+    for (const bank of banks) registers[bank.index] = this.registersFor(bank, waves, registers);
+    return registers;
+  }
+
+  /** These registers with those that the compiler will add to them. */
+  declared(registers: readonly number[]): number[] {
     return registers.map((count, bank) => count + this.banks[bank].kept);
   }
 }

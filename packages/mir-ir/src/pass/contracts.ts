@@ -60,7 +60,7 @@ export interface ScheduleAim {
 export interface Relaxation {
   /** How many more waiting instructions they need than the original orders, weighted by block frequency. */
   readonly cost: number;
-  /** Puts the blocks in those orders. No earlier order can be undone afterwards. */
+  /** Puts the blocks in those orders. Afterwards, earlier orders can only be undone all together. */
   apply(): void;
 }
 

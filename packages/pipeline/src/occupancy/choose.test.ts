@@ -12,13 +12,14 @@ const ARITHMETIC = times(2400, () => `%x = V_NOT_B32_e32 %x, ${EXEC}`);
 function allocated(
   count,
   loop,
-  { attributes = '"ssara-dynamic-lds"="32768"', after = times(count, store), ...target } = {},
+  { attributes = '"ssara-dynamic-lds"="32768"', before = [], after = times(count, store), ...target } = {},
 ) {
   const body = [
     "bb.0:",
     "%base:sreg_64_xexec_xnull = S_MOV_B64 0",
     `%x:vgpr_32 = V_MOV_B32_e32 1, ${EXEC}`,
     ...times(count, (at) => `%v${at}:vgpr_32 = DS_READ_B32_gfx9 %x, ${4 * at}, 0, ${EXEC}`),
+    ...before,
     "bb.1:",
     ...loop,
     "S_CBRANCH_SCC1 %bb.1, implicit undef $scc",
@@ -47,6 +48,18 @@ test("a kernel that waits for memory spills a little for a second wave, and says
   const { waves, takesScratch, reason } = allocated(270, CHASE);
   expect([waves, takesScratch]).toEqual([2, true]);
   expect(reason).toMatch(/^chosen for 2 waves per EU, which take about 0\.\d+ of the cycles of 1$/);
+});
+
+test("values that a loop never names wait in memory for nothing, so many of them are worth several waves", () => {
+  const { waves, takesScratch } = allocated(400, CHASE, { attributes: "" });
+  expect([waves >= 4, takesScratch]).toEqual([true, true]);
+});
+
+test("waves that recomputing gains are not paid for with scratch", () => {
+  const fromId = times(150, (at) => `%c${at}:vgpr_32 = V_MOV_B32_e32 ${at}, ${EXEC}`);
+  const after = [...times(150, (at) => `DS_WRITE_B32_gfx9 %x, %c${at}, 0, 0, ${EXEC}`), ...times(66, store)];
+  const { waves, takesScratch } = allocated(66, CHASE, { attributes: "", before: fromId, after });
+  expect([waves, takesScratch]).toEqual([7, false]);
 });
 
 test.each([

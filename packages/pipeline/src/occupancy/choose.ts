@@ -4,28 +4,32 @@
  *
  *     280 VGPRs, 1 wave, 15,000 cycles   =>   256 VGPRs, 2 waves, a few spills, 9,000 cycles
  *
- * It goes up from the waves that the pressure allows, one launchable tier at a time. The pressure tells roughly how
- * much a tier would spill. Only where the choice hangs on that figure does it spill a copy of the function to find out.
- * Waves that cost next to nothing are left to `remat`, which takes them within whatever budget it is given.
+ * It goes up the ladder from the waves that the pressure allows, and takes each rung whose forecast pays against the
+ * last one taken. Only to learn whether a rung needs scratch at all does it spill a copy of the function. `remat`
+ * climbs on from there, as far as it can without a spill.
  */
 import {
+  type Bank,
   FunctionContext,
   FunctionError,
   functionTable,
+  Ladder,
   type Launch,
   type Pass,
+  pressure,
+  type Rung,
   Trait,
   wavesMayPay,
 } from "@ssara/mir-ir/internal";
-import { Crowding, type Tier } from "./crowding.js";
 import { Forecast, type Load } from "./forecast.js";
+import { Spills } from "./spills.js";
 
-/** The share of the cycles that more waves must save if they take scratch, and if they do not. */
+/** The share of the cycles that more waves must save if they take scratch. */
 const GAIN_FOR_SCRATCH = 0.15;
-const GAIN_WITHOUT_SCRATCH = 0.03;
-/** The spills have been seen to come out at so many times what the pressure suggests, at least and at most. */
-const FEWEST_SPILLS = 0.75;
-const MOST_SPILLS = 3;
+/** Spills can come out at so many times the forecast, and even then a rung must not lose. */
+const MOST_SPILLS = 1.5;
+/** Ties, alignment and the VGPRs that hold scalars take up to this share more than the pressure shows. */
+const HIDDEN_DEMAND = 0.04;
 
 /**
  * The pass `choose-occupancy`. It needs a target with a `launch`, and leaves others alone.
@@ -37,7 +41,7 @@ export function chooseOccupancyPass(fitting: readonly Pass[]): Pass {
     name: "choose-occupancy",
     run(context) {
       const launch = context.target.occupancy?.launch;
-      if (launch && mayChoose(context, launch)) choose(context, launch, fitting);
+      if (launch && mayChoose(context, launch)) new Chooser(context, launch, fitting).choose();
       return context.counts.has("chosen-waves") ? undefined : "unchanged";
     },
   };
@@ -46,60 +50,88 @@ export function chooseOccupancyPass(fitting: readonly Pass[]): Pass {
 /** A program that waits for its own loads has planned its registers, and whole-wave values cannot be spilled freely. */
 function mayChoose(context: FunctionContext, { floor, ceiling }: Launch): boolean {
   const { target } = context;
-  if (!wavesMayPay(target) || target.lateLoads || floor.waves >= ceiling.waves) return false;
+  if (!wavesMayPay(target) || target.lateLoads || !mayGainEnough(floor.waves, ceiling.waves)) return false;
   return !(context.get(functionTable).anyTraits & Trait.WholeWave);
 }
 
-function choose(context: FunctionContext, launch: Launch, fitting: readonly Pass[]): void {
-  const crowding = new Crowding(context);
-  const first = crowding.roomyTier();
-  const forecast = new Forecast(context, crowding.bank);
-  let best = { tier: first, load: forecast.withSpills(first.waves, crowding.leastAccessesIn(first)) };
-  const start = best.load;
-  for (const waves of launch.tiers.filter((each) => each > first.waves)) {
-    const { load: present } = best;
-    const pays = (load: Load): boolean => forecast.saves(present, load, GAIN_FOR_SCRATCH);
-    // Waves overlap, so so many times as many are at most so many times as fast.
-    if (present.waves > (1 - GAIN_FOR_SCRATCH) * waves) break;
-    const tier = crowding.tierOf(waves);
-    if (!pays(forecast.withSpills(waves, FEWEST_SPILLS * crowding.leastAccessesIn(tier)))) break;
-    if (!crowding.canFit(tier)) break;
-    let load: Load | undefined = forecast.withSpills(waves, MOST_SPILLS * crowding.accessesIn(tier));
-    if (!launch.takesScratchForWaves || !pays(load)) {
-      const trial = fitted(context, tier, fitting);
-      load = trial && forecast.after(waves, trial);
-      if (!load || (load.accesses > 0 && !launch.takesScratchForWaves)) break;
-      if (!forecast.saves(present, load, load.accesses > 0 ? GAIN_FOR_SCRATCH : GAIN_WITHOUT_SCRATCH)) break;
+/** Waves overlap, so so many times as many are at most so many times as fast. */
+function mayGainEnough(from: number, to: number): boolean {
+  return from <= (1 - GAIN_FOR_SCRATCH) * to;
+}
+
+class Chooser {
+  /** The bank that most vector values live in. */
+  private readonly usual: Bank;
+  private readonly peaks: readonly number[];
+  private readonly ladder: Ladder;
+  private readonly forecast: Forecast;
+  private readonly spills: Spills;
+
+  constructor(
+    private readonly context: FunctionContext,
+    private readonly launch: Launch,
+    private readonly fitting: readonly Pass[],
+  ) {
+    const { banks } = context.target;
+    this.usual = banks.find(({ masked }) => masked) ?? banks[0];
+    this.peaks = banks.map((bank) => context.get(pressure).peak(bank));
+    this.ladder = new Ladder(context, this.peaks);
+    this.forecast = new Forecast(context, this.usual);
+    this.spills = new Spills(context, this.usual);
+  }
+
+  choose(): void {
+    const { context, usual, peaks, ladder, forecast, spills } = this;
+    const sure = ladder.wavesAt(peaks.with(usual.index, Math.ceil(peaks[usual.index] * (1 + HIDDEN_DEMAND))));
+    // Only the usual bank is spilled for a wave.
+    const rungs = ladder
+      .above(sure, peaks)
+      .filter(({ pressures }) =>
+        peaks.every((peak, bank) => bank === usual.index || Math.min(peak, ladder.room[bank]) <= pressures[bank]),
+      );
+    const start: Load = { waves: sure, accesses: spills.accessesWithin(ladder.room) };
+    let best = { at: -1, load: start };
+    const pays = (load: Load): boolean =>
+      mayGainEnough(best.load.waves, load.waves) &&
+      forecast.shareOf(best.load, load, 1 - GAIN_FOR_SCRATCH) <= 1 - GAIN_FOR_SCRATCH;
+    for (const [at, rung] of rungs.entries()) {
+      const { waves } = rung;
+      if (!pays({ waves, accesses: 0 })) continue;
+      const load = { waves, accesses: spills.accessesWithin(rung.pressures) };
+      if (!pays(load) || forecast.shareOf(best.load, { waves, accesses: MOST_SPILLS * load.accesses }) > 1) continue;
+      if (!spills.canReach(rung) || (!this.launch.takesScratchForWaves && this.takesScratch(rung))) break;
+      // Scratch must pay against the best that can be had without it.
+      if (at > best.at + 1 && load.accesses > 0 && !this.takesScratch(rungs[at - 1]))
+        best = { at: at - 1, load: { waves: rungs[at - 1].waves, accesses: 0 } };
+      if (pays(load)) best = { at, load };
     }
-    best = { tier, load };
+    if (best.at < 0) return;
+    const { waves } = best.load;
+    const share = forecast.shareOf(start, best.load).toFixed(2);
+    const reason = `chosen for ${waves} waves per EU, which take about ${share} of the cycles of ${sure}`;
+    this.lowerTo(context, rungs[best.at], reason);
+    context.count("chosen-waves", waves);
   }
-  if (best.tier === first) return;
-  const share = forecast.shareOf(start, best.load).toFixed(2);
-  const { waves } = best.tier;
-  lowerTo(
-    context,
-    best.tier,
-    `chosen for ${waves} waves per EU, which take about ${share} of the cycles of ${first.waves}`,
-  );
-  context.count("chosen-waves", waves);
-}
 
-function lowerTo({ target }: FunctionContext, { limits }: Tier, reason: string): void {
-  for (const [bank, limit] of limits) target.lowerBudget?.(bank, limit, reason);
-}
-
-/** A copy of the function that has been fitted to the tier, unless it cannot be. */
-function fitted(context: FunctionContext, tier: Tier, fitting: readonly Pass[]): FunctionContext | undefined {
-  const copy = context.fn.clone();
-  const target = context.target.forFunction?.(copy);
-  if (!target) return undefined;
-  const trial = new FunctionContext(copy, target, { analyses: context.options.analyses });
-  lowerTo(trial, tier, "a trial");
-  try {
-    for (const pass of fitting) trial.run(pass);
-  } catch (error) {
-    if (error instanceof FunctionError) return undefined;
-    throw error;
+  /** Whether a copy of the function that is fitted to the rung spills a vector to memory, or cannot be fitted. */
+  private takesScratch(rung: Rung): boolean {
+    const { fn, target, options } = this.context;
+    const copy = fn.clone();
+    const ownTarget = target.forFunction?.(copy);
+    if (!ownTarget) return true;
+    const trial = new FunctionContext(copy, ownTarget, { analyses: options.analyses });
+    this.lowerTo(trial, rung, "a trial");
+    try {
+      for (const pass of this.fitting) trial.run(pass);
+    } catch (error) {
+      if (error instanceof FunctionError) return true;
+      throw error;
+    }
+    return copy.stack.slice(fn.stack.length).some(({ stackId }) => stackId === "default");
   }
-  return trial;
+
+  private lowerTo({ target }: FunctionContext, { registers }: Rung, reason: string): void {
+    const limits = this.ladder.tiers.declared(registers);
+    for (const bank of target.banks) if (bank.masked) target.lowerBudget?.(bank, limits[bank.index], reason);
+  }
 }

@@ -1,144 +1,111 @@
-import type { Bank, Block, Relaxation } from "@ssara/mir-ir";
-import type { RematRegister } from "../remat-register.js";
-import type { Candidate } from "./candidates.js";
-import type { Goals } from "./goals.js";
-import type { Lowering } from "./lowering.js";
+import { type Block, estimateCycles, type Rung, worthOfWaves } from "@ssara/mir-ir/internal";
+import type { Costs } from "./costs.js";
+import type { Aim, Lowering } from "./lowering.js";
 
 /** The share of more instructions that all of a bank's registers are worth, within one tier. */
 const REGISTER_WORTH = 0.02;
 /** To reach a tier, one lane may cost this many times what each can on average. */
 const COST_SPREAD = 2;
+/** Loads get nearer to their uses only for waves that save this share of the cycles. */
+const LEAST_GAIN_FOR_LOADS = 0.02;
 
-interface Settings {
-  readonly maxOverhead: number;
-  readonly withinTier: boolean;
-}
+/** Lowers peaks that already fit the budgets, for as long as that is worth its cost. */
+export class Descent {
+  /** By bank index, the blocks that have been reordered for it. */
+  private readonly reordered: Set<Block>[];
+  private readonly start: { readonly steps: number; readonly spent: number };
+  private movedLoads = false;
 
-/** Lowers a bank's peak until that gets too dear, and keeps the state on the way that was most worth its cost. */
-export function gainWaves(lowering: Lowering, goals: Goals, bank: Bank, settings: Settings): void {
-  const peak = lowering.tracker.peak(bank.index);
-  if (peak === 0 || (!settings.withinTier && goals.nextTier(bank, peak) === 0)) return;
-  const { steps } = lowering;
-  const descent = new Descent(lowering, goals, bank, settings);
-  lowering.rollBackTo(descent.search());
-  if (lowering.steps === steps) return;
-  const relaxation = descent.bestRelaxation();
-  if (relaxation) relaxation.apply();
-  else lowering.rollBackTo(steps);
-}
-
-class Descent {
-  private readonly startPeak: number;
-  private readonly startCost: number;
-  private readonly startWaves: number;
-  private readonly caps: readonly number[];
-  /** The share of more instructions that one lane is worth. */
-  private readonly laneWorth: number;
-  private readonly reordered = new Set<Block>();
-
+  /** @param maxOverhead - The most to add, as a share of the function's cycles. */
   constructor(
     private readonly lowering: Lowering,
-    private readonly goals: Goals,
-    private readonly bank: Bank,
-    private readonly settings: Settings,
+    private readonly costs: Costs,
+    private readonly maxOverhead: number,
   ) {
-    this.startPeak = lowering.tracker.peak(bank.index);
-    this.startCost = lowering.costs.added;
-    this.startWaves = Math.max(1, goals.wavesWith(bank, this.startPeak));
-    this.caps = goals.capsFor(bank);
-    this.laneWorth = settings.withinTier ? REGISTER_WORTH / this.startPeak : 0;
+    this.reordered = lowering.context.target.banks.map(() => new Set());
+    this.start = { steps: lowering.steps, spent: lowering.spent };
+    lowering.renewEffort();
   }
 
-  /** Goes down as far as may pay, and returns the number of steps after which it paid best. */
-  search(): number {
-    const { lowering, bank, caps } = this;
-    const { tracker, costs } = lowering;
-    const peaks = tracker.peaks[bank.index];
-    // What lowers a loop mostly lowers the blocks around it too.
-    const blocks = lowering.context.fn.blocks.toSorted((a, b) => costs.weightOf(b) - costs.weightOf(a));
-    let best = { steps: lowering.steps, profit: 0 };
-    for (let peak = this.startPeak; peak > 0 && !lowering.isExhausted; ) {
-      const isBelow = (block: Block): boolean => {
-        while (peaks[block.index] >= peak) if (lowering.isExhausted || !this.lower(block, peak)) return false;
-        return true;
-      };
-      if (!blocks.every(isBelow)) break;
-      tracker.work += blocks.length / 8;
-      if (tracker.peak(bank.index) >= peak) continue;
-      peak = tracker.peak(bank.index);
-      const profit = this.profitAt(peak, 0);
-      const othersFit = caps.every((cap, other) => other === bank.index || tracker.peak(other) <= cap);
-      if (othersFit && profit > best.profit) best = { steps: lowering.steps, profit };
+  /** Climbs from `waves` through the rungs, and rolls back to the one that was most worth its cost. Returns that. */
+  climb(waves: number, rungs: readonly Rung[]): Rung | undefined {
+    const { lowering } = this;
+    const { estimate } = this.costs;
+    const top = rungs.at(-1)?.waves ?? waves;
+    // With more waves, less of an instruction is hidden.
+    const unitAt = (count: number): number => Math.max(this.costs.unit, estimate.movePrice(count));
+    let best = { rung: undefined as Rung | undefined, steps: this.start.steps, profit: 0 };
+    let reached = waves;
+    for (const rung of rungs) {
+      const worth = worthOfWaves(estimate, waves, rung.waves);
+      const allowance = Math.min(worth, this.maxOverhead * estimate.total) / unitAt(rung.waves);
+      const movesLoads = this.costs.gainOf(reached, top) >= LEAST_GAIN_FOR_LOADS;
+      const reason = `for ${rung.waves} waves`;
+      if (
+        !rung.pressures.every((_, bank) => this.reach({ bank, limits: rung.pressures, reason }, allowance, movesLoads))
+      )
+        break;
+      const profit = worth - this.spent * unitAt(rung.waves);
+      if (profit > best.profit) best = { rung, steps: lowering.steps, profit };
+      reached = rung.waves;
     }
-    return best.steps;
+    lowering.rollBackTo(best.steps);
+    return best.rung;
   }
 
-  /** A tight order can cost waiting instructions, so the top of its tier, or of one between, may be the better peak. */
-  bestRelaxation(): Relaxation | undefined {
-    const { lowering, goals, bank } = this;
-    const relaxer = lowering.relaxer(bank.index);
-    let best: { relaxation?: Relaxation; profit: number } = { profit: 0 };
-    for (let peak = lowering.tracker.peak(bank.index); peak <= this.startPeak; ) {
-      const relaxation = relaxer(this.caps.with(bank.index, peak));
-      const profit = this.profitAt(peak, relaxation.cost);
-      if (profit > best.profit) best = { relaxation, profit };
-      if (!lowering.context.target.hazards || !lowering.scheduler?.changedBlocks || peak === this.startPeak) break;
-      peak = Math.min(this.startPeak, goals.topOfTier(bank, peak + 1));
+  /** Lowers a bank one register at a time, while that is nearly free. Returns the limits that it has come down to. */
+  trim(bank: number, limits: readonly number[]): readonly number[] {
+    const { lowering } = this;
+    const total = this.costs.estimate.total / this.costs.unit;
+    const laneWorth = (REGISTER_WORTH * total) / lowering.tracker.peak(bank);
+    for (let peak = lowering.tracker.peak(bank); peak > 0; peak = lowering.tracker.peak(bank)) {
+      const { steps } = lowering;
+      const aim = { bank, limits: limits.with(bank, peak - 1), reason: "to lower the peak" };
+      if (this.reach(aim, Math.min(this.maxOverhead * total, this.spent + laneWorth), false)) continue;
+      lowering.rollBackTo(steps);
+      return limits.with(bank, peak);
     }
-    return best.relaxation;
+    return limits.with(bank, 0);
   }
 
-  /** Takes one step that lowers the block, with the cheapest remedy that is left. */
-  private lower(block: Block, peak: number): boolean {
-    const { lowering, bank, caps } = this;
-    const reason = `to lower the peak of ${bank.name}s`;
-    const place = lowering.peakOf(block, bank.index, caps);
-    if (!this.reordered.has(block)) {
-      if (lowering.recompute(place, lowering.candidates.at(place, 0), 0, Infinity, reason)) return true;
-      this.reordered.add(block);
-      if (lowering.reorder(block, { bank: bank.index, goal: 0, caps, movesLoads: false })) return true;
-    }
-    const fair = this.allowanceFor(peak - 1) >= 0 ? this.laneWorth * lowering.costs.total : 0;
-    const tier = this.goals.nextTier(bank, peak);
-    const allowance = tier > 0 ? this.allowanceFor(tier) : 0;
-    const dear = Math.min(allowance, (COST_SPREAD * allowance) / (peak - tier));
-    const candidates = lowering.candidates.at(place, Math.max(fair, dear));
-    if (lowering.recompute(place, candidates, fair, Infinity, reason)) return true;
-    return (
-      costOf(candidates, peak - tier) <= allowance && lowering.recompute(place, candidates, dear, peak - tier, reason)
-    );
+  /**
+   * Gives the blocks back as much of their order as the limits allow. What is left of the new order may expose
+   * latency or need waiting instructions, so all is undone if the function would then be slower with `to` waves.
+   */
+  settle(limits: readonly number[], from: number, to: number): void {
+    const { lowering, start } = this;
+    const { estimate, model, unit } = this.costs;
+    if (lowering.steps === start.steps) return;
+    let waits = 0;
+    for (const [bank, { size }] of this.reordered.entries())
+      if (size > 0) waits += lowering.relax({ bank, limits, reason: "" });
+    const cycles = this.movedLoads
+      ? estimateCycles(lowering.context, model).totalWith(to)
+      : estimate.totalWith(from) - worthOfWaves(estimate, from, to) + this.spent * unit;
+    if (to > from && cycles + waits * unit > estimate.totalWith(from)) lowering.rollBackTo(start.steps);
   }
 
-  /** The instructions that a peak is worth. */
-  private worthOf(peak: number): number {
-    const { costs } = this.lowering;
-    const waves = Math.max(1, this.goals.wavesWith(this.bank, peak));
-    return costs.worthOfWaves(this.startWaves, waves) + this.laneWorth * (this.startPeak - peak) * costs.total;
+  private get spent(): number {
+    return this.lowering.spent - this.start.spent;
   }
 
-  /** The instructions that may still be added to reach a peak. */
-  private allowanceFor(peak: number): number {
-    const { total, added } = this.lowering.costs;
-    return Math.min(this.worthOf(peak), this.settings.maxOverhead * total) - (added - this.startCost);
+  /** Brings all blocks down to the aim, each with the cheapest remedy first, unless that costs more than `allowance` in all. */
+  private reach(aim: Aim, allowance: number, movesLoads: boolean): boolean {
+    const { lowering } = this;
+    const reordered = this.reordered[aim.bank];
+    const buy = (block: Block): boolean =>
+      lowering.recompute(block, aim, (_, excess) => (allowance - this.spent) * Math.min(1, COST_SPREAD / excess)) &&
+      this.spent <= allowance;
+    return lowering.blocksAbove(aim).every((block) => {
+      if (lowering.sink(block, aim)) return true;
+      if (!reordered.has(block)) lowering.reorder(block, aim, 0, false);
+      reordered.add(block);
+      const { steps } = lowering;
+      if (buy(block)) return true;
+      lowering.rollBackTo(steps);
+      if (!movesLoads || !lowering.context.target.banks[aim.bank].masked) return false;
+      this.movedLoads = true;
+      return lowering.reorder(block, aim, aim.limits[aim.bank], true) && buy(block);
+    });
   }
-
-  private profitAt(peak: number, extraCost: number): number {
-    const worth = this.worthOf(peak);
-    if ((worth <= 0 && !this.settings.withinTier) || this.allowanceFor(peak) < extraCost) return 0;
-    return worth - (this.lowering.costs.added - this.startCost) - extraCost;
-  }
-}
-
-/** What the cheapest candidates that free so many lanes cost together. Each register counts once. */
-function costOf(candidates: readonly Candidate[], lanes: number): number {
-  const roots = new Set<RematRegister>();
-  let cost = 0;
-  let left = lanes;
-  for (const { plans, gain, laneCost } of candidates) {
-    if (left <= 0 || plans.some(({ root }) => roots.has(root))) continue;
-    for (const { root } of plans) roots.add(root);
-    cost += laneCost * Math.min(gain, left);
-    left -= gain;
-  }
-  return left > 0 ? Infinity : cost;
 }

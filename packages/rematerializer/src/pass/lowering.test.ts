@@ -5,9 +5,10 @@ import { pressureScheduler } from "@ssara/scheduler";
 import { repairSsa } from "@ssara/ssa-updater";
 import { expect, it } from "vitest";
 import { load } from "../testing/load.js";
+import { Costs } from "./costs.js";
 import { Lowering } from "./lowering.js";
 
-it("knows every block's peak after each step, and can take all steps back", () => {
+it("knows every block's peak after each step, and can take all steps back, also after relaxing", () => {
   let steps = 0;
   for (let seed = 0; seed < 90; seed++) {
     const { text, options } = generateProgram(seed, { size: 40 });
@@ -15,7 +16,7 @@ it("knows every block's peak after each step, and can take all steps back", () =
     const { fn, target } = context;
     context.run(rebuildSsaPass({ repairSsa }));
     const before = printFunction(fn);
-    const lowering = new Lowering(context, new PressureTracker(context), pressureScheduler);
+    const lowering = new Lowering(context, new PressureTracker(context), pressureScheduler, new Costs(context));
     const expectExact = () => {
       const fresh = new FunctionContext(fn, target).get(pressure);
       const peaks = target.banks.map((bank) => fn.blocks.map((block) => fresh.peakIn(block, bank)));
@@ -24,13 +25,15 @@ it("knows every block's peak after each step, and can take all steps back", () =
         `seed ${seed}`,
       ).toEqual(peaks);
     };
-    const caps = target.banks.map(() => 1000);
     for (const block of fn.blocks) {
       const bank = (seed + block.index) % 2;
-      const peak = lowering.peakOf(block, bank, caps);
-      if (lowering.recompute(peak, lowering.candidates.at(peak, 1000), 1000, Infinity, "")) expectExact();
-      if (lowering.reorder(block, { bank, goal: 0, caps, movesLoads: seed % 3 === 0 })) expectExact();
+      const aim = { bank, limits: target.banks.map(({ index }) => (index === bank ? 0 : 1000)), reason: "" };
+      lowering.recompute(block, aim, () => 1000);
+      expectExact();
+      if (lowering.reorder(block, aim, 0, seed % 3 === 0)) expectExact();
     }
+    if (seed % 2) lowering.relax({ bank: 1, limits: target.banks.map(() => 1000), reason: "" });
+    expectExact();
     steps += lowering.steps;
     lowering.rollBackTo(0);
     expectExact();

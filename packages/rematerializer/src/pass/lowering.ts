@@ -3,10 +3,8 @@ import {
   type BlockScheduler,
   type FunctionContext,
   firstTerminator,
-  laneTable,
+  functionTable,
   type PressureTracker,
-  type Relaxation,
-  type ScheduleAim,
   type Scheduler,
   SparseSet,
 } from "@ssara/mir-ir";
@@ -14,39 +12,50 @@ import type { Region } from "../regions.js";
 import type { RematRegister } from "../remat-register.js";
 import { Rematerializer } from "../rematerializer.js";
 import { Rollbacker } from "../rollbacker.js";
-import { type Candidate, Candidates } from "./candidates.js";
-import { Costs } from "./costs.js";
-import type { Peak } from "./planner.js";
+import { Candidates } from "./candidates.js";
+import { type Costs, weightsOf } from "./costs.js";
+import { type Peak, Planner } from "./planner.js";
 
-/** For each bank, the pass visits at most this many instructions for each lane of the function, and a fixed number more. */
+/** For each aim, the pass visits at most this many instructions for each lane of the function, and a fixed number more. */
 const WORK_PER_LANE = 4;
 const WORK_ALLOWANCE = 60_000;
 
-const NO_RELAXATION: Relaxation = { cost: 0, apply() {} };
+/** A bank to lower, and how far. Pressures are in units. */
+export interface Aim {
+  readonly bank: number;
+  /** By bank index: the pressure that is low enough for this bank, and what the others may rise to. */
+  readonly limits: readonly number[];
+  /** Why, as a phrase for people. */
+  readonly reason: string;
+}
 
 /** The steps by which the pass `remat` lowers pressure, each of which it can take back. */
 export class Lowering {
-  readonly tracker: PressureTracker;
-  readonly costs: Costs;
+  /** By block index, how often it runs. */
+  readonly weights: Float64Array;
   readonly candidates: Candidates;
   readonly scheduler: BlockScheduler | undefined;
   /** Every clone made, with the reason. */
   readonly clones: Map<RematRegister, string> = new Map();
+  /** What the steps that stand have added, in the unit of {@link Costs}. */
+  spent = 0;
   private readonly rematerializer: Rematerializer;
   /** By block index. Clones may go anywhere in a block's body, so each block is one region. */
   private readonly regions: readonly Region[];
   private readonly undoSteps: (() => void)[] = [];
   private readonly live = new SparseSet();
   private mostWork = 0;
+  private reason = "";
 
+  /** Without `costs` it can only take steps that are free. */
   constructor(
     readonly context: FunctionContext,
-    tracker: PressureTracker,
+    readonly tracker: PressureTracker,
     scheduler: Scheduler | undefined,
+    costs: Costs | undefined,
   ) {
     const { fn, target } = context;
-    this.tracker = tracker;
-    this.costs = new Costs(context);
+    this.weights = weightsOf(context);
     this.scheduler = scheduler?.(context, tracker);
     this.regions = fn.blocks.map((block) => ({
       block,
@@ -54,8 +63,12 @@ export class Lowering {
       end: firstTerminator(target, block),
     }));
     this.rematerializer = new Rematerializer(context, this.regions);
-    this.rematerializer.addListener(this.costs);
-    this.candidates = new Candidates(context, this.rematerializer, tracker, this.costs);
+    this.rematerializer.addListener({
+      created: (clone) => this.clones.set(clone, this.clones.get(clone) ?? this.reason),
+    });
+    const planner = new Planner(context, this.rematerializer, this.regions, this.weights, costs);
+    this.candidates = new Candidates(context, planner, tracker, this.weights);
+    this.renewEffort();
     tracker.followEdits();
   }
 
@@ -71,7 +84,19 @@ export class Lowering {
 
   /** Allows an amount of work that is linear in the function's size. */
   renewEffort(): void {
-    this.mostWork = this.tracker.work + WORK_ALLOWANCE + WORK_PER_LANE * this.context.get(laneTable).count;
+    this.mostWork = this.tracker.work + WORK_ALLOWANCE + WORK_PER_LANE * this.context.get(functionTable).lanes.count;
+  }
+
+  excessOf({ index }: Block, { bank, limits }: Aim): number {
+    return this.tracker.peaks[bank][index] - limits[bank];
+  }
+
+  /** The blocks that are above the aim, the most often run first. What lowers a loop mostly lowers those around it too. */
+  blocksAbove(aim: Aim): Block[] {
+    const { weights } = this;
+    return this.context.fn.blocks
+      .filter((block) => this.excessOf(block, aim) > 0)
+      .sort((a, b) => weights[b.index] - weights[a.index] || this.excessOf(b, aim) - this.excessOf(a, aim));
   }
 
   /** Takes back all but the first `steps`. */
@@ -81,9 +106,9 @@ export class Lowering {
     this.tracker.update();
   }
 
-  /** Reorders a block, if that lowers its peak. */
-  reorder(block: Block, aim: ScheduleAim): boolean {
-    const undo = this.scheduler?.lower(block, aim);
+  /** Reorders a block, if that lowers its peak. It need not go below `goal`. */
+  reorder(block: Block, { bank, limits }: Aim, goal: number, movesLoads: boolean): boolean {
+    const undo = this.isExhausted ? undefined : this.scheduler?.lower(block, { bank, goal, caps: limits, movesLoads });
     if (!undo) return false;
     this.noteOrder(block);
     this.undoSteps.push(() => {
@@ -94,45 +119,55 @@ export class Lowering {
     return true;
   }
 
-  /** The block's peak in a bank, where the other banks may rise to `caps`. It holds until the next call. */
-  peakOf(block: Block, bank: number, caps: readonly number[]): Peak {
-    const { tracker, live } = this;
-    const position = tracker.peakPosition(block, bank);
-    tracker.findLiveBefore(block, position, live);
-    return { block, position, bank, live, room: caps.map((cap, other) => cap - tracker.peaks[other][block.index]) };
+  /** Gives the blocks that were reordered as much of their old order as the aim allows. Returns what that still costs. */
+  relax({ bank, limits }: Aim): number {
+    if (!this.scheduler?.changedBlocks) return 0;
+    const relaxation = this.scheduler.relaxer(bank)(limits);
+    relaxation.apply();
+    for (const { block } of this.regions) this.noteOrder(block);
+    return relaxation.cost;
   }
 
-  /** Takes candidates that cost at most `mostCost` for each lane, until `wanted` lanes are free. Returns whether any is. */
-  recompute(peak: Peak, candidates: readonly Candidate[], mostCost: number, wanted: number, reason: string): boolean {
-    if (!(candidates[0]?.laneCost <= mostCost)) return false;
-    const { rematerializer } = this;
-    const rollbacker = new Rollbacker(rematerializer);
-    const recorder = { created: (clone: RematRegister): unknown => this.clones.set(clone, reason) };
-    rematerializer.addListener(recorder);
-    let freed = 0;
-    for (const candidate of candidates) {
-      if (freed >= wanted || candidate.laneCost > mostCost) break;
-      freed += this.candidates.take(candidate, peak, mostCost);
+  /**
+   * Sinks and recomputes values at the block's peaks until it meets the aim, or a lane would cost more than `mostCost`
+   * says for that peak. Returns whether it meets the aim.
+   */
+  recompute(block: Block, aim: Aim, mostCost: (peak: Peak, excess: number) => number): boolean {
+    const { tracker, live, candidates } = this;
+    const { bank, limits } = aim;
+    this.reason = aim.reason;
+    for (let excess = this.excessOf(block, aim); excess > 0; excess = this.excessOf(block, aim)) {
+      if (this.isExhausted) return false;
+      const position = tracker.peakPosition(block, bank);
+      tracker.findLiveBefore(block, position, live);
+      const room = limits.map((limit, other) => limit - tracker.peaks[other][block.index]);
+      const peak = { block, position, bank, live, room };
+      const most = mostCost(peak, excess);
+      const offers = candidates.at(peak, most);
+      if (offers.length === 0) return false;
+      const { steps, spent } = this;
+      const rollbacker = new Rollbacker(this.rematerializer);
+      this.undoSteps.push(() => {
+        rollbacker.rollback();
+        this.spent = spent;
+      });
+      let freed = 0;
+      for (let at = 0; at < offers.length && (freed < excess || offers[at].laneCost <= 0); at++) {
+        const plan = candidates.take(offers[at], peak, most);
+        freed += plan?.gain ?? 0;
+        this.spent += plan?.cost ?? 0;
+      }
+      this.rematerializer.removeListener(rollbacker);
+      if (freed <= 0) this.rollBackTo(steps);
+      if (freed <= 0) return false;
+      tracker.update();
     }
-    rematerializer.removeListener(rollbacker);
-    rematerializer.removeListener(recorder);
-    if (freed > 0) this.undoSteps.push(() => rollbacker.rollback());
-    else rollbacker.rollback();
-    this.tracker.update();
-    return freed > 0;
+    return true;
   }
 
-  /** See {@link BlockScheduler.relaxer}. */
-  relaxer(bank: number): (limits: readonly number[]) => Relaxation {
-    const relaxer = this.scheduler?.relaxer(bank);
-    return (limits) => {
-      const relaxation = relaxer?.(limits) ?? NO_RELAXATION;
-      const apply = (): void => {
-        relaxation.apply();
-        for (const { block } of this.regions) this.noteOrder(block);
-      };
-      return { cost: relaxation.cost, apply };
-    };
+  /** The same with steps that add no instruction. */
+  sink(block: Block, aim: Aim): boolean {
+    return this.recompute(block, aim, () => 0);
   }
 
   private noteOrder(block: Block): void {

@@ -1,16 +1,14 @@
 import {
-  type Block,
   type FunctionContext,
   type FunctionTable,
   functionTable,
   type Instruction,
-  type Operand,
   OperandFlag,
   type SparseSet,
   Trait,
-  tiedDefOf,
 } from "@ssara/mir-ir/internal";
 import type { Place } from "../place.js";
+import type { Region } from "../regions.js";
 import type { DependencyChoices, RematRegister } from "../remat-register.js";
 import type { Rematerializer } from "../rematerializer.js";
 import type { Costs } from "./costs.js";
@@ -30,14 +28,18 @@ export interface Peak extends Place {
   readonly room: number[];
 }
 
-/** A way to have one register dead at a peak: to compute it again afterwards. */
+/** A way to have one register dead at a peak: to compute it again afterwards. Registers are given by id. */
 export interface Plan {
-  readonly root: RematRegister;
   readonly sites: readonly Site[];
-  /** The dependencies that the clones read as they are. The others are cloned. */
-  readonly reused: readonly RematRegister[];
-  /** The inputs of the clones that are dead at the peak now, and would be live across it. Ascending. */
+  /** The register, then the dependencies that are cloned with it. */
+  readonly cloned: readonly number[];
+  /** Whether dependencies that are dead at the peak are cloned too, so that their lives need not be extended. */
+  readonly isDeep: boolean;
+  /** The inputs of the clones that are dead at the peak now, and would be live across it. */
   readonly extended: readonly number[];
+  /** The register's lanes that are live at the peak, and how many fewer lanes of its bank would be. */
+  readonly lanes: number;
+  readonly gain: number;
   /** The instructions added, less those deleted, by block frequency. */
   readonly cost: number;
 }
@@ -46,166 +48,134 @@ export interface Plan {
 export class Planner {
   private readonly table: FunctionTable;
   private readonly sites: SiteFinder;
-  private readonly cloneable = new Map<RematRegister, boolean>();
-  private readonly fenced = new Map<Block, boolean>();
+  /** By register id, whether the pass may clone it, once that is known. */
+  private readonly cloneable = new Map<number, boolean>();
 
+  /** Without `costs`, all instructions cost the same. */
   constructor(
     private readonly context: FunctionContext,
     private readonly rematerializer: Rematerializer,
-    private readonly costs: Costs,
+    private readonly regions: readonly Region[],
+    private readonly weights: Float64Array,
+    private readonly costs: Costs | undefined,
   ) {
     this.table = context.get(functionTable);
-    this.sites = new SiteFinder(context);
+    this.sites = new SiteFinder(context, regions);
   }
 
-  /** A quick test, which most definitions fail that {@link Planner.isCloneable} would refuse. */
-  mayClone({ id }: Instruction): boolean {
-    return !(this.table.traits[id] & (Trait.Phi | Trait.Tied)) && this.table.infos[id]?.mayLoad === false;
+  /** Loads stay where they are, and a tied input would need a copy. This quick test refuses most registers. */
+  mayClone(register: number): boolean {
+    const { lanes, traits, infos } = this.table;
+    const id = lanes.definitions[register]?.id;
+    if (id === undefined || traits[id] & (Trait.Phi | Trait.Tied) || infos[id]?.mayLoad !== false) return false;
+    if (traits[id] & Trait.Naming) return (traits[id] & Trait.Alias) !== 0;
+    return lanes.sizes[register] <= WIDEST_CLONE * (lanes.classes[register]?.bank.unitsPerRegister ?? 0);
   }
 
-  /**
-   * Whether the pass may clone it. Loads stay where they are, a tied input would need a copy, and an early clobber
-   * needs room that pressure does not count.
-   */
-  isCloneable(handle: RematRegister): boolean {
-    let known = this.cloneable.get(handle);
+  /** The plan that clones the least, or with `isDeep` the one that extends the fewest lives. */
+  planFor(register: number, peak: Peak, isDeep: boolean): Plan | undefined {
+    const { rows, lanes, firstRows, endRows } = this.table;
+    const { bank, live, room } = peak;
+    const home = lanes.definitions[register]?.block;
+    const sites = home && this.isCloneable(register) ? this.sites.after(peak, home, register) : undefined;
+    if (!sites) return undefined;
+    const cloned = [register];
+    const extended: number[] = [];
+    let size = 0;
+    for (let at = 0; at < cloned.length; at++) {
+      const { id } = lanes.definitions[cloned[at]] as Instruction;
+      size += this.sizeOf(cloned[at]);
+      for (let row = firstRows[id]; row < endRows[id]; row++) {
+        const input = rows.registers[row];
+        if (rows.flags[row] !== 0 || cloned.includes(input)) continue;
+        const known = extended.length;
+        for (let lane = rows.lanes[row], end = lane + rows.widths[row]; lane < end; lane++) {
+          const value = lanes.values[lane];
+          if (value >= 0 && !live.has(value) && !extended.includes(value)) extended.push(value);
+        }
+        // An input of another bank stays live while that has room.
+        const dead = extended.length - known;
+        const isWanted =
+          dead > 0 && (lanes.banks[rows.lanes[row]] === bank || room[lanes.banks[rows.lanes[row]]] < dead);
+        const isAffordable = cloned.length < LARGEST_DAG && (isDeep || this.isConstant(input));
+        if (!(lanes.aliases[input] || (isWanted && isAffordable)) || !this.isCloneable(input)) continue;
+        cloned.push(input);
+        extended.length = known;
+      }
+    }
+    let cost = this.sites.keepsOriginal ? 0 : -this.saving(cloned);
+    for (const { block } of sites) cost += size * this.weights[block.index];
+    const freed = this.liveLanesOf(register, live);
+    let gain = freed;
+    for (const value of extended) if (lanes.banks[value] === bank) gain--;
+    return { sites, cloned, isDeep, extended, lanes: freed, gain, cost };
+  }
+
+  liveLanesOf(register: number, live: SparseSet): number {
+    const { firstLanes } = this.table.lanes;
+    let count = 0;
+    for (let lane = firstLanes[register]; lane < firstLanes[register + 1]; lane++) if (live.has(lane)) count++;
+    return count;
+  }
+
+  /** Makes the plan's clones and moves their uses over. Returns false if a clone cannot be made. */
+  carryOut({ cloned, sites }: Plan): boolean {
+    const { rematerializer, regions } = this;
+    const handles = cloned.flatMap((id) => rematerializer.handleOf(this.context.fn.registers[id]) ?? []);
+    if (handles.length < cloned.length) return false;
+    const [root] = handles;
+    const reused = handles
+      .flatMap((each) => rematerializer.dependenciesOf(each))
+      .filter((each) => !handles.includes(each));
+    const choices = (): DependencyChoices => new Map(reused.map((handle) => [handle, handle]));
+    if (sites.some(({ block, position }) => rematerializer.obstacleTo(root, regions[block.index], position, choices())))
+      return false;
+    const clones = sites.map(({ block, position }) =>
+      rematerializer.cloneAt(root, regions[block.index], position, choices()),
+    );
+    const unused = clones.filter((clone: RematRegister, at) => !rematerializer.transfer(root, clone, sites[at].uses));
+    for (const clone of unused) rematerializer.deleteIfUnused(clone);
+    this.table.update();
+    return unused.length === 0;
+  }
+
+  /** An early clobber needs room that pressure does not count. */
+  private isCloneable(register: number): boolean {
+    if (!this.mayClone(register)) return false;
+    let known = this.cloneable.get(register);
     if (known === undefined) {
-      const { traits, infos, lanes } = this.table;
-      const [instr] = handle.definitions;
-      const isPlain = (operand: Operand, at: number): boolean =>
-        !(traits[instr.id] & Trait.Tied && tiedDefOf(this.context.target, instr, at) >= 0) &&
-        !(operand.kind === "virtual" && operand.has(OperandFlag.EarlyClobber));
-      const regClass = lanes.classOf(handle.register);
-      const isShort = regClass.lanes <= WIDEST_CLONE * regClass.bank.unitsPerRegister;
-      known =
-        traits[instr.id] & Trait.Naming
-          ? lanes.isAlias(instr)
-          : !infos[instr.id]?.mayLoad && isShort && instr.operands.every(isPlain);
-      this.cloneable.set(handle, known);
+      const instr = this.table.lanes.definitions[register] as Instruction;
+      const { flags, firstOperands, endOperands } = this.context.fn.code;
+      known = this.rematerializer.graph.isRepeatable(instr, register);
+      for (let at = firstOperands[instr.id]; at < endOperands[instr.id]; at++)
+        known &&= !(flags[at] & OperandFlag.EarlyClobber);
+      this.cloneable.set(register, known);
     }
     return known;
   }
 
-  /** Where the register's clones would go. None if they would free nothing at the peak, or pass a scheduling barrier. */
-  sitesFor(root: RematRegister, peak: Peak): readonly Site[] {
-    const home = root.region.block;
-    if (this.isFenced(home)) return [];
-    const sites = this.sites.after(peak, home, this.rematerializer.graph.usesOf(root));
-    const next = this.realFrom(peak.position);
-    const isFit = ({ block, position, uses }: Site): boolean =>
-      !(block === peak.block && this.realFrom(position) === next) &&
-      !this.isFenced(block) &&
-      !uses.some(({ instr }) => this.readsOtherThreads(instr));
-    return sites.every(isFit) ? sites : [];
-  }
-
-  /**
-   * Inputs that are live at the peak are reused. Of the others in the peak's bank, constants are cloned, and with
-   * `isDeep` all that can be. Those in another bank are reused while it has room.
-   */
-  plan(root: RematRegister, sites: readonly Site[], { bank, live, room }: Peak, isDeep: boolean): Plan {
-    const { table, costs, rematerializer } = this;
-    table.update();
-    const { rows, lanes, traits, firstRows, endRows } = table;
-    const cloned = [root];
-    const reused: RematRegister[] = [];
-    const extended: number[] = [];
-    let size = 0;
-    for (const handle of cloned) {
-      const { id } = handle.definitions[0];
-      size += costs.sizeOf(handle);
-      for (let row = firstRows[id]; row < endRows[id]; row++) {
-        if (rows.flags[row] & OperandFlag.Def) continue;
-        const first = rows.lanes[row];
-        const end = rows.flags[row] === 0 ? first + rows.widths[row] : first;
-        const dependency = rematerializer.handleOf(lanes.registerOf(first));
-        if (dependency && cloned.includes(dependency)) continue;
-        let dead = 0;
-        for (let lane = first; lane < end; lane++) if (lanes.values[lane] >= 0 && !live.has(lanes.values[lane])) dead++;
-        const isWanted = dead > 0 && (lanes.banks[first] === bank || room[lanes.banks[first]] < dead);
-        if (dependency && this.isCloneable(dependency)) {
-          const isAffordable = cloned.length < LARGEST_DAG && (isDeep || this.isConstant(dependency));
-          const isAlias = (traits[dependency.definitions[0].id] & Trait.Alias) !== 0;
-          if (isAlias || (isWanted && isAffordable && !reused.includes(dependency))) {
-            cloned.push(dependency);
-            continue;
-          }
-        }
-        if (dependency && !reused.includes(dependency)) reused.push(dependency);
-        for (let lane = first; lane < end && dead > 0; lane++) {
-          const value = lanes.values[lane];
-          if (value >= 0 && !live.has(value) && !extended.includes(value)) extended.push(value);
-        }
-      }
-    }
-    let cost = -this.saving(cloned, sites);
-    for (const { block } of sites) cost += size * costs.weightOf(block);
-    return { root, sites, reused, extended: extended.length > 1 ? extended.sort((a, b) => a - b) : extended, cost };
-  }
-
-  /** Makes the plan's clones and moves their uses over. Returns false if a clone cannot be made. */
-  carryOut({ root, sites, reused }: Plan): boolean {
-    const { rematerializer } = this;
-    const choices = (): DependencyChoices => new Map(reused.map((handle) => [handle, handle]));
-    const regions = sites.map(({ block }) => rematerializer.regionsIn(block)[0]);
-    if (sites.some(({ position }, at) => rematerializer.obstacleTo(root, regions[at], position, choices())))
-      return false;
-    const clones = sites.map(({ position }, at) => rematerializer.cloneAt(root, regions[at], position, choices()));
-    let isDone = true;
-    clones.forEach((clone, at) => {
-      if (rematerializer.transfer(root, clone, sites[at].uses)) return;
-      isDone = false;
-      rematerializer.deleteIfUnused(clone);
-    });
-    return isDone;
-  }
-
-  /** What goes when the root loses all its uses: itself, and the dependencies that only the deleted ones read. */
-  private saving(cloned: readonly RematRegister[], sites: readonly Site[]): number {
-    const { graph } = this.rematerializer;
-    if (sites.reduce((sum, { uses }) => sum + uses.length, 0) < graph.usesOf(cloned[0]).length) return 0;
+  /** What goes when the first register loses all its uses: itself, and the dependencies that only deleted ones read. */
+  private saving(cloned: readonly number[]): number {
     const deleted: Instruction[] = [];
     let saved = 0;
-    for (const handle of cloned) {
-      if (handle !== cloned[0] && graph.hasUserBeside(handle.register, deleted)) continue;
-      deleted.push(handle.definitions[0]);
-      saved += this.costs.sizeOf(handle) * this.costs.weightOf(handle.region.block);
+    for (const register of cloned) {
+      if (register !== cloned[0] && this.rematerializer.graph.hasUserBeside(register, deleted)) continue;
+      const instr = this.table.lanes.definitions[register] as Instruction;
+      deleted.push(instr);
+      saved += this.sizeOf(register) * this.weights[instr.block?.index ?? 0];
     }
     return saved;
   }
 
-  /** Whether it reads no virtual register. */
-  private isConstant({ definitions: [{ id }] }: RematRegister): boolean {
-    const { rows, firstRows, endRows } = this.table;
-    for (let row = firstRows[id]; row < endRows[id]; row++) if (!(rows.flags[row] & OperandFlag.Def)) return false;
-    return true;
+  private sizeOf(register: number): number {
+    const { aliases, definitions } = this.table.lanes;
+    return aliases[register] ? 0 : (this.costs?.sizeOf(definitions[register] as Instruction) ?? 1);
   }
 
-  /** The first instruction from there on that becomes code. */
-  private realFrom(position: Instruction | undefined): Instruction | undefined {
-    let instr = position;
-    while (instr && this.table.traits[instr.id] & (Trait.Debug | Trait.Naming)) instr = instr.next;
-    return instr;
-  }
-
-  /** Such a user may read threads that are off, which a clone under its mask would leave out. */
-  private readsOtherThreads(user: Instruction): boolean {
-    const instr = this.realFrom(user);
-    const info = instr && this.table.infos[instr.id];
-    return info?.isConvergent === true && !info.isCall;
-  }
-
-  /** Whether the block has a scheduling barrier: an instruction that becomes no code, and only holds others in place. */
-  private isFenced(block: Block): boolean {
-    let known = this.fenced.get(block);
-    if (known === undefined) {
-      known = false;
-      for (let instr = block.first; instr && !known; instr = instr.next) {
-        const info = this.table.infos[instr.id];
-        known = info?.isMeta === true && info.hasSideEffects && !instr.isDebug;
-      }
-      this.fenced.set(block, known);
-    }
-    return known;
+  /** Whether its definition reads no virtual register. */
+  private isConstant(register: number): boolean {
+    const { lanes, firstRows, endRows } = this.table;
+    const id = lanes.definitions[register]?.id;
+    return id !== undefined && endRows[id] - firstRows[id] === 1;
   }
 }
