@@ -24,15 +24,23 @@ double now() { return std::chrono::duration<double>(std::chrono::steady_clock::n
 
 Channel::~Channel() { close(Socket); }
 
-Channel::Outcome Channel::ask(Kind Sent, StringRef Content, Kind Awaited, double Seconds, std::string &Answer,
-                              function_ref<void()> Meanwhile) {
-  SecondsLeft = Seconds;
-  std::string Frame(HeaderBytes, Sent);
-  support::endian::write32le(&Frame[1], Content.size());
-  if (Outcome Result = send(Frame += Content); Result != Outcome::Answered)
+Channel::Outcome Channel::ask(StringRef Request, double Seconds, std::string &Answer, function_ref<void()> Meanwhile) {
+  if (Outcome Result = tell(Function, Request, Seconds); Result != Outcome::Answered)
     return Result;
   if (Meanwhile)
     Meanwhile();
+  return hear(Reply, Seconds, Answer);
+}
+
+Channel::Outcome Channel::tell(Kind Sent, StringRef Content, double Seconds) {
+  SecondsLeft = Seconds;
+  std::string Frame(HeaderBytes, Sent);
+  support::endian::write32le(&Frame[1], Content.size());
+  return send(Frame += Content);
+}
+
+Channel::Outcome Channel::hear(Kind Awaited, double Seconds, std::string &Answer) {
+  SecondsLeft = Seconds;
   for (;;) {
     char Header[HeaderBytes];
     if (Outcome Result = receive(Header, HeaderBytes); Result != Outcome::Answered)

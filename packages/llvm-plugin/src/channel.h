@@ -17,10 +17,14 @@ public:
   Channel(const Channel &) = delete;
   ~Channel();
 
-  /// Sends a frame, and waits for one of the kind `Awaited`. Time in the server's queue is not
-  /// counted. Unless it is answered, the channel is of no more use. `Meanwhile` is called before the wait.
-  Outcome ask(Kind Sent, llvm::StringRef Content, Kind Awaited, double Seconds, std::string &Answer,
-              llvm::function_ref<void()> Meanwhile = nullptr);
+  /// Sends a frame. Here and below, the channel is of no more use unless the outcome is `Answered`.
+  Outcome tell(Kind Sent, llvm::StringRef Content, double Seconds);
+
+  /// Waits for a frame of this kind. Time in the server's queue is not counted.
+  Outcome hear(Kind Awaited, double Seconds, std::string &Answer);
+
+  /// Sends a function and waits for the reply. `Meanwhile` is called in between.
+  Outcome ask(llvm::StringRef Request, double Seconds, std::string &Answer, llvm::function_ref<void()> Meanwhile);
 
   /// Whether the other side has hung up since its last answer.
   bool isClosed() const;

@@ -17,10 +17,8 @@ Courier::Courier(const Installation &Installed, const Options &Chosen)
 }
 
 void Courier::prepare() {
-  if (IsStale)
+  if (IsStale || (Resident && Resident->prepare()))
     return;
-  if (std::unique_ptr<Channel> Connection = Resident ? Resident->borrow() : nullptr)
-    return Resident->giveBack(std::move(Connection));
   if (std::unique_lock<std::mutex> Lock(ChildsTurn, std::try_to_lock); Lock)
     child();
 }
@@ -31,9 +29,8 @@ Delivery Courier::ask(StringRef Request, function_ref<void()> Meanwhile) {
     return {"ssara has changed or moved since it made this plugin; `ssara plugin` prints the new one"};
   std::string Answer;
   std::unique_ptr<Channel> Connection = Resident ? Resident->borrow() : nullptr;
-  Outcome Result = Connection
-                       ? Connection->ask(Channel::Function, Request, Channel::Reply, TimeLimit, Answer, Meanwhile)
-                       : askChild(Request, Answer, Meanwhile);
+  Outcome Result =
+      Connection ? Connection->ask(Request, TimeLimit, Answer, Meanwhile) : askChild(Request, Answer, Meanwhile);
   if (Connection && Result == Outcome::Answered)
     Resident->giveBack(std::move(Connection));
   // Hanging up makes the server drop the work.
@@ -54,7 +51,7 @@ Child &Courier::child() {
 /// If the child is lost, the answer says why.
 Outcome Courier::askChild(StringRef Request, std::string &Answer, function_ref<void()> Meanwhile) {
   std::lock_guard<std::mutex> Lock(ChildsTurn);
-  Outcome Result = child().channel().ask(Channel::Function, Request, Channel::Reply, TimeLimit, Answer, Meanwhile);
+  Outcome Result = child().channel().ask(Request, TimeLimit, Answer, Meanwhile);
   if (Result == Outcome::Lost)
     Answer = Private->causeOfEnd();
   if (Result != Outcome::Answered)

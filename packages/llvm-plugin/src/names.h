@@ -39,6 +39,12 @@ public:
   /// Reads as far as the reply about this function is likely to need.
   void readAheadFor(const llvm::MachineFunction &MF);
 
+  /// Has the parser of function info copy the names of all registers now.
+  void readAheadForFunctionInfo() {
+    llvm::Register Unused;
+    parsing().getRegisterByName("noreg", Unused);
+  }
+
   /// MIR writes registers in lower case. Opcodes may differ in case alone, as ST_Fp32m and ST_FP32m do.
   NameIndex Opcodes, Registers;
 

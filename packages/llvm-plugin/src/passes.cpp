@@ -15,6 +15,9 @@ using namespace llvm;
 namespace ssara {
 namespace {
 
+/// A GPU's function info changes when it spills. From so many instructions on, it pays to be ready for that.
+constexpr unsigned LikelyToSpill = 1000;
+
 std::optional<Session> TheSession;
 /// The last function that this thread has given to ssara, or said that it has not.
 thread_local const Function *LastMet = nullptr;
@@ -33,6 +36,14 @@ bool isHostCode(const Module &M) {
 bool hasVirtualRegisters(const MachineRegisterInfo &MRI) {
   return any_of(seq(MRI.getNumVirtRegs()),
                 [&](unsigned Index) { return !MRI.reg_nodbg_empty(Register::index2VirtReg(Index)); });
+}
+
+/// A late pass adds the thunks of -mretpoline and its like to the module, so they miss all passes before the barrier.
+/// It fills in their code too, and needs only the block that instruction selection would have made.
+void selectThunk(MachineFunction &MF) {
+  MF.push_back(MF.CreateMachineBasicBlock(&MF.getFunction().getEntryBlock()));
+  MF.getProperties().resetIsSSA().setNoPHIs().setTiedOpsRewritten();
+  MF.getRegInfo().freezeReservedRegs();
 }
 
 class SsaraPass : public MachineFunctionPass {
@@ -56,6 +67,8 @@ protected:
       return;
     checkTables(Place, MF.getTarget());
     Names.emplace(MF.getSubtarget()).readAheadFor(MF);
+    if (!Place.IsHost && MF.getInstructionCount() >= LikelyToSpill)
+      Names->readAheadForFunctionInfo();
   }
 
   Anchor Place;
@@ -124,6 +137,10 @@ private:
       return false;
     LastMet = &MF.getFunction();
     std::unique_ptr<Errand> Asked = Sender ? Sender->take(MF) : std::make_unique<Errand>(*TheSession, MF, intervals());
+    if (!Asked) {
+      selectThunk(MF);
+      return true;
+    }
     Asked->await([&] { prepareFor(MF); });
     prepareFor(MF);
     if (!Asked->apply(*Names))

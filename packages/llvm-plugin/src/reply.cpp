@@ -38,7 +38,8 @@ public:
     for (Words *Column :
          {&Out.Kinds, &Out.Values, &Out.Flags, &Out.Ties, &Out.Opcodes, &Out.EndOperands, &Out.Origins, &Out.Bits})
       *Column = Packet.column();
-    readSlotAccesses(PacketReader(Packet.column()));
+    std::vector<StringRef> MemoryFlags = Packet.names();
+    readSlotAccesses(PacketReader(Packet.column()), MemoryFlags);
     readGraph(PacketReader(Packet.column()));
     if (!Packet.wasWhole() || !all_equal({Out.Kinds.size(), Out.Values.size(), Out.Flags.size(), Out.Ties.size()}) ||
         !all_equal({Out.Opcodes.size(), Out.EndOperands.size(), Out.Origins.size(), Out.Bits.size()}))
@@ -53,10 +54,14 @@ private:
     return Word;
   }
 
-  void readSlotAccesses(PacketReader Rows) {
-    while (!Rows.isAtEnd())
-      Out.SlotAccesses.push_back(
-          {below(Out.Opcodes.size(), Rows.word()), Rows.word(), Rows.word(), Rows.word(), Rows.word() != 0});
+  void readSlotAccesses(PacketReader Rows, ArrayRef<StringRef> TargetFlags) {
+    while (!Rows.isAtEnd()) {
+      SlotAccess Access{
+          below(Out.Opcodes.size(), Rows.word()), Rows.word(), Rows.word(), Rows.word(), Rows.word() != 0, {}};
+      if (unsigned Flag = below(TargetFlags.size(), Rows.word()); !IsDamaged)
+        Access.TargetFlag = TargetFlags[Flag];
+      Out.SlotAccesses.push_back(Access);
+    }
   }
 
   void readGraph(PacketReader Graph) {

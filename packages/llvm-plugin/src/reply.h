@@ -30,6 +30,8 @@ struct SlotAccess {
   unsigned Instruction;
   int Slot, Offset, Bits;
   bool IsStore;
+  /// The name of a flag of the target's, or empty.
+  llvm::StringRef TargetFlag;
 };
 
 /// It points into the reply's bytes. Every number in it is known to lie within the list that it indexes.

@@ -227,8 +227,12 @@ private:
 
   MachineMemOperand *memoryOperandOf(const SlotAccess &Access) {
     int Index = frameIndexOf(Access.Slot);
-    return MF.getMachineMemOperand(MachinePointerInfo::getFixedStack(MF, Index, Access.Offset),
-                                   Access.IsStore ? MachineMemOperand::MOStore : MachineMemOperand::MOLoad,
+    MachineMemOperand::Flags Flags = Access.IsStore ? MachineMemOperand::MOStore : MachineMemOperand::MOLoad;
+    // Such a flag is a hint, so one that this LLVM lacks is left out.
+    for (auto [Flag, Name] : MF.getSubtarget().getInstrInfo()->getSerializableMachineMemOperandTargetFlags())
+      if (Access.TargetFlag == Name)
+        Flags |= Flag;
+    return MF.getMachineMemOperand(MachinePointerInfo::getFixedStack(MF, Index, Access.Offset), Flags,
                                    LLT::scalar(Access.Bits), MF.getFrameInfo().getObjectAlign(Index));
   }
 

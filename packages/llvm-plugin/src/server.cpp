@@ -43,7 +43,7 @@ bool isOwnPeer(int Socket) {
   return getsockopt(Socket, SOL_SOCKET, SO_PEERCRED, &Peer, &Size) == 0 && Peer.uid == geteuid();
 }
 
-/// Null unless a server of this user's answers at the path, which lacks its ending.
+/// Null unless a server of this user's listens at the path, which lacks its ending.
 std::unique_ptr<Channel> greet(const std::string &Path) {
   int Socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
   auto Connection = std::make_unique<Channel>(Socket);
@@ -51,13 +51,17 @@ std::unique_ptr<Channel> greet(const std::string &Path) {
   (Path + ".socket").copy(Address.sun_path, sizeof Address.sun_path - 1);
   if (connect(Socket, reinterpret_cast<sockaddr *>(&Address), sizeof Address) < 0 || !isOwnPeer(Socket))
     return nullptr;
-  std::string Key = readWhole(Path + ".key"), Answer;
-  if (Connection->ask(Channel::Greeting, Key, Channel::Greeting, GreetingSeconds, Answer) != Channel::Outcome::Answered)
+  if (Connection->tell(Channel::Greeting, readWhole(Path + ".key"), GreetingSeconds) != Channel::Outcome::Answered)
     return nullptr;
   return Connection;
 }
 
 } // namespace
+
+bool Server::prepare() {
+  std::lock_guard<std::mutex> Lock(Turn);
+  return !Spare.empty() || knock();
+}
 
 std::unique_ptr<Channel> Server::borrow() {
   std::lock_guard<std::mutex> Lock(Turn);
@@ -67,11 +71,16 @@ std::unique_ptr<Channel> Server::borrow() {
     if (!Connection->isClosed())
       return Connection;
   }
-  if (Failures >= MostFailures)
-    return nullptr;
-  std::unique_ptr<Channel> Connection = connectOrStart();
-  Failures = Connection ? 0 : Failures + 1;
-  return Connection;
+  for (std::string Answer; knock(); ++Failures) {
+    std::unique_ptr<Channel> Connection = std::move(Knocked);
+    // A server may have answered and then ended, while the compiler was busy.
+    if (Connection->hear(Channel::Greeting, GreetingSeconds, Answer) == Channel::Outcome::Answered &&
+        !Connection->isClosed()) {
+      Failures = 0;
+      return Connection;
+    }
+  }
+  return nullptr;
 }
 
 void Server::giveBack(std::unique_ptr<Channel> Connection) {
@@ -80,20 +89,23 @@ void Server::giveBack(std::unique_ptr<Channel> Connection) {
     Spare.push_back(std::move(Connection));
 }
 
-std::unique_ptr<Channel> Server::connectOrStart() {
+bool Server::knock() {
+  if (Knocked || Failures >= MostFailures)
+    return bool(Knocked);
   struct stat Mounts;
-  int Folder = stat("/proc/self/ns/mnt", &Mounts) == 0 ? openFolder() : -1;
-  if (Folder < 0)
-    return nullptr;
-  std::string Path =
-      "/proc/self/fd/" + std::to_string(Folder) + "/" + Ssara.ServerName + "-" + std::to_string(Mounts.st_ino);
-  std::unique_ptr<Channel> Connection = greet(Path);
-  if (!Connection) {
-    Child({Ssara.Node, Ssara.Script, "server", "start"}, /*IsSilent=*/true).channel().awaitClose(StartSeconds);
-    Connection = greet(Path);
+  if (int Folder = stat("/proc/self/ns/mnt", &Mounts) == 0 ? openFolder() : -1; Folder >= 0) {
+    std::string Path =
+        "/proc/self/fd/" + std::to_string(Folder) + "/" + Ssara.ServerName + "-" + std::to_string(Mounts.st_ino);
+    // The starter also replaces a server that listens and does not answer.
+    Knocked = Failures == 0 ? greet(Path) : nullptr;
+    if (!Knocked) {
+      Child({Ssara.Node, Ssara.Script, "server", "start"}, /*IsSilent=*/true).channel().awaitClose(StartSeconds);
+      Knocked = greet(Path);
+    }
+    close(Folder);
   }
-  close(Folder);
-  return Connection;
+  Failures += !Knocked;
+  return bool(Knocked);
 }
 
 } // namespace ssara

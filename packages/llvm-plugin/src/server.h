@@ -14,18 +14,23 @@ class Server {
 public:
   explicit Server(const Installation &Installed) : Ssara(Installed) {}
 
-  /// A connection, for which the server is started if there is none. Null if it cannot be used here.
+  /// Connects without waiting for an answer, and starts the server if there is none. False if it cannot be used here.
+  bool prepare();
+
+  /// A connection that the server has admitted. Null if it cannot be used here.
   std::unique_ptr<Channel> borrow();
 
   /// Keeps a connection that has been answered, for the next function.
   void giveBack(std::unique_ptr<Channel> Connection);
 
 private:
-  std::unique_ptr<Channel> connectOrStart();
+  bool knock();
 
   Installation Ssara;
   std::mutex Turn;
   std::vector<std::unique_ptr<Channel>> Spare;
+  /// A connection whose greeting has been sent, and whose answer has not been read.
+  std::unique_ptr<Channel> Knocked;
   /// How often in a row it could not be reached.
   unsigned Failures = 0;
 };

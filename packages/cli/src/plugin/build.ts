@@ -14,6 +14,9 @@ import { loaderPath, type Plugin } from "./loader.js";
 import { hostOf, selfTest } from "./self-test.js";
 import { pluginSources } from "./sources.js";
 
+/** The last has the library call its own functions directly, which spares each compile a search of LLVM's symbols for them. */
+const LIBRARY_FLAGS = ["-shared", "-fPIC", "-O1", "-pthread", "-Wl,-Bsymbolic-functions"];
+
 export interface PluginRequest extends LlvmChoice, Attempt {
   /** The plugin's options, to build in. */
   readonly words?: readonly string[];
@@ -58,13 +61,9 @@ function libraryPath(llvm: Llvm, attempt: Attempt): Promise<string> {
     const units = Object.keys(sources).filter((name) => name.endsWith(".cpp"));
     const all = join(scratch, "all.cpp");
     await writeFile(all, units.map((name) => `#include "${name}"\n`).join(""));
-    await compileAgainst(
-      llvm,
-      ["-shared", "-fPIC", "-O1", "-pthread", "-I", installed("plugin"), all, "-o", path],
-      signal,
-    );
+    await compileAgainst(llvm, [...LIBRARY_FLAGS, "-I", installed("plugin"), all, "-o", path], signal);
   });
-  return cached("libssara.so", [sources, llvm], make);
+  return cached("libssara.so", [sources, llvm, LIBRARY_FLAGS], make);
 }
 
 async function testedTargets(plugin: Plugin, host: string, attempt: Attempt): Promise<TableIndex> {

@@ -12,7 +12,7 @@ import { joinNames, type Section } from "./packet.js";
 import { originAt } from "./protocol.js";
 
 const FUNCTION_INFO = "machineFunctionInfo";
-const SLOT_ACCESS = /\((load|store) \(s(\d+)\) (?:from|into) %stack\.(\d+)(?: \+ (\d+))?/g;
+const SLOT_ACCESS = /\((?:"([\w-]+)" )?(load|store) \(s(\d+)\) (?:from|into) %stack\.(\d+)(?: \+ (\d+))?/g;
 const ALL_LANES = -1;
 
 enum InstructionBit {
@@ -111,6 +111,7 @@ export class Encoder {
     const [origins, bits] = columnsOf(2, order.length);
     const [heirs, isTaken] = columnsOf(2, sent.instructionCount);
     const accesses: number[] = [];
+    const targetFlags: string[] = [];
     for (let row = 0; row < order.length; row++) {
       origins[row] = originAt(code.lines[order[row]]) ?? -1;
       if (origins[row] >= 0) heirs[origins[row]]++;
@@ -134,9 +135,9 @@ export class Encoder {
         (isOrigin ? InstructionBit.Origin : 0) |
         (isLike ? InstructionBit.LikeOrigin : 0) |
         (code.bundled[id] ? InstructionBit.Bundled : 0);
-      if (added) addSlotAccesses(accesses, row, added);
+      if (added) addSlotAccesses(accesses, targetFlags, row, added);
     }
-    return [origins, bits, accesses];
+    return [origins, bits, joinNames(targetFlags), accesses];
   }
 
   /** A list is its length and then its items, and a block is named by its id. */
@@ -168,9 +169,11 @@ function columnsOf(count: number, length: number): Int32Array[] {
 }
 
 /** None, if the text tells of other memory too: an instruction without memory operands may touch any. */
-function addSlotAccesses(accesses: number[], row: number, memory: string): void {
+function addSlotAccesses(accesses: number[], targetFlags: string[], row: number, memory: string): void {
   const matches = [...memory.matchAll(SLOT_ACCESS)];
   if (matches.length !== memory.match(/\b(load|store) /g)?.length) return;
-  for (const [, kind, bits, slot, offset = 0] of matches)
-    accesses.push(row, Number(slot), Number(offset), Number(bits), Number(kind === "store"));
+  for (const [, flag = "", kind, bits, slot, offset = 0] of matches) {
+    if (!targetFlags.includes(flag)) targetFlags.push(flag);
+    accesses.push(row, Number(slot), Number(offset), Number(bits), Number(kind === "store"), targetFlags.indexOf(flag));
+  }
 }

@@ -35,6 +35,16 @@ describeWithPlugin("x86-64", () => {
     expect([isTaken("--vgprs 8"), isTaken("", "-fopenmp"), isTaken("--host", "-fopenmp")]).toEqual([true, false, true]);
   });
 
+  it.each(["-mretpoline", "-mlvi-cfi"])("gets the thunks that LLVM adds for %s", (flag) => {
+    const thunkOf = (...flags: string[]) => {
+      const command = ["clang-22", `--target=${TRIPLE}`, "-O2", flag, ...flags, "-S", "-o-", "-xc", "-"];
+      const { status, stdout } = compiler(command, "int f(int (*g)(void)) { return g() + 1; }");
+      expect(status).toBe(0);
+      return stdout.match(/^__llvm_\w+:[\s\S]*/m)[0];
+    };
+    expect(thunkOf(`-fpass-plugin=${plugin()}`, "-mllvm", "-verify-machineinstrs")).toBe(thunkOf());
+  });
+
   it("compiles a call with arguments on the stack through text", () => {
     const source = join(emptyFolder(), "a.c");
     writeFileSync(source, "long g(long, ...); long f(long x) { return x + g(1, 2, 3, 4, 5, 6, x, 8); }");
