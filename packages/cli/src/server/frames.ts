@@ -26,12 +26,24 @@ export interface Frame {
 
 const HEADER_BYTES = 5;
 
-export function encodeFrame(kind: number, ...parts: readonly (Uint8Array | string)[]): Buffer {
-  const bytes = parts.map((part) => (typeof part === "string" ? Buffer.from(part) : part));
-  const frame = Buffer.concat([Buffer.allocUnsafe(HEADER_BYTES), ...bytes]);
-  frame[0] = kind;
-  frame.writeUInt32LE(frame.length - HEADER_BYTES, 1);
-  return frame;
+function headerOf(kind: number, length: number): Buffer {
+  const header = Buffer.allocUnsafe(HEADER_BYTES);
+  header[0] = kind;
+  header.writeUInt32LE(length, 1);
+  return header;
+}
+
+export function encodeFrame(kind: number, content: Uint8Array | string = ""): Buffer {
+  const bytes = typeof content === "string" ? Buffer.from(content) : content;
+  return Buffer.concat([headerOf(kind, bytes.length), bytes]);
+}
+
+/** Sends a frame without copying its content. */
+export function passOn(stream: Duplex, { kind, content }: Frame): void {
+  stream.cork();
+  stream.write(headerOf(kind, content.length));
+  stream.write(content);
+  stream.uncork();
 }
 
 /** Calls `receive` with each frame that arrives. A stream that fails just closes. */

@@ -3,8 +3,9 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Socket } from "node:net";
 import { ownCommand } from "../installation.js";
+import { noteCarried } from "./engine.js";
 import { openFolder, ownAddress } from "./folder.js";
-import { encodeFrame, type Frame, Kind } from "./frames.js";
+import { encodeFrame, type Frame, Kind, passOn } from "./frames.js";
 import type { Limits } from "./limits.js";
 import { type Listener, listen } from "./listener.js";
 import { type Job, Pool } from "./pool.js";
@@ -42,11 +43,12 @@ export class Server {
     let pending: Job | undefined;
     peer.on("close", () => pending && this.pool.cancel(pending));
     const settle = (reply: Buffer | undefined): void => {
+      noteCarried((pending?.frame.content.length ?? 0) + (reply?.length ?? 0));
       pending = undefined;
       if (!reply) peer.destroy();
       else {
         this.served++;
-        peer.write(encodeFrame(Kind.Reply, reply));
+        passOn(peer, { kind: Kind.Reply, content: reply });
       }
     };
     return (frame) => {

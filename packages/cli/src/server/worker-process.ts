@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import type { Duplex } from "node:stream";
 import { ownCommand } from "../installation.js";
 import { WORKER_FLAGS } from "./engine.js";
-import { encodeFrame, type Frame, Kind, onFrames } from "./frames.js";
+import { type Frame, Kind, onFrames, passOn } from "./frames.js";
 
 /** No client times a start or a rehearsal, yet clients wait behind them. One that takes longer is stuck. */
 const UNWATCHED_MILLISECONDS = 30_000;
@@ -61,11 +61,11 @@ export class WorkerProcess {
     return this.hasStarted && !this.isEnding && !this.settle;
   }
 
-  run({ kind, content }: Frame, settle: Settle): void {
+  run(frame: Frame, settle: Settle): void {
     this.settle = settle;
     this.busySince = performance.now();
-    if (kind === Kind.Rehearsal) this.watch();
-    this.socket?.write(encodeFrame(kind, content));
+    if (frame.kind === Kind.Rehearsal) this.watch();
+    if (this.socket) passOn(this.socket, frame);
   }
 
   kill(): void {
