@@ -16,4 +16,4 @@ export {
 } from "@ssara/mir-ir/internal";
 export { type Amendment, hasBudgets, searchBudgets } from "./explain/budgets.js";
 export { tryBudget } from "./explain.js";
-export { IN_PLACE_TARGETS, inPlaceTargetOf } from "./hand-off/in-place.js";
+export { IN_PLACE_TARGETS, inPlaceTargetOf, type Trial } from "./hand-off/in-place.js";

@@ -4,6 +4,8 @@ import { riscvTarget } from "@ssara/target-riscv";
 import { x86Target } from "@ssara/target-x86";
 import { isTargetSource, type TargetSource, targetFrom } from "./options.js";
 
+const TARGETS = { amdgcn: amdgpuTarget, riscv64: riscvTarget, x86_64: x86Target };
+
 /**
  * The built-in target for a function, by its module's triple or the one in `options`. Without either, a processor or
  * a register class that only one target has decides.
@@ -13,10 +15,9 @@ import { isTargetSource, type TargetSource, targetFrom } from "./options.js";
 export function targetFor(fn: MachineFunction, options: TargetOptions = {}): Target {
   const triple = options.triple ?? fn.module?.triple ?? guessTriple(fn, options);
   if (triple === undefined) throw new FunctionError(fn, "the file names no target triple; give one, as with --mtriple");
-  const architecture = llvmArchitecture(triple);
-  if (architecture === "amdgcn") return amdgpuTarget(fn, { ...options, triple });
-  if (/^riscv(32|64)/.test(triple)) return riscvTarget(fn, { ...options, triple });
-  if (architecture === "x86_64") return x86Target(fn, { ...options, triple });
+  // The RISC-V target knows best how to say that it has no 32-bit form.
+  const architecture = llvmArchitecture(triple.replace(/^riscv32/, "riscv64"));
+  if (architecture) return TARGETS[architecture](fn, { ...options, triple });
   throw new FunctionError(
     fn,
     `there is no description of the target ${triple}; the known ones are amdgcn, riscv64 and x86_64`,

@@ -1,11 +1,14 @@
 import {
+  FunctionError,
   type MachineFunction,
   OperandFlag,
   OperandKind,
   type PhysicalOperand,
   REGISTER_NAMES,
+  type TargetOptions,
 } from "@ssara/mir-ir/internal";
 import type { OpcodeTable } from "./opcodes.js";
+import { subtargetOf } from "./subtarget.js";
 import { SHIPPED } from "./tables.js";
 
 /** Renames the implicit operands that stand for the VCC in their opcode's description. */
@@ -31,7 +34,19 @@ export function renameImplicitVcc(fn: MachineFunction, opcodeOf: OpcodeTable, fr
  * Rewrites what llc prints but cannot read: wave32's implicit `$vcc_lo` becomes `$vcc`, which llc narrows again as it
  * loads the file. Call it last, just before printing. It leaves wave64 code alone.
  */
-export function makeLoadable(fn: MachineFunction): void {
+export function makeLoadable(fn: MachineFunction, options: TargetOptions = {}): void {
+  if (isKnownAsWave64(fn, options)) return;
   // Implicit operands are the same in every hardware mode.
   renameImplicitVcc(fn, (name) => SHIPPED.opcodesOf(SHIPPED.for(fn, {}))(name), "vcc_lo", "vcc");
+}
+
+/** A file that is only printed again need not name a processor, or one that is known. */
+function isKnownAsWave64(fn: MachineFunction, options: TargetOptions): boolean {
+  try {
+    const { cpu, waveSize } = subtargetOf(fn, options);
+    return waveSize === 64 && !cpu.startsWith("generic");
+  } catch (error) {
+    if (error instanceof FunctionError) return false;
+    throw error;
+  }
 }

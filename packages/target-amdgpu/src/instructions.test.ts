@@ -113,3 +113,9 @@ test.each([
     "KILL implicit $vcc_lo",
   ]);
 });
+
+test("makeLoadable leaves an implicit $vcc_lo of wave64 code alone", () => {
+  const { fn, code } = load("gfx900", { body: "bb.0:\nS_CBRANCH_VCCZ %bb.0, implicit $vcc, implicit $vcc_lo" });
+  makeLoadable(fn, { cpu: "gfx900" });
+  expect(printInstruction(code[0])).toBe("S_CBRANCH_VCCZ %bb.0, implicit $vcc, implicit $vcc_lo");
+});

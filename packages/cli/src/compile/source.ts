@@ -1,5 +1,5 @@
 import { extname } from "node:path";
-import type { TargetOptions } from "@ssara/pipeline";
+import { llvmArchitecture, type TargetOptions } from "@ssara/pipeline";
 import { usageError } from "../failure.js";
 
 /** Each language, by clang's name for it, with its extensions. */
@@ -86,5 +86,5 @@ export function impliedTriple({ cpu }: TargetOptions): string | undefined {
 }
 
 export function isX86(triple = ""): boolean {
-  return /^(x86_64|amd64)\b/.test(triple);
+  return llvmArchitecture(triple) === "x86_64";
 }

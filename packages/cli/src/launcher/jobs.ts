@@ -1,10 +1,10 @@
+import { inPlaceTargetOf } from "@ssara/pipeline/internal";
+
 /** One program that clang's driver runs, followed by its arguments. */
 export type Job = readonly string[];
 
 /** Of several, the compiler proper obeys the last. */
 const ACTION = /^-(emit-(obj|llvm|llvm-bc|llvm-only|pch|codegen-only)|S|E|Eonly|fsyntax-only|analyze|ast-dump.*)$/;
-const GPU = /^(amdgcn|amdgpu)/;
-const CPU = /^(x86_64|riscv64)-/;
 
 /** The word after the last `flag`. */
 export function valueIn(job: Job, flag: string): string | undefined {
@@ -39,17 +39,20 @@ export function tripleOf(job: Job): string {
 }
 
 export function isForGpu(job: Job): boolean {
-  return GPU.test(tripleOf(job));
+  return inPlaceTargetOf(tripleOf(job))?.isHost === false;
 }
 
 export function isForDescribedTarget(job: Job): boolean {
-  return isForGpu(job) || CPU.test(tripleOf(job));
+  return inPlaceTargetOf(tripleOf(job)) !== undefined;
 }
 
 /** Whether it is the CPU's side of a HIP, CUDA or OpenMP build. */
 export function isForHost(job: Job): boolean {
   const offloads = ["hip", "cuda", "hip-cpp-output"].includes(valueIn(job, "-x") ?? "");
-  return CPU.test(tripleOf(job)) && (offloads || job.includes("-aux-triple") || job.includes("-fopenmp"));
+  return (
+    inPlaceTargetOf(tripleOf(job))?.isHost === true &&
+    (offloads || job.includes("-aux-triple") || job.includes("-fopenmp"))
+  );
 }
 
 /** A compiler job's level of optimization. OpenCL is the one language that is optimized unasked. */

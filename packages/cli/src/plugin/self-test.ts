@@ -4,52 +4,12 @@ import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { promisify } from "node:util";
+import { IN_PLACE_TARGETS, type Trial } from "@ssara/pipeline/internal";
 import { Failure } from "../failure.js";
 import type { Llvm } from "./llvm.js";
 
-/** More than fit under the limits below. */
+/** More than fit under a trial's limits. */
 const VALUES = 10;
-
-interface Trial {
-  readonly triple: string;
-  readonly cpu: string;
-  /** How clang is told the processor. */
-  readonly cpuFlag: string;
-  readonly limits: string;
-  /** The function's start, up to the first block, which defines `%p` and `%count`. */
-  readonly start: string;
-  readonly pointer: string;
-}
-
-const CPU_START = "define void @trial(ptr %p, i32 %count) {\nentry:";
-
-const TRIALS: Readonly<Record<string, Trial>> = {
-  amdgcn: {
-    triple: "amdgcn-amd-amdhsa",
-    cpu: "gfx942",
-    cpuFlag: "-mcpu",
-    limits: "--limit=vgpr=12 --limit=agpr=0",
-    // Each thread runs the loop for a number of times of its own.
-    start: `define amdgpu_kernel void @trial(ptr addrspace(1) %p) {\nentry:\n%count = call i32 @llvm.amdgcn.workitem.id.x()`,
-    pointer: "ptr addrspace(1)",
-  },
-  riscv64: {
-    triple: "riscv64-linux-gnu",
-    cpu: "sifive-u74",
-    cpuFlag: "-mcpu",
-    limits: "--limit=gpr=6",
-    start: CPU_START,
-    pointer: "ptr",
-  },
-  x86_64: {
-    triple: "x86_64-linux-gnu",
-    cpu: "x86-64",
-    cpuFlag: "-march",
-    limits: "--limit=gpr=6",
-    start: CPU_START,
-    pointer: "ptr",
-  },
-};
 
 /** A function that keeps many values across a loop. */
 function sourceOf({ triple, start, pointer }: Trial): string {
@@ -89,7 +49,7 @@ export async function selfTest(
   scratch: string,
   signal?: AbortSignal,
 ): Promise<string | undefined> {
-  const trial = TRIALS[architecture];
+  const { trial } = IN_PLACE_TARGETS[architecture];
   const { triple, cpu, cpuFlag, limits } = trial;
   const input = join(scratch, `${architecture}.ll`);
   await writeFile(input, sourceOf(trial));

@@ -4,6 +4,7 @@ import {
   llvmArchitecture,
   type MachineFunction,
   MirModule,
+  type TargetOptions,
 } from "@ssara/mir-ir/internal";
 import { type AmdgpuHandOff, amdgpuHandOff, makeLoadable } from "@ssara/target-amdgpu";
 import { riscvLossIn } from "@ssara/target-riscv";
@@ -27,6 +28,7 @@ const CPUS = { riscv64: { lossIn: riscvLossIn }, x86_64: { lossIn: x86LossIn, me
  * function. Inside LLVM nothing is dropped, so the plugin has no use for it.
  */
 export class HandOff {
+  private readonly options: TargetOptions;
   private readonly amdgpu: AmdgpuHandOff | undefined;
   private readonly cpu: CpuHandOff | undefined;
   /** Whether a whole allocation is asked for, and not passes of the caller's choice. */
@@ -37,9 +39,9 @@ export class HandOff {
     { passes, target = {} }: PipelineOptions,
   ) {
     this.isAllocation = passes === undefined;
-    const options = isTargetSource(target) ? {} : target;
-    const architecture = llvmArchitecture(options.triple ?? module.triple ?? "");
-    if (architecture === "amdgcn") this.amdgpu = amdgpuHandOff(module, options);
+    this.options = isTargetSource(target) ? {} : target;
+    const architecture = llvmArchitecture(this.options.triple ?? module.triple ?? "");
+    if (architecture === "amdgcn") this.amdgpu = amdgpuHandOff(module, this.options);
     else this.cpu = architecture && CPUS[architecture];
   }
 
@@ -63,7 +65,7 @@ export class HandOff {
 
   /** Respells what llc prints but cannot read, whatever passes have run. A file may lack its triple. */
   makeLoadable(functions: readonly MachineFunction[]): void {
-    if (!this.cpu) functions.forEach(makeLoadable);
+    if (!this.cpu) for (const fn of functions) makeLoadable(fn, this.options);
   }
 
   private refusalOf(fn: MachineFunction): FunctionError | undefined {
