@@ -32,6 +32,10 @@ export function load(app) {
     reflection.comment ??= new Comment();
     reflection.comment.blockTags.push(new CommentTag("@category", [{ kind: "text", text: CATEGORIES[folder] }]));
   });
+  // A getter's comment serves its setter too.
+  app.converter.on(Converter.EVENT_RESOLVE, (_, { getSignature, setSignature }) => {
+    if (setSignature) setSignature.comment ??= getSignature?.comment?.clone();
+  });
   // A guide is known by its first heading, in the navigation and in the search. Its URL keeps the file's name.
   app.renderer.on(
     Renderer.EVENT_BEGIN,

@@ -40,15 +40,15 @@ export class LaneTable {
    * to values, and `IMPLICIT_DEF` gives {@link UNDEFINED_VALUE}. Outside SSA form each lane stands for itself.
    */
   readonly values: Int32Array;
-  /** @internal By register id, the number of its lane 0. One more entry closes the last register. */
+  /** @hidden By register id, the number of its lane 0. One more entry closes the last register. */
   readonly firstLanes: Int32Array;
-  /** @internal By register id, like the rest. */
+  /** @hidden By register id, like the rest. */
   readonly sizes: Int32Array;
-  /** @internal 1 for the result of an alias. */
+  /** @hidden 1 for the result of an alias. */
   readonly aliases: Int32Array;
-  /** @internal */
+  /** @hidden */
   readonly classes: (RegClass | undefined)[];
-  /** @internal */
+  /** @hidden */
   readonly definitions: (Instruction | undefined)[];
 
   /** @internal */
