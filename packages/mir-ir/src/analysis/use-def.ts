@@ -4,36 +4,25 @@ import { type Analysis, functionTable } from "../pass/context.js";
 import { FunctionTable, type Mention } from "../table/table.js";
 import { UNKNOWN_TARGET } from "../table/table-target.js";
 
-/** A table follows edits to instructions, but not to blocks. */
-function tableOf(fn: MachineFunction): () => FunctionTable {
-  let table: FunctionTable | undefined;
-  let graphVersion = fn.graphVersion;
-  return () => {
-    if (!table || graphVersion !== fn.graphVersion) table = new FunctionTable(fn, UNKNOWN_TARGET);
-    graphVersion = fn.graphVersion;
-    return table;
-  };
-}
-
 /** Where each virtual register is defined and used. Each answer is of the code as it is then, and later edits leave it alone. */
 export class UseDef {
   /** It needs no target. A pass asks for {@link useDef} instead, which shares the lists of the other analyses. */
   constructor(fn: MachineFunction);
   /** @internal */
-  constructor(fn: MachineFunction, table: () => FunctionTable);
+  constructor(fn: MachineFunction, table: FunctionTable);
   constructor(
     fn: MachineFunction,
-    private readonly table = tableOf(fn),
+    private readonly table = new FunctionTable(fn, UNKNOWN_TARGET),
   ) {}
 
   /** The operands that write the register or a part of it, in layout order. */
   defsOf(register: VirtualRegister): readonly Mention[] {
-    return this.table().defsOf(register);
+    return this.table.defsOf(register);
   }
 
   /** The other operands that name it, `undef` and debug uses among them: in layout order, and then those added since. */
   usesOf(register: VirtualRegister): readonly Mention[] {
-    return this.table().usesOf(register);
+    return this.table.usesOf(register);
   }
 }
 
@@ -53,5 +42,5 @@ export class UseDef {
  */
 export const useDef: Analysis<UseDef> = {
   name: "use-def",
-  compute: (context) => new UseDef(context.fn, () => context.get(functionTable)),
+  compute: (context) => new UseDef(context.fn, context.get(functionTable)),
 };

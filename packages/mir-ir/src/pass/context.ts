@@ -141,10 +141,8 @@ export class FunctionContext {
     const { fn } = this;
     if (this.graphVersion !== fn.graphVersion) {
       this.results.clear();
-      this.table = undefined;
       this.graphVersion = fn.graphVersion;
-      this.codeVersion = fn.codeVersion;
-      this.classVersion = fn.classVersion;
+      this.dropResults();
     } else if (this.codeVersion !== fn.codeVersion && !this.isHolding) this.dropResults();
     let result = this.results.get(analysis);
     if (result === undefined && !this.results.has(analysis)) {

@@ -77,6 +77,22 @@ describe("the function table", () => {
     expect(contentsOf(table, context)).toBe(before);
   });
 
+  it("follows blocks that are put between others, and removed", () => {
+    const context = load(TUPLE);
+    const { fn } = context;
+    const [entry] = fn.blocks;
+    const exit = fn.createBlock();
+    exit.insert(entry.last);
+    const table = context.get(functionTable);
+    const fresh = () => contentsOf(new FunctionContext(fn, context.target).get(functionTable), context);
+    const middle = fn.createBlock(entry);
+    expect(context.get(functionTable)).toBe(table);
+    expect(contentsOf(table, context)).toBe(fresh());
+    fn.removeBlock(middle);
+    table.update();
+    expect(contentsOf(table, context)).toBe(fresh());
+  });
+
   it("outlives tracked passes, which drop other analyses only if they edit", () => {
     const context = load(TUPLE);
     const [table, live] = [context.get(functionTable), context.get(liveness)];

@@ -1,3 +1,4 @@
+import type { Block } from "../ir/block.js";
 import { OperandKind } from "../ir/code.js";
 import type { MachineFunction } from "../ir/function.js";
 import { FunctionError } from "../ir/function-error.js";
@@ -69,6 +70,9 @@ export class FunctionTable {
   /** How many of the function's edits it has taken in. */
   private editsRead: number;
   private readonly edits: readonly number[];
+  /** The blocks in the order that {@link OperandRows.places} counts them in. */
+  private layout: readonly Block[];
+  private graphVersion: number;
   /** By row, the weight of a definition. */
   private weights = NO_ENTRIES;
   /** The instructions that named a class or a subregister which the target does not have. */
@@ -86,6 +90,8 @@ export class FunctionTable {
     this.lanes = this.numbering.lanes;
     this.edits = fn.code.followEdits();
     this.editsRead = this.edits.length;
+    this.layout = fn.blocks.slice();
+    this.graphVersion = fn.graphVersion;
     this.makeRoom();
     this.rows.reserve(USUAL_ROWS * fn.instructionIds);
     for (const block of fn.blocks) for (let id = block.firstId; id >= 0; id = fn.code.nexts[id]) this.read(id);
@@ -95,9 +101,10 @@ export class FunctionTable {
   /** Takes in the edits made since the last call. {@link FunctionContext.get} and the methods here call it. */
   update(): void {
     const { edits } = this;
-    if (this.editsRead === edits.length) return;
-    const { code } = this.fn;
+    const { code, graphVersion } = this.fn;
+    if (this.editsRead === edits.length && this.graphVersion === graphVersion) return;
     this.makeRoom();
+    if (this.graphVersion !== graphVersion) this.followBlocks();
     for (let at = this.editsRead; at < edits.length; at++) {
       if (code.homes[edits[at]] < 0) this.forget(edits[at]);
       else this.read(edits[at]);
@@ -146,6 +153,20 @@ export class FunctionTable {
         throw new FunctionError(fn, cause, instr);
       }
     }
+  }
+
+  /** Takes in added and removed blocks and edges. */
+  private followBlocks(): void {
+    const { layout, fn, traits } = this;
+    const { places } = this.rows;
+    if (layout.some((block, index) => block.index !== index))
+      for (let row = 0; row < places.length; row++) places[row] = layout[places[row]]?.index ?? 0;
+    this.layout = fn.blocks.slice();
+    this.graphVersion = fn.graphVersion;
+    this.watcher = undefined;
+    // What an instruction does to the mask can depend on the edges into its block.
+    for (let id = 0; id < this.instrs.length; id++)
+      if (traits[id] & Trait.ChangesMask && fn.code.homes[id] >= 0) this.read(id);
   }
 
   private mentionsOf({ id }: VirtualRegister, role: number): Mention[] {
