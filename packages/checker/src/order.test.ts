@@ -13,30 +13,23 @@ const LINES = {
   stray: "$vgpr4 = GLOBAL_LOAD_DWORD $vgpr8_vgpr9, 0, 0, implicit $exec :: (load (s32), addrspace 1)",
   unread: "$vgpr5 = GLOBAL_LOAD_DWORD $vgpr6_vgpr7, 0, 0, implicit $exec :: (load (s32), addrspace 1)",
   unreadStray: "$vgpr5 = GLOBAL_LOAD_DWORD $vgpr8_vgpr9, 0, 0, implicit $exec :: (load (s32), addrspace 1)",
-  flag: "$vgpr5 = GLOBAL_LOAD_DWORD $vgpr6_vgpr7, 0, 0, implicit $exec :: (load monotonic (s32), addrspace 1)",
-  fence: "ATOMIC_FENCE 4, 2",
-  ldsWait: "S_WAITCNT 49279",
-  fullWait: "S_WAITCNT 0",
   barrier: "S_BARRIER",
   mfma: "$agpr0_agpr1_agpr2_agpr3 = V_MFMA_F32_4X4X1F32_e64 $vgpr0, $vgpr1, 0, 0, 0, 0, implicit $mode, implicit $exec",
   m0: "$m0 = S_MOV_B32 1",
   narrow: "$exec = S_MOV_B64 $sgpr0_sgpr1",
 };
 
-const KERNEL = "--- |\n  define amdgpu_kernel void @f() { ret void }\n...\n";
-
-function kinds(before, after, header = "") {
+function kinds(before, after) {
   const [original, moved] = [before, after].map((names) => {
     const body = names.split(" ").map((_, at) => `@${at}`);
     const text = mir([...body, "use $v2, $v4, $agpr0"].join("\n"));
-    return header + text.replace(/@(\d)/g, (_, at) => LINES[names.split(" ")[at]]);
+    return text.replace(/@(\d)/g, (_, at) => LINES[names.split(" ")[at]]);
   });
   return [...new Set(checkText(original, moved, "gfx942").map(({ kind }) => kind))];
 }
 
 test.each([
   ["load read", "read load"],
-  ["read store", "store read"],
   ["mfma load barrier read", "load barrier read mfma"],
   ["load read store mfma write", "mfma read load store write"],
 ])("effects of different chains may pass each other: %s", (before, after) => {
@@ -46,6 +39,7 @@ test.each([
 test.each([
   ["load store", "store load"],
   ["read write", "write read"],
+  ["read store", "store read"],
   ["barrier read", "read barrier"],
   ["barrier load", "load barrier"],
   ["volatile read", "read volatile"],
@@ -68,26 +62,6 @@ test("loads that look alike may change places, but not addresses, and not across
   expect(kinds("load twin", "stray load")).toEqual(["value"]);
   expect(kinds("load unread", "unreadStray load")).toEqual(["value"]);
   expect(kinds("load store twin", "twin store load")).toEqual(["value"]);
+  expect(kinds("load barrier twin", "twin barrier load")).toEqual(["value"]);
   expect(kinds("load m0 twin", "twin m0 load")).toEqual(["value"]);
-});
-
-test.each([
-  ["read ldsWait barrier load store", "load read ldsWait barrier store"],
-  ["load fence barrier fence twin", "twin load fence barrier fence"],
-])("in a kernel that writes only after its barriers, a global load may go ahead of them: %s", (before, after) => {
-  expect(kinds(before, after, KERNEL)).toEqual([]);
-  // A function's caller may have written.
-  expect(kinds(before, after)).toContain("structure");
-});
-
-test.each([
-  ["store barrier load", "store load barrier"],
-  ["barrier load store barrier", "load barrier store barrier"],
-  ["flag fence load", "flag load fence"],
-  ["fullWait load", "load fullWait"],
-  ["barrier read", "read barrier"],
-  ["load barrier", "barrier load"],
-  ["load barrier twin", "twin barrier load"],
-])("no other access passes a kernel's barrier: %s into %s", (before, after) => {
-  expect(kinds(before, after, KERNEL)).not.toEqual([]);
 });

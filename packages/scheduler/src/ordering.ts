@@ -102,20 +102,18 @@ const MOST_READERS = 8;
 /** Something that nodes read and write, such as a unit, a spill slot or a chain. */
 class Resource {
   private writer = -1;
-  /** The last writer that readers may not go ahead of. */
-  private closer = -1;
   private readonly readers: number[] = [];
   private readonly deadWriters: number[] = [];
 
   constructor(private readonly follow: (earlier: number) => void) {}
 
   read(node: number): void {
-    this.follow(this.closer);
+    this.follow(this.writer);
     this.readers.push(node);
   }
 
   /** Dead writes, as of flags, need no order among themselves. */
-  write(node: number, isDead = false, admitsReaders = false): void {
+  write(node: number, isDead = false): void {
     const { readers, deadWriters, follow } = this;
     follow(this.writer);
     for (let at = 0; at < readers.length; at++) follow(readers[at]);
@@ -124,7 +122,6 @@ class Resource {
     // Later dead writes can follow this one in place of many readers.
     if (isDead && readers.length <= MOST_READERS) return;
     this.writer = node;
-    if (!admitsReaders) this.closer = node;
     readers.length = 0;
   }
 }
@@ -169,10 +166,9 @@ export class Orderings {
     else {
       this.effects.read(node);
       const isPassive = effectOrder?.isPassive?.(instr);
-      const admitted = isPassive ? 0 : (effectOrder?.admittedBy?.(instr) ?? 0);
       for (let left = chains; left !== 0; left &= left - 1) {
         if (isPassive) this.ofChain(left & -left).read(node);
-        else this.ofChain(left & -left).write(node, false, (admitted & left & -left) !== 0);
+        else this.ofChain(left & -left).write(node);
       }
     }
   }

@@ -13,16 +13,13 @@ const CHAIN_COUNT = 32;
 
 /** Undoes, in the list of a block's effects, the moves that the target's {@link EffectOrder} allows. */
 export class Passing {
-  /** By effect: its chains, those of them whose passive effects may not go ahead of it, and 1 if it is passive. */
+  /** By effect, its chains, and 1 if it is passive. */
   private readonly chains = scratch(steps.count, UNASKED);
-  private readonly closed = scratch(steps.count);
   private readonly passive = scratch(steps.count);
   /** By effect, a number that changes with each block, and with each step that writes a reserved register. */
   private readonly epochs = scratch(steps.count);
   private epoch = 0;
-  /** The chains that some effect so far admits. */
-  private admitted = 0;
-  /** By chain, the block's last effect in the original that closes it. */
+  /** By chain, the block's last effect in the original that is not passive. */
   private readonly closers = scratch(CHAIN_COUNT);
   /** By signature and epoch, the original's first passive effect that has no closer after it yet. */
   private readonly firstPeers = new PairMap();
@@ -37,13 +34,9 @@ export class Passing {
     this.closers.fill(NO_STEP);
     for (const code of [before, after]) {
       this.epoch++;
-      for (let at = 0, phase = 0; at < lengthOf(code); at++) {
+      for (let at = 0; at < lengthOf(code); at++) {
         const step = itemAt(code, at);
-        if (steps.has(step, Trait.Effect)) {
-          this.epochs[step] = this.epoch;
-          if (this.chainsOf(step) !== this.closed[step] && !this.passive[step]) phase++;
-          steps.phase[step] = this.passive[step] && this.chains[step] & this.admitted ? phase : 0;
-        }
+        if (steps.has(step, Trait.Effect)) this.epochs[step] = this.epoch;
         if (this.writesReserved(step)) this.epoch++;
       }
     }
@@ -58,7 +51,7 @@ export class Passing {
       const step = items[at];
       // Reserved registers are read unseen, so the effects must all have seen the same ones.
       if (epochs[step] !== epochs[items[start]]) return at;
-      if (this.chainsOf(step) & (passive[step] ? this.closed[model] : chains)) return at + 1;
+      if (this.chainsOf(step) & chains && !(passive[model] && passive[step])) return at + 1;
       if (steps.signature[step] === steps.signature[model]) return at + 1;
     }
     return end;
@@ -91,10 +84,10 @@ export class Passing {
     let closer = 0;
     for (let left = this.chainsOf(model); left !== 0; left &= left - 1) {
       const chain = Math.clz32(left & -left);
-      if (this.closed[model] & left & -left || !this.isAsFree(step, model)) closers[chain] = model;
+      if (!this.passive[model] || !this.isAsFree(step, model)) closers[chain] = model;
       closer = Math.max(closer, closers[chain]);
     }
-    if (closer === model || !this.passive[model]) return;
+    if (closer === model) return;
     const first = this.firstPeers.get(steps.signature[model], epochs[model]);
     const isPeer = first > closer && epochs[steps.partner[first]] === epochs[step] && this.isAsFree(first, model);
     if (isPeer) steps.peers[first] = steps.peers[steps.partner[first]] = steps.peers[model] = steps.peers[step] = first;
@@ -102,7 +95,7 @@ export class Passing {
   }
 
   private isAsFree(step: Step, model: Step): boolean {
-    return this.chainsOf(step) === this.chainsOf(model) && this.closed[step] === this.closed[model];
+    return this.chainsOf(step) === this.chainsOf(model) && this.passive[step] === this.passive[model];
   }
 
   private chainsOf(step: Step): number {
@@ -111,9 +104,6 @@ export class Passing {
       const isFixed = steps.has(step, Trait.ChangesMask | Trait.Unwinds) || this.writesReserved(step);
       this.chains[step] = isFixed ? EVERY_CHAIN : this.order.chainsOf(instr);
       this.passive[step] = this.chains[step] !== EVERY_CHAIN && this.order.isPassive?.(instr) ? 1 : 0;
-      const admitted = isFixed ? 0 : (this.order.admittedBy?.(instr) ?? 0);
-      this.admitted |= admitted;
-      this.closed[step] = this.passive[step] ? 0 : this.chains[step] & ~admitted;
     }
     return this.chains[step];
   }

@@ -87,8 +87,6 @@ class Steps extends Table {
   partner: Int32Array = NO_ENTRIES;
   /** For an effect that may have changed places with others that look the same, the original's first of those. */
   peers: Int32Array = NO_ENTRIES;
-  /** For a peer, how many effects before it in the block it may go ahead of, but not fall behind. */
-  phase: Int32Array = NO_ENTRIES;
   /** Its range of {@link operands}, which are those behind its reads and writes, in order. */
   firstOperand: Int32Array = NO_ENTRIES;
   endOperand: Int32Array = NO_ENTRIES;
@@ -105,7 +103,7 @@ class Steps extends Table {
     this.anyTraits |= traits;
     this.signature[step] = signature;
     this.reads[step] = this.writes[step] = this.forgets[step] = EMPTY;
-    this.firstResult[step] = this.phase[step] = 0;
+    this.firstResult[step] = 0;
     this.partner[step] = this.peers[step] = NO_STEP;
     this.dropOperands(step);
     return step;

@@ -76,8 +76,7 @@ class Values extends Table {
   areOfPeers(expected: Value, found: Value): boolean {
     const { kind, source, step } = this;
     if (kind[expected] !== Kind.Result || kind[found] !== Kind.Result || !source[expected]) return false;
-    if (steps.peers[step[expected]] !== steps.peers[step[found]]) return false;
-    return steps.phase[step[source[found]]] <= steps.phase[step[source[expected]]];
+    return steps.peers[step[expected]] === steps.peers[step[found]];
   }
 
   isMergeIn(value: Value, segment: Segment): boolean {

@@ -14,11 +14,6 @@ export interface EffectOrder {
    * they share a chain.
    */
   isPassive?(instr: Instruction): boolean;
-  /**
-   * The chains whose passive instructions may go ahead of this one, as loads may of a barrier that makes no write visible.
-   * Those that precede it stay there.
-   */
-  admittedBy?(instr: Instruction): number;
   /** Whether the program asks with this instruction for a certain order of its whole block. */
   directsOrder(instr: Instruction): boolean;
   /** Whether the compiler's later scheduler would move other code away from it, unless it is pinned on both sides. */

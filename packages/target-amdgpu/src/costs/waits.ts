@@ -18,9 +18,3 @@ export function awaitedBy({ generation, features }: Subtarget, { opcode, operand
   const bits = generation >= 11 ? COUNTER_BITS.fromGfx11 : COUNTER_BITS.beforeGfx11;
   return [...(counts & bits.memory ? [] : [MEMORY]), ...(counts & bits.local ? [] : LOCAL)];
 }
-
-/** Whether an `s_waitcnt` leaves `vmcnt` at its highest. */
-export function waitsForNoVectorAccess({ generation }: Subtarget, { operands: [counts] }: Instruction): boolean {
-  const { memory } = generation >= 11 ? COUNTER_BITS.fromGfx11 : COUNTER_BITS.beforeGfx11;
-  return counts?.kind === "immediate" && (counts.value & memory) === memory;
-}
