@@ -41,10 +41,18 @@ export class LiveOutSets {
   /**
    * Makes a value live out of the blocks `ends`, and of all on the way there from `home`, which defines it. Tells
    * `visit` of each block where that is news, and returns how many blocks it looked at.
+   *
+   * @param origin - The block that defined it at first.
    */
-  update(value: number, home: Block, ends: readonly Block[], visit: (index: number, change: number) => void): number {
+  update(
+    value: number,
+    home: Block,
+    origin: Block,
+    ends: readonly Block[],
+    visit: (index: number, change: number) => void,
+  ): number {
     const { blocks, marks } = this;
-    const before = this.changed.get(value) ?? this.originalBlocks(value, home);
+    const before = this.changed.get(value) ?? this.originalBlocks(value, origin);
     const was = ++this.mark;
     const is = ++this.mark;
     for (let at = 0; at < before.length; at++) marks[before[at]] = was;

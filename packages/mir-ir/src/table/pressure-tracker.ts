@@ -35,7 +35,7 @@ export class PressureTracker {
   private readonly changedRegisters = new SparseSet();
   private readonly changedBlocks = new SparseSet();
   private readonly newRows: number[] = [];
-  /** By register, the block of a definition that has come or gone. */
+  /** By register, the block of the first definition that has come or gone. */
   private readonly homes = new Map<number, number>();
 
   constructor(context: FunctionContext) {
@@ -172,7 +172,8 @@ export class PressureTracker {
     const { rows, lanes, traits } = this.table;
     if (traits[rows.owners[row]] & Trait.Debug) return;
     this.changedBlocks.add(rows.places[row]);
-    if (rows.flags[row] & OperandFlag.Def) this.homes.set(rows.registers[row], rows.places[row]);
+    if (rows.flags[row] & OperandFlag.Def && !this.homes.has(rows.registers[row]))
+      this.homes.set(rows.registers[row], rows.places[row]);
     for (let lane = rows.lanes[row], end = lane + rows.widths[row]; lane < end; lane++)
       if (lanes.values[lane] >= 0) this.changedRegisters.add(lanes.owners[lanes.values[lane]]);
   }
@@ -219,8 +220,9 @@ export class PressureTracker {
         for (const predecessor of block.predecessors) ends.push(predecessor);
       }
     }
+    const origin = this.blocks[this.homes.get(lanes.owners[value]) ?? home.index];
     const peaks = this.peaks[lanes.banks[value]];
-    const visited = this.liveOut.update(value, home, ends, (index, change) => {
+    const visited = this.liveOut.update(value, home, origin, ends, (index, change) => {
       // Through a block that does not name it, a value is live either all the way or not at all.
       if (naming.has(index)) this.changedBlocks.add(index);
       else peaks[index] += change;
