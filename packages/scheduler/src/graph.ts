@@ -56,9 +56,9 @@ export interface Load {
 }
 
 /** The pressure that an order of the nodes gives, with or without their margins. */
-export function loadOf(graph: ScheduleGraph, order: Int32Array, hasMargins = false): Load {
-  const { size, reads, writes, widths, banks, outlives, entry, margins } = graph;
-  const profiles = margins.map(() => zeros(size + 1));
+export function loadOf(graph: ScheduleGraph, order: Int32Array, margins?: readonly Int32Array[]): Load {
+  const { size, reads, writes, widths, banks, outlives, entry } = graph;
+  const profiles = Array.from(entry, () => zeros(size + 1));
   const isReadLater = outlives.slice();
   for (let step = size; step > 0; step--) {
     const node = order[step - 1];
@@ -73,10 +73,10 @@ export function loadOf(graph: ScheduleGraph, order: Int32Array, hasMargins = fal
   const peaks = zeros(entry.length);
   for (let bank = 0; bank < entry.length; bank++) {
     const profile = profiles[bank];
-    const margin = margins[bank];
+    const margin = margins?.[bank];
     for (let step = 0, live = entry[bank]; step <= size; step++) {
       live += profile[step];
-      profile[step] = hasMargins && step < size ? live + margin[order[step]] : live;
+      profile[step] = margin && step < size ? live + margin[order[step]] : live;
       if (profile[step] > peaks[bank]) peaks[bank] = profile[step];
     }
   }

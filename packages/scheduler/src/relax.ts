@@ -17,7 +17,7 @@ const LOOKAHEAD = 6;
 export function relax(graph: ScheduleGraph, limits: readonly number[], waits: Waits | undefined): Int32Array {
   const { size, original, successors, earliest } = graph;
   const ranks = positionsIn(original);
-  const room = new Room(graph, ascending(size), false);
+  const room = new Room(graph, ascending(size));
   const waiting = lengthsOf(graph.predecessors, size);
   const ready = new MinHeap();
   // Nodes that wait for so many to be placed, and those that wait for `next` to get so far.

@@ -28,7 +28,7 @@ export class Room {
   constructor(
     private readonly graph: ScheduleGraph,
     private readonly base: Int32Array,
-    private readonly hasMargins: boolean,
+    private readonly margins?: readonly Int32Array[],
   ) {
     const { size, reads, readers, outlives, entry } = graph;
     this.places = positionsIn(base);
@@ -38,7 +38,7 @@ export class Room {
     for (let place = 0; place < size; place++)
       for (let at = reads.starts[base[place]]; at < reads.starts[base[place] + 1]; at++)
         this.ends[reads.items[at]] = place;
-    this.profiles = loadOf(graph, base, hasMargins).profiles.map((profile) => new RangeMax(profile));
+    this.profiles = loadOf(graph, base, margins).profiles.map((profile) => new RangeMax(profile));
     this.live = entry.slice();
     this.growth = zeros(entry.length);
   }
@@ -59,7 +59,7 @@ export class Room {
     if (place === front) return true;
     this.measure(node);
     for (let bank = 0; bank < limits.length; bank++) {
-      const margin = this.hasMargins ? this.graph.margins[bank][node] : 0;
+      const margin = this.margins ? this.margins[bank][node] : 0;
       if (margin > 0 && live[bank] + margin > hardLimits[bank]) return false;
       if (growth[bank] <= 0) continue;
       const most = limits[bank] - growth[bank];
@@ -70,8 +70,8 @@ export class Room {
   }
 
   place(node: number): void {
-    const { growth, profiles, front, live, unread, ends, isPlaced, base } = this;
-    const { reads, banks, widths, outlives, margins } = this.graph;
+    const { growth, profiles, front, live, unread, ends, isPlaced, base, margins } = this;
+    const { reads, banks, widths, outlives } = this.graph;
     const place = this.places[node];
     this.measure(node);
     isPlaced[node] = 1;
@@ -79,7 +79,7 @@ export class Room {
       live[bank] += growth[bank];
       if (place === front) continue;
       profiles[bank].add(front, place, growth[bank]);
-      if (this.hasMargins) profiles[bank].add(place, place, -margins[bank][node]);
+      if (margins) profiles[bank].add(place, place, -margins[bank][node]);
     }
     for (let at = reads.starts[node]; at < reads.starts[node + 1]; at++) {
       const value = reads.items[at];

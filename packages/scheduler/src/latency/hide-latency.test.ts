@@ -7,16 +7,22 @@ import { hideLatencyPass } from "../index.js";
 const times = (count, line) => Array.from({ length: count }, (_, at) => line(at));
 
 function run(lines, vgpr = 256, options = {}, attribute = "") {
+  const body = lines.toSpliced(
+    Number(lines[0].startsWith("successors")),
+    0,
+    "%x0:vgpr_32 = V_MOV_B32_e32 0, implicit $exec",
+  );
   const text = `--- |
   define amdgpu_kernel void @f() #0 { ret void }
   attributes #0 = { "amdgpu-flat-work-group-size"="1,64" "amdgpu-waves-per-eu"="1,1" ${attribute} }
 ...
 ---
 name: f
+machineFunctionInfo: { isEntryFunction: true, stackPtrOffsetReg: '$sgpr32' }
+stack: [{ id: 0, type: spill-slot, size: 4, alignment: 4 }]
 body: |
   bb.0:
-    %x0:vgpr_32 = V_MOV_B32_e32 0, implicit $exec
-${lines.map((line) => `    ${line}\n`).join("")}    S_ENDPGM 0
+${body.map((line) => `${line.startsWith("bb.") ? "  " : "    "}${line}\n`).join("")}    S_ENDPGM 0
 `;
   const [[original], [fn]] = [parseMir(text).functions, parseMir(text).functions];
   const context = new FunctionContext(fn, amdgpuTarget(fn, { cpu: "gfx942", limits: { vgpr } }));
@@ -26,6 +32,7 @@ ${lines.map((line) => `    ${line}\n`).join("")}    S_ENDPGM 0
   const opcodes = fn.blocks[0].instructions().map(({ opcode }) => opcode);
   return {
     ratio: context.get(cycleEstimate).total / before,
+    fn,
     opcodes,
     peak: context.get(pressure).peak(context.target.banks[1]),
   };
@@ -94,4 +101,84 @@ test("other work fills a matrix instruction's shadow, and is pinned there", () =
 test("the program's own scheduling directives hold", () => {
   expect(run([...matrixThenVector, "SCHED_GROUP_BARRIER 8, 8, 0"]).ratio).toBe(1);
   expect(run(matrixThenVector.toSpliced(9, 0, "SCHED_BARRIER 0")).ratio).toBe(1);
+});
+
+const mfma = (result, input, sum) =>
+  `%${result}:vreg_128_align2 = V_MFMA_F32_16X16X4F32_vgprcd_e64 %${input}, %x0, ${sum}, 0, 0, 0, implicit $mode, implicit $exec`;
+
+test("one matrix chain runs beside the vector work on another's result", () => {
+  const product = (name, at) => mfma(`${name}${at + 1}`, "x0", at === 0 ? "0" : `%${name}${at}`);
+  const work = (name, at) =>
+    `%${name}w${at + 1}:vgpr_32 = V_NOT_B32_e32 ${at === 0 ? `%${name}8.sub0` : `%${name}w${at}`}, implicit $exec`;
+  const second = (name, at) => mfma(`${name}s${at + 1}`, `${name}w48`, at === 0 ? "0" : `%${name}s${at}`);
+  const inTurns = (count, line) => times(count, (at) => [line("a", at), line("b", at)]).flat();
+  const lines = [...inTurns(8, product), ...inTurns(48, work), ...inTurns(8, second)];
+  // The 32 products take 256 slots, and the 96 others fit their shadows.
+  expect(run([...lines, "S_NOP 0, implicit %as8, implicit %bs8"]).ratio).toBeLessThan(0.78);
+});
+
+const loadsThenBranch = (weights, lines) => [
+  `successors: %bb.1(${weights[0]}), %bb.2(${weights[1]})`,
+  ...times(6, (at) => [
+    `%l${at}:vgpr_32 = DS_READ_B32_gfx9 %x0, 0, 0, implicit $exec :: (load (s32), addrspace 3)`,
+    `DS_WRITE_B32_gfx9 %x0, %l${at}, 4, 0, implicit $exec :: (store (s32), addrspace 3)`,
+  ]).flat(),
+  "S_CBRANCH_SCC1 %bb.2, implicit undef $scc",
+  "bb.1:",
+  ...lines,
+  "bb.2:",
+];
+const constants = times(24, (at) => `%c${at}:vgpr_32 = V_MOV_B32_e32 ${at}, implicit $exec`);
+const useConstants = `S_NOP 0, ${times(24, (at) => `implicit %c${at}`).join(", ")}`;
+const movesIn = ({ opcodes }) => opcodes.filter((opcode) => opcode === "V_MOV_B32_e32").length - 1;
+
+test("a likely successor's work fills a block's stalls, as far as the registers allow", () => {
+  const likely = loadsThenBranch([3, 1], [...constants, useConstants]);
+  expect(movesIn(run(likely))).toBe(24);
+  expect(run(likely).ratio).toBeLessThan(0.9);
+  expect(movesIn(run(loadsThenBranch([1, 3], [...constants, useConstants])))).toBe(0);
+  const held = (role) => `S_NOP 0, ${times(20, (at) => `${role} %d${at}:vgpr_32`).join(", ")}`;
+  const crowded = run(
+    loadsThenBranch(
+      [3, 1],
+      [held("implicit-def"), constants[0], held("implicit"), ...constants.slice(1), useConstants],
+    ),
+    32,
+  );
+  expect(crowded.peak).toBeLessThanOrEqual(32);
+});
+
+test("nothing is drawn past a change of EXEC or MODE, nor a reload past a spill", () => {
+  const sum = "%s:vgpr_32 = nofpexcept V_ADD_F32_e32 %x0, %x0, implicit $mode, implicit $exec";
+  const isDrawn = (opcode, ...lines) =>
+    run(loadsThenBranch([3, 1], [...lines, "S_NOP 0, implicit %s"])).opcodes.includes(opcode);
+  expect(isDrawn("V_ADD_F32_e32", sum)).toBe(true);
+  expect(isDrawn("V_ADD_F32_e32", "$exec = S_MOV_B64 -1", sum)).toBe(false);
+  expect(isDrawn("V_ADD_F32_e32", "S_SETREG_IMM32_B32 1, 2177, implicit-def $mode, implicit $mode", sum)).toBe(false);
+  const reload = "%s:vgpr_32 = SI_SPILL_V32_RESTORE %stack.0, $sgpr32, 0, implicit $exec";
+  expect(isDrawn("SI_SPILL_V32_RESTORE", reload)).toBe(true);
+  expect(isDrawn("SI_SPILL_V32_RESTORE", "SI_SPILL_V32_SAVE %x0, %stack.0, $sgpr32, 0, implicit $exec", reload)).toBe(
+    false,
+  );
+});
+
+test("a loop and the path that skips it share their starting value", () => {
+  const { fn } = run([
+    ...loadsThenBranch([3, 1], []).slice(0, -2),
+    "bb.1:",
+    "%first:vgpr_32 = V_MOV_B32_e32 7, implicit $exec",
+    "S_BRANCH %bb.3",
+    "bb.2:",
+    "%none:vgpr_32 = V_MOV_B32_e32 7, implicit $exec",
+    "S_BRANCH %bb.4",
+    "bb.3:",
+    "%sum:vgpr_32 = PHI %first, %bb.1, %next, %bb.3",
+    "%next:vgpr_32 = V_NOT_B32_e32 %sum, implicit $exec",
+    "S_CBRANCH_SCC1 %bb.3, implicit undef $scc",
+    "bb.4:",
+    "%all:vgpr_32 = PHI %none, %bb.2, %next, %bb.3",
+    "S_NOP 0, implicit %all",
+  ]);
+  const isSeven = (instr) => `${instr}`.includes("V_MOV_B32_e32 7");
+  expect(fn.blocks.map((block) => block.instructions().filter(isSeven).length)).toEqual([1, 0, 0, 0, 0]);
 });

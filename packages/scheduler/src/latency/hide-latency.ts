@@ -13,8 +13,8 @@
 import {
   type Block,
   blockFrequencies,
-  costModel,
   cycleEstimate,
+  demandModel,
   type EffectOrder,
   type FunctionContext,
   functionTable,
@@ -26,22 +26,23 @@ import {
   Trait,
 } from "@ssara/mir-ir/internal";
 import { GraphBuilder } from "../build-graph.js";
-import { applyOrder } from "../rearrange.js";
+import { applyOrder, rearrange } from "../rearrange.js";
+import { drawAhead } from "./draw-ahead.js";
 import { retime } from "./retime.js";
 import { timeGraph } from "./timed-graph.js";
 
 /** The default of {@link LatencyOptions.slack}. */
 const SLACK = 0.1;
 /** A shorter block is left to the compiler's own later scheduler, which has no trouble with it. */
-const LEAST_INSTRUCTIONS = 48;
+const LEAST_INSTRUCTIONS = 12;
 /** A block keeps its order unless a new one saves this share of the function's time. */
 const LEAST_GAIN = 0.002;
 
 /** Settings for {@link hideLatencyPass}. */
 export interface LatencyOptions {
   /**
-   * The share of a bank that only loads may fill in a block that defines long tuples. In a full bank, those find places
-   * only through moves. 0.1 by default.
+   * The share of a bank that only instructions which are nearly due may fill. In a full bank, tuples find places only
+   * through moves. 0.1 by default.
    */
   readonly slack?: number;
 }
@@ -60,29 +61,54 @@ export function hideLatencyPass({ slack = SLACK }: LatencyOptions = {}): Pass {
 }
 
 function hideLatency(context: FunctionContext, effectOrder: EffectOrder, slack: number): void {
+  const { banks } = context.target;
   const open = context.fn.blocks.filter((block) => isOpen(context, effectOrder, block));
   if (open.length === 0) return;
   const estimate = context.get(cycleEstimate);
-  const isWorthwhile = (saved: number): boolean => estimate.worthOf(saved) >= LEAST_GAIN * estimate.total;
-  const stalling = open.filter((block) => isWorthwhile(estimate.stallsIn(block)));
+  const leastGain = LEAST_GAIN * estimate.total;
+  const stalling = open.filter((block) => estimate.worthOf(estimate.stallsIn(block)) >= leastGain);
   if (stalling.length === 0) return;
   const { tiers, allowances } = context.get(occupancyChoice);
   if (allowances.some(({ shortfall }) => shortfall > 0)) return;
-  const allowed = allowances.map(({ bank, units, least }) =>
+  const usable = allowances.map(({ bank, units, least }) =>
     effectOrder.ownsRegisters && least > 0 ? units : tiers.unitsWithin(bank, least),
   );
-  const counts = allowed.map(({ length }) => length);
+  const ample = usable.map(({ length }) => Math.floor(length * (1 - slack)));
+  // Scalar registers have short-lived fixed uses, which pressure does not show.
+  const allowed = banks.map(({ index, masked }) => (masked ? usable[index].length : ample[index]));
   const frequencies = context.get(blockFrequencies);
-  const builder = new GraphBuilder(context, context.get(pressure).tracker, effectOrder);
-  const costs = context.get(costModel);
+  const { tracker } = context.get(pressure);
+  const builder = new GraphBuilder(context, tracker, effectOrder);
+  const formerOrders = new Map<Block, Instruction[]>();
+  tracker.followEdits();
   for (const block of stalling) {
-    const graph = timeGraph(context, costs, builder.build(block, undefined, false));
-    const { order, saved } = retime(graph, counts, slack);
-    if (!isWorthwhile(frequencies[block.index] * saved)) continue;
+    const stalls = estimate.stallsIn(block);
+    const drawn = drawAhead(context, tracker, block, stalls / frequencies[block.index], ample);
+    if (drawn > 0) context.count("drawn-ahead", drawn);
+    tracker.update();
+    const graph = timeGraph(context, builder.build(block, undefined, false));
+    const worthOfCycle = (frequencies[block.index] * estimate.worthOf(stalls)) / stalls;
+    const order = retime(graph, { allowed, ample, leastGain: leastGain / worthOfCycle });
+    if (!order) continue;
+    formerOrders.set(block, block.instructions());
     applyOrder(block, graph, order);
-    pin(context, effectOrder, block);
-    context.count("retimed-blocks");
   }
+  tracker.stopFollowing();
+  if (formerOrders.size === 0) return;
+  for (const block of formerOrders.keys()) pin(context, effectOrder, block);
+  context.invalidate();
+  // The demand has the last word. The assigner needs it next, so it is computed twice only in the rare case that it objects.
+  const demand = context.get(demandModel);
+  const peaks = banks.map((bank) => demand.peaks(demand.capacity(bank, usable[bank.index])));
+  for (const [block, instrs] of formerOrders) {
+    if (banks.every(({ index }) => peaks[index][block.index] <= usable[index].length)) context.count("retimed-blocks");
+    else restore(effectOrder, block, instrs);
+  }
+}
+
+function restore(effectOrder: EffectOrder, block: Block, instrs: readonly Instruction[]): void {
+  for (const instr of block.instructions()) if (effectOrder.isPin(instr)) instr.remove();
+  rearrange(block, instrs, undefined);
 }
 
 /** Whether the block's order is ours to choose. */
@@ -96,7 +122,7 @@ function isOpen(context: FunctionContext, effectOrder: EffectOrder, block: Block
   return count >= LEAST_INSTRUCTIONS;
 }
 
-/** Puts a pin on each side of the instructions that need them. */
+/** Puts a pin before each access to memory, and on each side of the instructions that need two. */
 function pin(context: FunctionContext, effectOrder: EffectOrder, block: Block): void {
   const { traits, infos } = context.get(functionTable);
   let previous: Instruction | undefined;
@@ -104,7 +130,9 @@ function pin(context: FunctionContext, effectOrder: EffectOrder, block: Block): 
   for (let instr = block.first; instr && !infos[instr.id]?.isTerminator; instr = instr.next) {
     if (traits[instr.id] & (Trait.Phi | Trait.Debug | Trait.Alias)) continue;
     const isPinned = effectOrder.needsPins(instr);
-    if (previous && (followsPinned || isPinned) && !instr.bundled) block.insert(effectOrder.pin(), previous.next);
+    const isAccess = infos[instr.id]?.mayLoad || infos[instr.id]?.mayStore;
+    if (previous && (followsPinned || isPinned || isAccess) && !instr.bundled)
+      block.insert(effectOrder.pin(), previous.next);
     previous = instr;
     followsPinned = isPinned;
   }

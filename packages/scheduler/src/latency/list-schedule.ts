@@ -1,7 +1,7 @@
 import { zeros } from "@ssara/mir-ir/internal";
 import { lengthsOf } from "../lists.js";
 import { Room } from "../room.js";
-import type { Priorities } from "./priorities.js";
+import { dueTimes } from "./due-times.js";
 import { Role, type TimedGraph } from "./timed-graph.js";
 import { Timeline } from "./timeline.js";
 
@@ -9,11 +9,15 @@ import { Timeline } from "./timeline.js";
 const WINDOW = 1024;
 /** A node that did not fit is tried again after this share of the steps that it is ahead of its turn. */
 const RETRY_SHARE = 1 / 8;
+/** More than any block takes. */
+const AGE = 1e9;
 
 /** An order of a block's nodes, and the cycles that it takes. */
 export interface Schedule {
   readonly order: Int32Array;
   readonly length: number;
+  /** Whether a node was held back for lack of room. */
+  readonly isCramped: boolean;
 }
 
 /** The pressures, by bank, up to which a node may go ahead of its turn. */
@@ -22,7 +26,8 @@ export interface Limits {
   readonly near: readonly number[];
   readonly far: readonly number[];
   readonly reach: number;
-  readonly hard: readonly number[];
+  /** What stands for {@link ValueFlow.margins}. */
+  readonly margins: readonly Int32Array[];
 }
 
 /**
@@ -30,46 +35,34 @@ export interface Limits {
  * issue soonest.
  *
  * @param base - An order that fits.
+ * @param guide - The order that gives each node its turn.
  */
-export function listSchedule(graph: TimedGraph, base: Int32Array, priorities: Priorities, limits: Limits): Schedule {
+export function listSchedule(graph: TimedGraph, base: Int32Array, guide: Int32Array, limits: Limits): Schedule {
   const { size, successors, timings, roles } = graph;
-  const { lengths, turns, due } = priorities;
-  const room = new Room(graph, base, true);
+  const room = new Room(graph, base, limits.margins);
   const timeline = new Timeline(graph);
   const { clock, inputsAt } = timeline;
   const { places } = room;
   const waiting = lengthsOf(graph.predecessors, size);
   const retryAt = zeros(size);
-  const ranks = due.slice();
+  const workOf = (node: number): number => (roles[node] === Role.Slow ? timings[node].busy : timings[node].issue);
+  const turns = zeros(size);
+  for (let step = 1; step < size; step++) turns[guide[step]] = turns[guide[step - 1]] + workOf(guide[step - 1]);
+  const ranks = dueTimes(graph, guide);
   for (let node = 0; node < size; node++) {
-    if (roles[node] === Role.Slow) ranks[node] -= 1e9;
-    else if (timings[node].issue === 0 && !timings[node].awaits) ranks[node] -= 2e9;
+    if (roles[node] === Role.Slow) ranks[node] -= AGE;
+    else if (timings[node].issue === 0 && !timings[node].awaits) ranks[node] -= 2 * AGE;
   }
   /** The nodes whose predecessors are placed, the most urgent last. */
   const ready = zeros(size);
   let readyCount = 0;
   const offer = (node: number): void => {
-    const rank = ranks[node];
     let at = readyCount++;
-    for (; at > 0; at--) {
-      const other = ready[at - 1];
-      if (ranks[other] > rank || (ranks[other] === rank && places[other] > places[node])) break;
-      ready[at] = other;
-    }
+    for (; at > 0 && ranks[ready[at - 1]] <= ranks[node]; at--) ready[at] = ready[at - 1];
     ready[at] = node;
   };
-  // By pipe, the place of the next node that waits for it to run dry.
-  const drains = graph.costs.pipes.map(() => 0);
-  const delaysDrain = (node: number, progress: number): boolean => {
-    const { pipe, latency, busy } = timings[node];
-    let place = drains[pipe];
-    while (place < size && (room.has(base[place]) || !timings[base[place]].awaits?.includes(pipe))) place++;
-    drains[pipe] = place;
-    if (place >= places[node]) return false;
-    const drained = Math.max(clock.done[pipe] + 2 * busy, clock.now + turns[base[place]] - progress);
-    return Math.max(clock.now, clock.free[pipe]) + latency > drained;
-  };
   const order = zeros(size);
+  let isCramped = false;
   for (let step = 0, horizon = 0, progress = 0; step < size; step++) {
     for (; horizon < Math.min(size, room.front + WINDOW); horizon++)
       if (waiting[base[horizon]] === 0) offer(base[horizon]);
@@ -81,23 +74,24 @@ export function listSchedule(graph: TimedGraph, base: Int32Array, priorities: Pr
       if (inputsAt[node] >= bestTime || (retryAt[node] > step && node !== next)) continue;
       const time = Math.max(inputsAt[node], clock.acceptsAt(timings[node]));
       if (time >= bestTime) continue;
-      const isNear = turns[node] - progress <= limits.reach;
-      if (node !== next && roles[node] === Role.Access && delaysDrain(node, progress)) continue;
-      if (room.admits(node, isNear ? limits.near : limits.far, limits.hard)) {
+      if (room.admits(node, turns[node] - progress <= limits.reach ? limits.near : limits.far, limits.near)) {
         best = at;
         bestTime = time;
-      } else retryAt[node] = step + RETRY_SHARE * (places[node] - step);
+      } else {
+        retryAt[node] = step + RETRY_SHARE * (places[node] - step);
+        isCramped = true;
+      }
     }
     const node = ready[best];
-    ready.copyWithin(best, best + 1, readyCount--);
+    for (readyCount--; best < readyCount; best++) ready[best] = ready[best + 1];
     room.place(node);
     timeline.place(node);
-    progress += lengths[node];
+    progress += workOf(node);
     order[step] = node;
     for (let at = successors.starts[node]; at < successors.starts[node + 1]; at++) {
       const later = successors.items[at];
       if (--waiting[later] === 0 && places[later] < horizon) offer(later);
     }
   }
-  return { order, length: timeline.length };
+  return { order, length: timeline.length, isCramped };
 }

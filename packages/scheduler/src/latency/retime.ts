@@ -1,31 +1,68 @@
 import { loadOf } from "../graph.js";
 import { ascending } from "../lists.js";
-import { spreadOrder } from "./lean-order.js";
-import { listSchedule } from "./list-schedule.js";
-import { prioritiesOf } from "./priorities.js";
+import { sweepDown } from "../orders.js";
+import { listSchedule, type Schedule } from "./list-schedule.js";
+import { spreadOrder } from "./spread-order.js";
 import type { TimedGraph } from "./timed-graph.js";
 import { Timeline } from "./timeline.js";
 
-/** The shares of a bank that stay free: for a node that is nearly due, and for others on the second round. */
-const NEAR_SLACK = 0.02;
-const SECOND_SLACK = 0.03;
-/** A node is nearly due within so many cycles of its turn. */
-const REACH = 192;
+/**
+ * For each round, how many cycles of work a node may be ahead of its turn and still take the last registers. Short
+ * moves come first, since they gain the most for the room that they take.
+ */
+const REACHES = [32, 128, 512];
+/** The units that stay free where a tuple is defined. In a full bank, it would find a place only through moves. */
+const TUPLE_ROOM = 4;
+/** An order that takes those units too must save this share of the cycles, to pay for the moves. */
+const LEAST_GAIN_WHEN_FULL = 0.04;
+/** The units of other banks that the first order may take, to free some in the fullest. */
+const OTHER_ROOM = 8;
 
-/** @param allowed - By bank, the units that the block may use. */
-export function retime(
-  graph: TimedGraph,
-  allowed: readonly number[],
-  slack: number,
-): { order: Int32Array; saved: number } {
+/** What a block may use. */
+export interface Means {
+  /** By bank: the units that cost no wave, and the part of those for moves that are not pressing. */
+  readonly allowed: readonly number[];
+  readonly ample: readonly number[];
+  /** The fewest cycles that are worth a round. */
+  readonly leastGain: number;
+}
+
+/** An order that saves at least {@link Means.leastGain} cycles, if one is found. */
+export function retime(graph: TimedGraph, { allowed, ample, leastGain }: Means): Int32Array | undefined {
   const present = ascending(graph.size);
-  const limit = (share: number): number[] => allowed.map((units) => Math.floor(units * (1 - share)));
-  const guide = spreadOrder(graph);
-  const fits = loadOf(graph, guide, true).peaks.every((peak, bank) => peak <= allowed[bank]);
-  const priorities = prioritiesOf(graph, guide);
-  const limits = { near: limit(NEAR_SLACK), far: limit(slack), reach: REACH, hard: allowed };
-  const first = listSchedule(graph, fits ? guide : present, priorities, limits);
-  const second = listSchedule(graph, first.order, priorities, { ...limits, far: limit(SECOND_SLACK) });
-  const { order, length } = second.length < first.length ? second : first;
-  return { order, saved: Timeline.lengthOf(graph, present) - length };
+  const before = Timeline.lengthOf(graph, present);
+  const floor = leastLengthOf(graph);
+  if (before - floor < leastGain) return undefined;
+  const { peaks } = loadOf(graph, present, graph.margins);
+  const fullest = peaks.indexOf(Math.max(...peaks));
+  const first = sweepDown(graph, fullest, spreadOrder(graph), OTHER_ROOM);
+  const fits = loadOf(graph, first, graph.margins).peaks.every(
+    (peak, bank) => peak <= allowed[bank] || peak <= peaks[bank],
+  );
+  const margins = graph.margins.map((row) => row.map((margin) => (margin > 1 ? margin + TUPLE_ROOM : margin)));
+  let best: Schedule = { order: present, length: before, isCramped: true };
+  let last = best;
+  for (const [round, reach] of REACHES.entries()) {
+    const guide = round === 0 ? first : last.order;
+    last = listSchedule(graph, fits ? guide : last.order, guide, { near: allowed, far: ample, reach, margins });
+    if (last.length < best.length) best = last;
+    if (!last.isCramped || best.length - floor < leastGain) break;
+  }
+  if (last.isCramped && floor < best.length * (1 - 2 * LEAST_GAIN_WHEN_FULL)) {
+    const limits = { near: allowed, far: ample, reach: REACHES[1], margins: graph.margins };
+    const full = listSchedule(graph, best.order, best.order, limits);
+    if (full.length < best.length * (1 - LEAST_GAIN_WHEN_FULL)) best = full;
+  }
+  return before - best.length >= leastGain ? best.order : undefined;
+}
+
+/** No order is shorter than the time to issue it, or that of its most loaded pipe. */
+function leastLengthOf({ timings, costs }: TimedGraph): number {
+  const busy = costs.pipes.map(() => 0);
+  let issue = 0;
+  for (const timing of timings) {
+    issue += timing.issue;
+    busy[timing.pipe] += timing.busy;
+  }
+  return Math.max(issue, ...busy);
 }

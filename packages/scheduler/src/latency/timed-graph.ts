@@ -1,5 +1,6 @@
 import {
   type CostModel,
+  costModel,
   delayBetween,
   type FunctionContext,
   functionTable,
@@ -34,7 +35,8 @@ export interface TimedGraph extends ScheduleGraph {
 
 const NO_TIME: Timing = { issue: 0, pipe: 0, busy: 0, latency: 0 };
 
-export function timeGraph(context: FunctionContext, costs: CostModel, graph: ScheduleGraph): TimedGraph {
+export function timeGraph(context: FunctionContext, graph: ScheduleGraph): TimedGraph {
+  const costs = context.get(costModel);
   const { size, instrs, writes, readers } = graph;
   const { traits } = context.get(functionTable);
   const timings = instrs.map((instr) => (traits[instr.id] & Trait.Alias ? NO_TIME : costs.timingOf(instr)));
