@@ -89,13 +89,15 @@ describe("passes", () => {
   function machineNamesIn(source: string): string[] {
     const words: string[] = [];
     const visit = (node: ts.Node): void => {
-      if (ts.isStringLiteralLike(node) || ts.isTemplateLiteralToken(node) || ts.isRegularExpressionLiteral(node))
-        words.push(...(node.text.match(/\w+/g) ?? []).filter((word) => !/ /.test(node.text) || /[\d_]/.test(word)));
+      if (ts.isStringLiteralLike(node) || ts.isTemplateLiteralToken(node) || ts.isRegularExpressionLiteral(node)) {
+        const text = ts.isRegularExpressionLiteral(node) ? node.text.replace(/\w*$/, "") : node.text;
+        words.push(...(text.match(/\w+/g) ?? []).filter((word) => !/ /.test(text) || /[\d_]/.test(word)));
+      }
       ts.forEachChild(node, visit);
     };
     visit(ts.createSourceFile("pass.ts", source, ts.ScriptTarget.Latest));
-    // x86-64 has a bank of that name, which is also that of several members.
-    return words.filter((word) => word !== "mask" && namesMachine(word));
+    // x86-64 has a bank and a register of these names, which are also those of several members and of a language.
+    return words.filter((word) => !["mask", "hip"].includes(word) && namesMachine(word));
   }
 
   it("are searched by something that finds names", () => {
