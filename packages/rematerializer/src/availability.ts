@@ -10,6 +10,7 @@ import {
   loopForest,
   type Operand,
   OperandFlag,
+  type PhysicalOperand,
   type VirtualOperand,
   type VirtualRegister,
 } from "@ssara/mir-ir";
@@ -54,20 +55,15 @@ export class Availability {
   /** Whether `operand` reads at the place what it reads in `reader`. */
   hasInput(reader: Instruction, operand: VirtualOperand, place: Place): boolean {
     if (this.driftsApart(operand.register, reader, place)) return false;
-    const lanes = this.lanesOf(operand);
-    const writes = this.table
-      .defsOf(operand.register)
-      .filter((def) => def.operand.has(OperandFlag.Undef) || overlap(lanes, this.lanesOf(def.operand)));
+    const defs = this.table.defsOf(operand.register);
+    // With one write, ahead of both places, this is SSA form.
     const here = { block: reader.block ?? place.block, position: reader };
-    // With one write for each lane, ahead of both places, this is SSA form.
-    const isSingle = writes.every(
-      (def, at) =>
-        this.dominates(def.instr, here) &&
-        this.dominates(def.instr, place) &&
-        (at === 0 || !def.operand.has(OperandFlag.Undef)) &&
-        writes.slice(0, at).every((other) => this.isEarlierPart(other.instr, other.operand, def.instr, def.operand)),
+    if (defs.length <= 1 && defs.every(({ instr }) => this.dominates(instr, here)))
+      return defs.every(({ instr }) => this.dominates(instr, place));
+    const lanes = this.lanesOf(operand);
+    const writes = defs.filter(
+      (def) => def.operand.has(OperandFlag.Undef) || overlap(lanes, this.lanesOf(def.operand)),
     );
-    if (isSingle) return true;
     const writers = new Set(writes.map(({ instr }) => instr));
     return !writers.has(reader) && this.isUndisturbed(reader, place, (instr) => writers.has(instr));
   }
@@ -79,10 +75,10 @@ export class Availability {
   }
 
   /** Whether the physical register reads at the place what it reads in `reader`. */
-  hasState(reader: Instruction, name: string, place: Place): boolean {
-    if (this.mobility.isMask(name) || this.mobility.isSteady(name)) return true;
+  hasState(reader: Instruction, read: PhysicalOperand, place: Place): boolean {
+    if (["mask", "steady"].includes(this.mobility.behaviourOf(read))) return true;
     const { target } = this.context;
-    const units = target.registerUnits(name) ?? [];
+    const units = target.registerUnits(read.name) ?? [];
     const meets = (others: readonly number[] | undefined): boolean => units.some((unit) => others?.includes(unit));
     const writes = (operand: Operand): boolean =>
       operand.kind === "physical" && operand.isDef && meets(target.registerUnits(operand.name));
@@ -110,10 +106,6 @@ export class Availability {
       if (effect && effect !== "narrow") return false;
     }
     return true;
-  }
-
-  private isEarlierPart(first: Instruction, a: VirtualOperand, second: Instruction, b: VirtualOperand): boolean {
-    return first.block === second.block && first.comesBefore(second) && !overlap(this.lanesOf(a), this.lanesOf(b));
   }
 
   /** Whether threads that read a scalar in `from` at different times are together in `to`. */

@@ -62,7 +62,7 @@ export class Cloner {
         return `%${name} would overwrite a live register or split a bundle`;
       }
       for (const operand of instr.operands) {
-        if (operand.kind === "physical" && operand.isRead && !availability.hasState(instr, operand.name, place)) {
+        if (operand.kind === "physical" && operand.isRead && !availability.hasState(instr, operand, place)) {
           return `%${name} reads $${operand.name}, which may have changed there`;
         }
         if (operand.kind !== "virtual" || !operand.isRead || operand.register === handle.register) continue;

@@ -1,52 +1,44 @@
 import {
   type Block,
+  CLASS_NAMES,
   type FunctionContext,
   functionTable,
   type Instruction,
   type Loop,
   loopForest,
+  memoized,
   Op,
   OperandFlag,
   type PhysicalLiveness,
   type PhysicalOperand,
   physicalLiveness,
+  REGISTER_NAMES,
   Trait,
   type VirtualRegister,
-} from "@ssara/mir-ir";
+} from "@ssara/mir-ir/internal";
 
-const SURVEYED_TRAITS = Trait.WritesReserved | Trait.ChangesMask | Trait.Fixed;
-
-/** What one look at all of a function's physical definitions finds. */
-interface Survey {
-  /** The physical units that the function or a callee may write. */
-  readonly written: Set<number>;
-  readonly maskChangers: Set<Block>;
-  hasWholeWave: boolean;
-}
-
-/** Whether the instruction only gathers values under a new name, or names nothing. */
-export function isNaming({ opcodeId }: Instruction): boolean {
-  return opcodeId === Op.RegSequence || opcodeId === Op.InsertSubreg || opcodeId === Op.ImplicitDef;
-}
+/**
+ * How a physical register behaves: as a part of the execution mask, the same throughout the function without being
+ * kept live, as reserved state that changes, such as the floating-point mode, or as any other.
+ */
+export type Behaviour = "mask" | "steady" | "state" | "plain";
 
 /** Tells which instructions compute the same wherever they stand, and where they may stand. */
 export class Mobility {
+  private readonly behaviours = REGISTER_NAMES.facts((name) => this.classify(name));
+  private readonly isMaskedClass = CLASS_NAMES.facts(
+    (name) => this.context.target.regClass(name)?.bank.masked ?? false,
+  );
+  private readonly isDivergent = memoized((loop: Loop) => this.leavesOneByOne(loop));
   private knownPhysical: PhysicalLiveness | undefined;
-  private surveyed: Survey | undefined;
-  private readonly steadyNames = new Map<string, boolean>();
-  private readonly maskNames = new Map<string, boolean>();
-  private readonly divergentLoops = new Map<Loop, boolean>();
+  /** The physical units that the function or a callee may write. */
+  private written: Set<number> | undefined;
 
   /** With `followsEdits` it reads the code for each answer, so instructions may be removed or moved meanwhile. */
   constructor(
     private readonly context: FunctionContext,
     private readonly followsEdits = false,
   ) {}
-
-  /** Whether some code runs on threads that the program switched off. */
-  get hasWholeWave(): boolean {
-    return this.survey().hasWholeWave;
-  }
 
   /** Kept, since outside a held pass the context would compute it again after each clone. */
   private get physical(): PhysicalLiveness {
@@ -55,25 +47,18 @@ export class Mobility {
   }
 
   /** Whether each thread has its own copy of the register. */
-  isMasked(register: VirtualRegister): boolean {
-    return this.context.target.regClass(register.className)?.bank.masked ?? false;
+  isMasked({ classId }: VirtualRegister): boolean {
+    return this.isMaskedClass(classId);
   }
 
-  /** Whether the instruction does nothing but compute its outputs from its inputs, physical ones included. */
-  isPure(instr: Instruction): boolean {
-    const { target } = this.context;
-    if (instr.bundled || instr.next?.bundled || instr.isPhi || instr.isDebug) return false;
-    if (isNaming(instr)) return true;
-    if (instr.opcodeId !== Op.Copy) return target.isRecomputable(instr) && !target.mask?.writesIdleThreads(instr);
-    const [result, source] = instr.operands;
-    if (result.kind !== "virtual" || source.kind !== "virtual") return false;
-    return this.isMasked(result.register) || !this.isMasked(source.register);
+  behaviourOf({ nameId }: PhysicalOperand): Behaviour {
+    return this.behaviours(nameId);
   }
 
   /**
    * Whether the instruction is pure, nothing reads the physical registers that it writes, and those that it reads
-   * mean the same everywhere. The execution mask does for a result that each thread has for itself. With
-   * `allowsState`, it may read reserved registers that change, such as the floating-point mode.
+   * mean the same everywhere. The execution mask does for a result that each thread has for itself, unless some code
+   * runs on threads that the program switched off. With `allowsState`, it may read reserved registers that change.
    */
   isPortable(instr: Instruction, allowsState = false): boolean {
     if (!instr.block || !this.isPure(instr)) return false;
@@ -81,28 +66,49 @@ export class Mobility {
     let hasSharedResult = false;
     let readsMask = false;
     for (const operand of instr.operands) {
-      if (operand.kind === "virtual") {
-        if (!operand.isDef) continue;
+      if (operand.kind === "virtual" && operand.isDef) {
         if (this.isMasked(operand.register)) hasMaskedResult = true;
         else if (!operand.has(OperandFlag.Dead)) hasSharedResult = true;
-      } else if (operand.kind !== "physical") continue;
-      else if (operand.isDef) {
-        if (!this.isUnread(operand, instr.block, instr)) return false;
-      } else if (operand.has(OperandFlag.Implicit) && this.isMask(operand.name)) readsMask = true;
-      else if (operand.isRead && !this.isSteady(operand.name) && !(allowsState && this.isState(operand.name))) {
-        return false;
       }
+      if (operand.kind !== "physical") continue;
+      const behaviour = operand.isDef ? undefined : this.behaviourOf(operand);
+      if (!behaviour) {
+        if (!this.isUnread(operand, instr.block, instr)) return false;
+      } else if (behaviour === "mask" && operand.has(OperandFlag.Implicit)) readsMask = true;
+      else if (operand.isRead && behaviour !== "steady" && !(allowsState && behaviour === "state")) return false;
     }
-    return !(readsMask && hasSharedResult) && !(hasMaskedResult && this.hasWholeWave);
+    const hasWholeWave = (this.context.get(functionTable).anyTraits & Trait.WholeWave) !== 0;
+    return !(readsMask && hasSharedResult) && !(hasMaskedResult && hasWholeWave);
   }
 
   /** Whether a clone before `position`, or at the block's end, would overwrite no live physical register and fit beside them. */
   isHarmlessAt(instr: Instruction, block: Block, position: Instruction | undefined): boolean {
     if (position?.bundled) return false;
-    for (const operand of instr.operands) {
+    for (const operand of instr.operands)
       if (operand.kind === "physical" && operand.isDef && this.isLive(operand.name, block, position)) return false;
-    }
     return this.context.target.mask !== undefined || this.fitsBesideFixed(instr, block, position);
+  }
+
+  /**
+   * The innermost loop around the block that threads leave one by one. Outside it, a scalar that the block defines
+   * has the last iteration's value, which is not the one that each thread saw.
+   */
+  divergentLoopOf(block: Block): Loop | undefined {
+    if (!this.context.target.mask) return undefined;
+    let loop = this.context.get(loopForest).loopOf(block);
+    while (loop && !this.isDivergent(loop)) loop = loop.parent;
+    return loop;
+  }
+
+  /** Whether the instruction does nothing but compute its outputs from its inputs, physical ones included. */
+  private isPure(instr: Instruction): boolean {
+    const { target } = this.context;
+    if (instr.bundled || instr.next?.bundled || instr.isPhi || instr.isDebug) return false;
+    if (this.context.get(functionTable).traits[instr.id] & Trait.Naming) return true;
+    if (instr.opcodeId !== Op.Copy) return target.isRecomputable(instr) && !target.mask?.writesIdleThreads(instr);
+    const [result, source] = instr.operands;
+    if (result.kind !== "virtual" || source.kind !== "virtual") return false;
+    return this.isMasked(result.register) || !this.isMasked(source.register);
   }
 
   /** Pressure does not count physical registers, and on a small machine a call's arguments can take nearly all. */
@@ -125,44 +131,15 @@ export class Mobility {
     });
   }
 
-  /**
-   * The innermost loop around the block that threads leave one by one. Outside it, a scalar that the block defines
-   * has the last iteration's value, which is not the one that each thread saw.
-   */
-  divergentLoopOf(block: Block): Loop | undefined {
-    if (!this.context.target.mask) return undefined;
-    let loop = this.context.get(loopForest).loopOf(block);
-    while (loop && !this.isDivergent(loop)) loop = loop.parent;
-    return loop;
-  }
-
-  /** Whether the name is of the execution mask, or a part of it. */
-  isMask(name: string): boolean {
-    let known = this.maskNames.get(name);
-    if (known === undefined) {
-      const { target } = this.context;
-      known = target.registerUnits(name)?.some((unit) => target.mask?.units.includes(unit)) ?? false;
-      this.maskNames.set(name, known);
-    }
-    return known;
-  }
-
-  /** Whether the register reads the same throughout the function, without being kept live. */
-  isSteady(name: string): boolean {
-    let known = this.steadyNames.get(name);
-    if (known === undefined) {
-      const { target } = this.context;
-      const isFixed = (unit: number): boolean =>
-        target.isConstant(unit) || (target.isReserved(unit) && !this.survey().written.has(unit));
-      known = !this.isMask(name) && (target.registerUnits(name)?.every(isFixed) ?? false);
-      this.steadyNames.set(name, known);
-    }
-    return known;
-  }
-
-  private isState(name: string): boolean {
+  private classify(name: string): Behaviour {
     const { target } = this.context;
-    return !this.isMask(name) && (target.registerUnits(name)?.every((unit) => target.isReserved(unit)) ?? false);
+    const units = target.registerUnits(name);
+    if (!units) return "plain";
+    if (units.some((unit) => target.mask?.units.includes(unit))) return "mask";
+    const isFixed = (unit: number): boolean =>
+      target.isConstant(unit) || (target.isReserved(unit) && !this.isWritten(unit));
+    if (units.every(isFixed)) return "steady";
+    return units.every((unit) => target.isReserved(unit)) ? "state" : "plain";
   }
 
   private isUnread(operand: PhysicalOperand, block: Block, instr: Instruction): boolean {
@@ -190,39 +167,33 @@ export class Mobility {
     });
   }
 
-  private isDivergent(loop: Loop): boolean {
-    let known = this.divergentLoops.get(loop);
-    if (known === undefined) {
-      const forest = this.context.get(loopForest);
-      const { mask } = this.context.target;
-      const { maskChangers } = this.survey();
-      // A mask that only ever comes back before the loop is left was narrowed for a branch inside it.
-      known = loop.blocks.some((block) => {
-        if (block.successors.every((successor) => forest.contains(loop, successor))) return false;
-        return mask?.idleSuccessor(block) !== undefined || maskChangers.has(block);
-      });
-      this.divergentLoops.set(loop, known);
-    }
-    return known;
+  /** A mask that only ever comes back before the loop is left was narrowed for a branch inside it. */
+  private leavesOneByOne(loop: Loop): boolean {
+    const { fn, target } = this.context;
+    const forest = this.context.get(loopForest);
+    const { traits } = this.context.get(functionTable);
+    return loop.blocks.some((block) => {
+      if (block.successors.every((successor) => forest.contains(loop, successor))) return false;
+      for (let id = block.firstId; id >= 0; id = fn.code.nexts[id])
+        if (traits[id] & Trait.ChangesMask && (!(traits[id] & Trait.Wakes) || traits[id] & Trait.ReplacesMask))
+          return true;
+      return target.mask?.idleSuccessor(block) !== undefined;
+    });
   }
 
-  private survey(): Survey {
-    if (this.surveyed) return this.surveyed;
+  private isWritten(unit: number): boolean {
+    if (this.written) return this.written.has(unit);
     const { traits, instrs } = this.context.get(functionTable);
     const { target } = this.context;
-    const survey: Survey = { written: new Set(), maskChangers: new Set(), hasWholeWave: false };
+    this.written = new Set();
     for (let id = 0; id < instrs.length; id++) {
-      const instr = traits[id] & SURVEYED_TRAITS ? instrs[id] : undefined;
-      if (!instr?.block) continue;
+      const instr = traits[id] & (Trait.WritesReserved | Trait.ChangesMask | Trait.Fixed) ? instrs[id] : undefined;
+      if (!instr) continue;
       for (const operand of instr.operands)
         if (operand.kind === "physical" && operand.isDef)
-          for (const unit of target.registerUnits(operand.name) ?? []) survey.written.add(unit);
-      for (const unit of target.clobberedUnits(instr)) survey.written.add(unit);
-      if (!(traits[id] & Trait.ChangesMask)) continue;
-      survey.hasWholeWave ||= (traits[id] & Trait.WholeWave) !== 0;
-      if (!(traits[id] & Trait.Wakes) || traits[id] & Trait.ReplacesMask) survey.maskChangers.add(instr.block);
+          for (const each of target.registerUnits(operand.name) ?? []) this.written.add(each);
+      for (const each of target.clobberedUnits(instr)) this.written.add(each);
     }
-    this.surveyed = survey;
-    return survey;
+    return this.written.has(unit);
   }
 }

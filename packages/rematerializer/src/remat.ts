@@ -69,7 +69,8 @@ export function rematPass({
     const top = ladder.above(waves, peaks()).at(-1)?.waves ?? waves;
     const mayBuy = top > waves || trimmed.length > 0 || overfull.some(({ masked }) => masked);
     const costs = mayBuy ? new Costs(context) : undefined;
-    const climbs = top > waves && (withinTier || (costs?.gainOf(waves, top) ?? 0) >= LEAST_GAIN);
+    const climbs =
+      costs && top > waves && (withinTier || costs.worthOf(waves, top) >= LEAST_GAIN * costs.estimate.total);
     if ((overfull.length + trimmed.length === 0 && !climbs) || context.get(crowdedRegisters).length > 0) return;
 
     const lowering = new Lowering(context, tracker, scheduler, costs);

@@ -54,7 +54,11 @@ export const occupancyChoice: Analysis<OccupancyChoice> = {
     });
     for (;;) {
       const waves = tiers.wavesWith(least);
-      const registers = registersAt(context, tiers, waves, least);
+      // No more than the author asked for, if that suffices.
+      const registers = tiers.shareOut(waves, least).map((most, bank) => {
+        const { wished = Infinity } = target.budget(target.banks[bank]);
+        return Math.max(least[bank], least[bank] > wished ? most : Math.min(most, wished));
+      });
       const allowances = target.banks.map((bank) => ({
         bank,
         units: tiers.unitsWithin(bank, registers[bank.index]),
@@ -70,20 +74,6 @@ export const occupancyChoice: Analysis<OccupancyChoice> = {
     }
   },
 };
-
-/** By bank, the registers of a tier, but no more than the author asked for, if those suffice. */
-function registersAt({ target }: FunctionContext, tiers: Tiers, waves: number, least: readonly number[]): number[] {
-  const used = [...least];
-  return target.banks.map((bank) => {
-    const needed = least[bank.index];
-    const tier = tiers.registersFor(bank, waves, used);
-    const { wished = Infinity } = target.budget(bank);
-    const registers = Math.max(needed, needed > wished ? tier : Math.min(tier, wished));
-    // Banks may share one file, so what this one may take is no longer there for the next.
-    if (needed > 0) used[bank.index] = registers;
-    return registers;
-  });
-}
 
 /** By bank, how many registers the function uses in any case, because its code names the highest of them. */
 function survey(context: FunctionContext, model: DemandModel, tiers: Tiers): { named: number[]; hasCalls: boolean } {

@@ -18,6 +18,8 @@ export interface CycleEstimate extends CycleShares {
   readonly waves: number;
   /** The cycles of a wave that has the processor to itself. */
   readonly alone: number;
+  /** Those of them in which it waits. */
+  readonly stalls: number;
   /** By index in {@link CostModel.pipes}, the cycles for which a wave holds the pipe. */
   readonly busy: readonly number[];
   /** The name of the most loaded pipe. */
@@ -26,8 +28,8 @@ export interface CycleEstimate extends CycleShares {
   stallsIn(block: Block): number;
   /** By how much `total` falls if `alone` does by so many cycles. */
   worthOf(stalls: number): number;
-  /** What `total` would be with another number of waves. */
-  totalWith(waves: number): number;
+  /** What `total` would be with another number of waves, and if `alone` fell by `saved` cycles. */
+  totalWith(waves: number, saved?: number): number;
   /** What one more run of an instruction would add to `total`, if `added` such runs have been added before. */
   priceOf(timing: Timing, added?: number): number;
   /** What one more copy of a register would add with so many waves. It is never 0. */
@@ -92,11 +94,12 @@ export function estimateCycles(context: FunctionContext, costs: CostModel): Cycl
   const figures: Omit<CycleEstimate, keyof CycleShares> = {
     waves,
     alone,
+    stalls: stalls.reduce((sum, cycles) => sum + cycles, 0),
     busy,
     bottleneck: costs.pipes[pipe].name,
     stallsIn: ({ index }) => stalls[index],
     worthOf: (saved) => total - totalFor(Math.max(most, alone - saved), waves),
-    totalWith: (count) => totalFor(alone, count),
+    totalWith: (count, saved = 0) => totalFor(Math.max(most, alone - saved), count),
     priceOf: (timing, added = 0) => marginalCycles(costs, { alone, busy, waves }, timing, added),
     movePrice(count = waves) {
       const { banks } = context.target;

@@ -4,6 +4,8 @@ import type { CycleEstimate } from "./estimate.js";
 
 /** A wave is worth at least this share of the function's time, since real memory is often slower than the model's. */
 const LEAST_WAVE_WORTH = 0.001;
+/** `hide-latency` fills about this share of the stalls in the order that LLVM leaves. */
+const FILLED_SHARE = 1 / 3;
 
 /** One bank's budget, by the numbers of its registers. */
 interface Numbered {
@@ -27,9 +29,19 @@ export function wavesMayPay({ occupancy }: Target): boolean {
   return occupancy !== undefined && occupancy.launch?.dynamicLds !== "unknown";
 }
 
-/** The cycles that a function saves with more waves. All passes price a wave by this. */
-export function worthOfWaves(estimate: CycleEstimate, from: number, to: number): number {
-  return Math.max(estimate.totalWith(from) - estimate.totalWith(to), LEAST_WAVE_WORTH * (to - from) * estimate.total);
+/** The cycles of one wave that `hide-latency` is likely to save, in a function that it has yet to see. */
+export function fillableIn({ stalls }: CycleEstimate): number {
+  return FILLED_SHARE * stalls;
+}
+
+/**
+ * The cycles that a function saves with more waves. All passes price a wave by this.
+ *
+ * @param filled - The cycles of one wave that a better order will save anyway.
+ */
+export function worthOfWaves(estimate: CycleEstimate, from: number, to: number, filled = 0): number {
+  const saved = estimate.totalWith(from, filled) - estimate.totalWith(to, filled);
+  return Math.max(saved, LEAST_WAVE_WORTH * (to - from) * estimate.total);
 }
 
 /**

@@ -1,16 +1,16 @@
 import {
   type Bank,
   type CostModel,
+  type CycleEstimate,
   costModel,
   estimateCycles,
   type FunctionContext,
+  fillableIn,
   withMemoryLatency,
 } from "@ssara/mir-ir/internal";
 
 /** Memory latencies are the least certain part of the model, so a choice must pay with them halved and doubled. */
 const LATENCY_FACTORS = [0.5, 2];
-/** The share of the input's stalls that `hide-latency` fills. In a function that spills, it lacks the registers for that. */
-const FILLED_STALLS = 1 / 3;
 /** The share of a reload's latency that stays exposed. */
 const EXPOSED_LATENCY = 1 / 48;
 
@@ -24,10 +24,7 @@ export interface Load {
 /** The function as it came, under one assumption about memory. */
 interface Outlook {
   readonly costs: CostModel;
-  /** The cycles of a wave that runs alone, and those of them in which it stalls. */
-  readonly alone: number;
-  readonly stalls: number;
-  readonly busy: readonly number[];
+  readonly estimate: CycleEstimate;
 }
 
 /** Foretells the cycles that a function will take in the end, from its estimate before allocation. */
@@ -51,16 +48,16 @@ export class Forecast {
 
   private outlookAt(factor: number): Outlook {
     const costs = withMemoryLatency(this.context.get(costModel), factor);
-    const estimate = estimateCycles(this.context, costs);
-    const stalls = this.context.fn.blocks.reduce((sum, block) => sum + estimate.stallsIn(block), 0);
-    return { costs, alone: estimate.alone, stalls, busy: estimate.busy };
+    return { costs, estimate: estimateCycles(this.context, costs) };
   }
 
-  private cyclesOf({ waves, accesses }: Load, { costs, alone, stalls, busy }: Outlook): number {
+  private cyclesOf({ waves, accesses }: Load, { costs, estimate }: Outlook): number {
+    // A function that spills lacks the registers to fill its stalls.
+    if (accesses === 0) return estimate.totalWith(waves, fillableIn(estimate));
+    const { alone, busy } = estimate;
     const { pipe, issue, latency, busy: held } = costs.reload(this.bank, this.bank.unitsPerRegister);
     const most = Math.max(...busy, busy[pipe] + accesses * held);
-    const added = accesses > 0 ? accesses * (issue + EXPOSED_LATENCY * latency) : -FILLED_STALLS * stalls;
-    const ofOne = Math.max(most, alone + added);
+    const ofOne = Math.max(most, alone + accesses * (issue + EXPOSED_LATENCY * latency));
     return costs.overlap?.(ofOne, most, waves) ?? ofOne;
   }
 }

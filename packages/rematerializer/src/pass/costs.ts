@@ -6,6 +6,7 @@ import {
   costModel,
   cycleEstimate,
   type FunctionContext,
+  fillableIn,
   type Instruction,
   memoized,
   type Timing,
@@ -49,9 +50,9 @@ export class Costs {
     return this.priceOf(this.model.timingOf(instr));
   }
 
-  /** The share of the function's cycles that more waves save. */
-  gainOf(from: number, to: number): number {
-    return worthOfWaves(this.estimate, from, to) / this.estimate.total;
+  /** The cycles that more waves save. */
+  worthOf(from: number, to: number): number {
+    return worthOfWaves(this.estimate, from, to, fillableIn(this.estimate));
   }
 
   /** What a store or a reload of one lane costs, in a function that runs so many of them, to the stack or to another bank. */

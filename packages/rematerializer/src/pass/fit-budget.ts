@@ -51,5 +51,5 @@ export function fitBudget(
       }),
     );
   }
-  lowering.relax(aim);
+  lowering.relax(bank.index, limits);
 }

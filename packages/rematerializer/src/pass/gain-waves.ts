@@ -1,4 +1,4 @@
-import { type Block, estimateCycles, type Rung, worthOfWaves } from "@ssara/mir-ir/internal";
+import { type Block, estimateCycles, type Rung } from "@ssara/mir-ir/internal";
 import type { Costs } from "./costs.js";
 import type { Aim, Lowering } from "./lowering.js";
 
@@ -37,14 +37,11 @@ export class Descent {
     let best = { rung: undefined as Rung | undefined, steps: this.start.steps, profit: 0 };
     let reached = waves;
     for (const rung of rungs) {
-      const worth = worthOfWaves(estimate, waves, rung.waves);
+      const worth = this.costs.worthOf(waves, rung.waves);
       const allowance = Math.min(worth, this.maxOverhead * estimate.total) / unitAt(rung.waves);
-      const movesLoads = this.costs.gainOf(reached, top) >= LEAST_GAIN_FOR_LOADS;
-      const reason = `for ${rung.waves} waves`;
-      if (
-        !rung.pressures.every((_, bank) => this.reach({ bank, limits: rung.pressures, reason }, allowance, movesLoads))
-      )
-        break;
+      const movesLoads = this.costs.worthOf(reached, top) >= LEAST_GAIN_FOR_LOADS * estimate.total;
+      const aims = rung.pressures.map((_, bank, limits) => ({ bank, limits, reason: `for ${rung.waves} waves` }));
+      if (!aims.every((aim) => this.reach(aim, allowance, movesLoads))) break;
       const profit = worth - this.spent * unitAt(rung.waves);
       if (profit > best.profit) best = { rung, steps: lowering.steps, profit };
       reached = rung.waves;
@@ -77,11 +74,10 @@ export class Descent {
     const { estimate, model, unit } = this.costs;
     if (lowering.steps === start.steps) return;
     let waits = 0;
-    for (const [bank, { size }] of this.reordered.entries())
-      if (size > 0) waits += lowering.relax({ bank, limits, reason: "" });
+    for (const [bank, { size }] of this.reordered.entries()) if (size > 0) waits += lowering.relax(bank, limits);
     const cycles = this.movedLoads
       ? estimateCycles(lowering.context, model).totalWith(to)
-      : estimate.totalWith(from) - worthOfWaves(estimate, from, to) + this.spent * unit;
+      : estimate.totalWith(from) - this.costs.worthOf(from, to) + this.spent * unit;
     if (to > from && cycles + waits * unit > estimate.totalWith(from)) lowering.rollBackTo(start.steps);
   }
 

@@ -32,7 +32,11 @@ it("knows every block's peak after each step, and can take all steps back, also 
       expectExact();
       if (lowering.reorder(block, aim, 0, seed % 3 === 0)) expectExact();
     }
-    if (seed % 2) lowering.relax({ bank: 1, limits: target.banks.map(() => 1000), reason: "" });
+    if (seed % 2)
+      lowering.relax(
+        1,
+        target.banks.map(() => 1000),
+      );
     expectExact();
     steps += lowering.steps;
     lowering.rollBackTo(0);

@@ -64,7 +64,7 @@ export class Lowering {
     }));
     this.rematerializer = new Rematerializer(context, this.regions);
     this.rematerializer.addListener({
-      created: (clone) => this.clones.set(clone, this.clones.get(clone) ?? this.reason),
+      created: (clone) => this.clones.set(clone, this.reason),
     });
     const planner = new Planner(context, this.rematerializer, this.regions, this.weights, costs);
     this.candidates = new Candidates(context, planner, tracker, this.weights);
@@ -119,8 +119,8 @@ export class Lowering {
     return true;
   }
 
-  /** Gives the blocks that were reordered as much of their old order as the aim allows. Returns what that still costs. */
-  relax({ bank, limits }: Aim): number {
+  /** Gives the blocks that were reordered for a bank as much of their old order as fits. Returns what the rest costs. */
+  relax(bank: number, limits: readonly number[]): number {
     if (!this.scheduler?.changedBlocks) return 0;
     const relaxation = this.scheduler.relaxer(bank)(limits);
     relaxation.apply();
@@ -158,8 +158,10 @@ export class Lowering {
         this.spent += plan?.cost ?? 0;
       }
       this.rematerializer.removeListener(rollbacker);
-      if (freed <= 0) this.rollBackTo(steps);
-      if (freed <= 0) return false;
+      if (freed <= 0) {
+        this.rollBackTo(steps);
+        return false;
+      }
       tracker.update();
     }
     return true;

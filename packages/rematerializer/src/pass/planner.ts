@@ -9,7 +9,7 @@ import {
 } from "@ssara/mir-ir/internal";
 import type { Place } from "../place.js";
 import type { Region } from "../regions.js";
-import type { DependencyChoices, RematRegister } from "../remat-register.js";
+import type { DependencyChoices } from "../remat-register.js";
 import type { Rematerializer } from "../rematerializer.js";
 import type { Costs } from "./costs.js";
 import { type Site, SiteFinder } from "./sites.js";
@@ -133,7 +133,7 @@ export class Planner {
     const clones = sites.map(({ block, position }) =>
       rematerializer.cloneAt(root, regions[block.index], position, choices()),
     );
-    const unused = clones.filter((clone: RematRegister, at) => !rematerializer.transfer(root, clone, sites[at].uses));
+    const unused = clones.filter((clone, at) => !rematerializer.transfer(root, clone, sites[at].uses));
     for (const clone of unused) rematerializer.deleteIfUnused(clone);
     this.table.update();
     return unused.length === 0;
