@@ -159,7 +159,8 @@ export class ValueFinder {
     const index = rows.indices[row];
     for (let use = row + 1; use < endRows[instr.id] && traits[instr.id] & Trait.Tied; use++)
       if (rows.flags[use] === 0 && tiedDefOf(this.target, instr, rows.indices[use]) === index) return false;
-    if (rows.widths[row] > 1 || infos[instr.id]?.earlyClobbers.includes(index)) return true;
+    const { unitsPerRegister } = this.target.banks[this.table.lanes.banks[rows.lanes[row]]];
+    if (rows.widths[row] > unitsPerRegister || infos[instr.id]?.earlyClobbers.includes(index)) return true;
     const operand = instr.operands[index];
     return operand.kind === "virtual" && operand.has(OperandFlag.EarlyClobber);
   }

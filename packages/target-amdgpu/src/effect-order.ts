@@ -59,7 +59,8 @@ export function effectOrderOf({ subtarget }: Machine): EffectOrder {
     directsOrder,
     needsPins(instr) {
       const { chains, isAccess } = orderByOpcode(instr);
-      return chains === MATRIX || (chains === (LDS | MEMORY) && !isAccess);
+      // From gfx10 on, that scheduler also forms clauses and dual-issue pairs, which gain more than it spoils.
+      return subtarget.generation < 10 && (isAccess || chains === MATRIX || chains === (LDS | MEMORY));
     },
     pin: () => addedInstruction("SCHED_BARRIER", 0),
     isPin: (instr) => isSchedBarrier(instr) && isMarkedAsAdded(instr),

@@ -122,7 +122,7 @@ function isOpen(context: FunctionContext, effectOrder: EffectOrder, block: Block
   return count >= LEAST_INSTRUCTIONS;
 }
 
-/** Puts a pin before each access to memory, and on each side of the instructions that need two. */
+/** Puts a pin on each side of the instructions that need them. */
 function pin(context: FunctionContext, effectOrder: EffectOrder, block: Block): void {
   const { traits, infos } = context.get(functionTable);
   let previous: Instruction | undefined;
@@ -130,9 +130,7 @@ function pin(context: FunctionContext, effectOrder: EffectOrder, block: Block): 
   for (let instr = block.first; instr && !infos[instr.id]?.isTerminator; instr = instr.next) {
     if (traits[instr.id] & (Trait.Phi | Trait.Debug | Trait.Alias)) continue;
     const isPinned = effectOrder.needsPins(instr);
-    const isAccess = infos[instr.id]?.mayLoad || infos[instr.id]?.mayStore;
-    if (previous && (followsPinned || isPinned || isAccess) && !instr.bundled)
-      block.insert(effectOrder.pin(), previous.next);
+    if (previous && (followsPinned || isPinned) && !instr.bundled) block.insert(effectOrder.pin(), previous.next);
     previous = instr;
     followsPinned = isPinned;
   }

@@ -11,9 +11,7 @@ import { Timeline } from "./timeline.js";
  * moves come first, since they gain the most for the room that they take.
  */
 const REACHES = [32, 128, 512];
-/** The units that stay free where a tuple is defined. In a full bank, it would find a place only through moves. */
-const TUPLE_ROOM = 4;
-/** An order that takes those units too must save this share of the cycles, to pay for the moves. */
+/** An order that leaves no room for tuples must save this share of the cycles, to pay for the moves. */
 const LEAST_GAIN_WHEN_FULL = 0.04;
 /** The units of other banks that the first order may take, to free some in the fullest. */
 const OTHER_ROOM = 8;
@@ -39,7 +37,7 @@ export function retime(graph: TimedGraph, { allowed, ample, leastGain }: Means):
   const fits = loadOf(graph, first, graph.margins).peaks.every(
     (peak, bank) => peak <= allowed[bank] || peak <= peaks[bank],
   );
-  const margins = graph.margins.map((row) => row.map((margin) => (margin > 1 ? margin + TUPLE_ROOM : margin)));
+  const margins = graph.roomyMargins;
   let best: Schedule = { order: present, length: before, isCramped: true };
   let last = best;
   for (const [round, reach] of REACHES.entries()) {

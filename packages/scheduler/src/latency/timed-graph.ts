@@ -1,4 +1,5 @@
 import {
+  type Bank,
   type CostModel,
   costModel,
   delayBetween,
@@ -23,6 +24,8 @@ export enum Role {
 /** A block's graph with what its nodes take. */
 export interface TimedGraph extends ScheduleGraph {
   readonly costs: CostModel;
+  /** The margins, with {@link TUPLE_ROOM} added where a tuple is defined. */
+  readonly roomyMargins: readonly Int32Array[];
   /** By node. */
   readonly timings: readonly Timing[];
   readonly roles: Int32Array;
@@ -33,6 +36,8 @@ export interface TimedGraph extends ScheduleGraph {
   readonly entryTimes: Float64Array;
 }
 
+/** The registers that stay free where a tuple is defined. In a full bank, it would find a place only through moves. */
+const TUPLE_ROOM = 4;
 const NO_TIME: Timing = { issue: 0, pipe: 0, busy: 0, latency: 0 };
 
 export function timeGraph(context: FunctionContext, graph: ScheduleGraph): TimedGraph {
@@ -55,7 +60,24 @@ export function timeGraph(context: FunctionContext, graph: ScheduleGraph): Timed
     }
   }
   const roles = rolesOf(costs, timings);
-  return { ...graph, costs, timings, roles, feeds, delays, entryTimes: entryTimesOf(context, costs, graph, timings) };
+  const { banks } = context.target;
+  const widths = wholeLoads(graph, roles, banks);
+  const roomyMargins = banks.map(({ index, unitsPerRegister }) =>
+    graph.margins[index].map((margin) => (margin > unitsPerRegister ? margin + TUPLE_ROOM * unitsPerRegister : margin)),
+  );
+  const entryTimes = entryTimesOf(context, costs, graph, timings);
+  return { ...graph, widths, roomyMargins, costs, timings, roles, feeds, delays, entryTimes };
+}
+
+/** The widths of the values if a load into half a register holds all of it, as the other half is for its neighbour in a tuple. */
+function wholeLoads(graph: ScheduleGraph, roles: Int32Array, banks: readonly Bank[]): Int32Array {
+  const { definers, outlives } = graph;
+  const widths = graph.widths.slice();
+  for (let value = 0; value < definers.length; value++) {
+    if (definers[value] < 0 || roles[definers[value]] !== Role.Access || outlives[value]) continue;
+    widths[value] = Math.max(widths[value], banks[graph.banks[value]].unitsPerRegister);
+  }
+  return widths;
 }
 
 function rolesOf({ pipes }: CostModel, timings: readonly Timing[]): Int32Array {
