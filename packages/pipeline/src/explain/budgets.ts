@@ -1,4 +1,4 @@
-import { type IrFunction, type MachineFunction, MirModule } from "@ssara/mir-ir";
+import { type IrFunction, type Launch, type MachineFunction, MirModule, type Target } from "@ssara/mir-ir";
 import type { BudgetReport, FunctionReport } from "@ssara/report";
 import { isTargetSource, type PipelineOptions } from "../options.js";
 import { resolveTarget } from "../targets.js";
@@ -72,8 +72,8 @@ export function* searchBudgets(fn: MachineFunction, present: FunctionReport, opt
   const spelling = new Spelling(fn, present, limitsOf(options));
   const asking = (waves: number, isExact = false): Amendment =>
     new Map(BUDGET_ATTRIBUTES.map((key) => [key, key === WAVES ? spelling.valueFor(waves, isExact) : undefined]));
-  const launchAt = (waves: number) =>
-    resolveTarget(amendedCopy(fn, asking(waves)), withoutLimits(options)).occupancy?.launch;
+  const targetAt = (waves: number): Target => resolveTarget(amendedCopy(fn, asking(waves)), withoutLimits(options));
+  const launchAt = (waves: number): Launch | undefined => targetAt(waves).occupancy?.launch;
   const now = budgetOf(present);
   const rows = [now];
   const { dynamicLds, floor, ceiling } = present.launch ?? {};
@@ -97,14 +97,19 @@ export function* searchBudgets(fn: MachineFunction, present: FunctionReport, opt
   const start = unhinted && unhinted.waves > now.waves ? unhinted : now;
   for (const waves of tiers.filter((each) => each > start.waves && each <= mostWaves).slice(0, MOST_SMALLER))
     yield* attempt(asking(waves), spelling.forWaves(waves));
+  // Below the waves that it gets unasked there is no more room, unless ssara chose to do with less.
+  const free = targetAt(0);
+  const isChosen = free.banks.some(
+    (bank) => bank.masked && (unhinted?.limits[bank.name] ?? 0) < free.budget(bank).limit,
+  );
   let roomiest = start;
   for (const waves of tiers
     .filter((each) => each <= start.waves && each !== stated)
     .slice(-MOST_LARGER)
     .reverse()) {
-    if (roomiest.spills === 0) break;
     // Asked for at least so many, ssara would choose more again.
     const isExact = waves < (unhinted?.waves ?? 0);
+    if (roomiest.spills === 0 || (isExact && !isChosen)) break;
     roomiest = (yield* attempt(asking(waves, isExact), spelling.forWaves(waves, isExact))) ?? roomiest;
   }
   for (const threads of spelling.hasDefaultGroup ? SMALLER_GROUPS : []) {

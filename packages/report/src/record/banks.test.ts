@@ -208,6 +208,14 @@ body: |
     expect(budgets.map(({ waves }) => waves)).toEqual([1, 6, 7, 8]);
   });
 
+  it("are not told for fewer waves that have no more room", () => {
+    const mir = inGroups("", crowded(110).replaceAll("vgpr_32", "sgpr_32"));
+    const [{ budgets, totals, waves }] = explainAllocation(mir, { target: GFX900, triesBudgets: true });
+    expect(totals[0]).toMatchObject({ kind: "spill", bank: "sgpr" });
+    expect(budgets.length).toBeGreaterThan(1);
+    expect(budgets[0]).toMatchObject({ waves });
+  });
+
   it("of each other budget are what its attribute then gives", () => {
     const report = (attributes: string, triesBudgets: boolean) =>
       explainAllocation(inGroups(attributes, crowded(40)), {

@@ -50,7 +50,10 @@ export function eventsOf(
     let waiting: [Instruction, Explanation][] = [];
     /** @param next The instruction of the input that follows it in the block. */
     const add = (instr: Instruction, explanation: Explanation, beside: number, next?: Instruction): void => {
-      const { kind, value, reason, lane = -1 } = explanation;
+      const { value, reason, lane = -1 } = explanation;
+      const { keptIn, ...ends } = endsOf(context, laneSlots, instr, explanation.kind);
+      // A value that may live in either of two banks can end up in the one that was to take it.
+      const kind = keptIn === ends.bank ? "move" : explanation.kind;
       const isReadAt = (at: number): boolean => valuesOfLane[lane]?.some(({ uses }) => uses.includes(at)) ?? false;
       const isFetch = kind === "reload" || kind === "recompute";
       // A move may also make room, and a swap does both at once.
@@ -64,7 +67,8 @@ export function eventsOf(
         value,
         holder: concerned && listing.holders[concerned.holder].name,
         reason,
-        ...endsOf(context, laneSlots, instr, kind),
+        ...ends,
+        keptIn: kind === "move" ? undefined : keptIn,
         weight: frequencies[block.index],
         cycles: rounded(cyclesOf.get(instr) ?? 0),
         at: placeOf(listing, row),
