@@ -17,8 +17,11 @@ function addsScratch(row: BudgetReport, present: BudgetReport | undefined): bool
 /** The budget that is clearly faster than the present one, if there is one. Of those about as fast, the simplest. */
 export function betterBudget(report: FunctionReport): BudgetReport | undefined {
   const present = presentOf(report);
+  const withoutScratch = Math.min(...report.budgets.flatMap((row) => (addsScratch(row, present) ? [] : row.cycles)));
   const gains = (row: BudgetReport): boolean =>
-    row.cycles < report.cycles.total * (1 - (addsScratch(row, present) ? LEAST_GAIN_WITH_SCRATCH : LEAST_GAIN));
+    addsScratch(row, present)
+      ? row.cycles < withoutScratch * (1 - LEAST_GAIN_WITH_SCRATCH)
+      : row.cycles < report.cycles.total * (1 - LEAST_GAIN);
   const faster = report.budgets.filter((row) => row !== present && gains(row)).sort((a, b) => a.cycles - b.cycles);
   const burden = ({ condition, memorySpills, attribute, replaces = [] }: BudgetReport): number =>
     (condition ? 4 : 0) + (memorySpills > 0 ? 2 : 0) + (attribute || replaces.length > 0 ? 1 : 0);

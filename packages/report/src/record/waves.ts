@@ -5,7 +5,7 @@ import { placeOf } from "../queries.js";
 import type { Snapshot } from "./snapshot.js";
 
 const PEAK_FITS = "alignment, ties and fixed registers need more than the peak, or moves that cost more than it gains";
-const CHOSEN = "ssara expects them to gain more than the spills cost";
+const CHOSEN = "ssara expects them to gain more than they cost";
 
 /** The fewest registers of a bank that a function uses however low its peak is. */
 interface Floor extends Pick<LaunchReport["bound"], "cause" | "reason"> {
