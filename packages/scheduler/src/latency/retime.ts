@@ -12,7 +12,7 @@ import { Timeline } from "./timeline.js";
  */
 const REACHES = [32, 128, 512];
 /** An order that leaves no room for tuples must save this share of the cycles, to pay for the moves. */
-const LEAST_GAIN_WHEN_FULL = 0.04;
+const LEAST_GAIN_WHEN_FULL = 0.08;
 /** The units of other banks that the first order may take, to free some in the fullest. */
 const OTHER_ROOM = 8;
 
@@ -46,7 +46,7 @@ export function retime(graph: TimedGraph, { allowed, ample, leastGain }: Means):
     if (last.length < best.length) best = last;
     if (!last.isCramped || best.length - floor < leastGain) break;
   }
-  if (last.isCramped && floor < best.length * (1 - 2 * LEAST_GAIN_WHEN_FULL)) {
+  if (last.isCramped && floor < best.length * (1 - LEAST_GAIN_WHEN_FULL)) {
     const limits = { near: allowed, far: ample, reach: REACHES[1], margins: graph.margins };
     const full = listSchedule(graph, best.order, best.order, limits);
     if (full.length < best.length * (1 - LEAST_GAIN_WHEN_FULL)) best = full;

@@ -36,13 +36,13 @@ export interface Rates {
   readonly pipes: readonly Pipe[];
 }
 
-export function ratesOf({ generation, waveSize, features, ldsBytes }: Processor): Rates {
+export function ratesOf({ generation, waveSize, features }: Processor): Rates {
   const isRdna = generation >= 10;
   const slot = isRdna ? 1 : 4;
-  // The SIMDs of a compute unit share its bytes per clock. gfx950, which has the larger LDS, also has twice its rate.
+  // The SIMDs of a compute unit share its bytes per clock. gfx950's LDS reads twice as fast at best, which is not counted on.
   const clocksAt = (bytesPerClock: number): number => (4 * waveSize * (isRdna ? 2 : 4)) / bytesPerClock;
   const memoryDword = clocksAt(isRdna ? 128 : 64);
-  const ldsDword = clocksAt(ldsBytes > 65536 ? 256 : 128);
+  const ldsDword = clocksAt(128);
   const hasFlatScratch = features.has("architected-flat-scratch") || features.has("enable-flat-scratch");
   const afterVector = (clocks: number): number[] =>
     Array.from({ length: EXPORT + 1 }, (_, pipe) => (pipe === VECTOR || pipe === TRANSCENDENTAL ? clocks : 0));
