@@ -13,7 +13,7 @@ export * from "./index.js";
 export { Code, OperandKind } from "./ir/code.js";
 export { CLASS_NAMES, NameTable, REGISTER_NAMES, SUBREG_NAMES } from "./ir/names.js";
 export { byOpcode, isDebugOpcode, isInlineAsm, OPCODE_NAMES } from "./ir/opcode.js";
-export { type BankConvention, cpuBudgets } from "./llvm/budgets.js";
+export { cpuBudgets } from "./llvm/budgets.js";
 export { isRegisterMask, registerMaskOf, runsAssembly } from "./llvm/clobbers.js";
 export { llvmCosts } from "./llvm/costs.js";
 export { llvmFeatures } from "./llvm/features.js";

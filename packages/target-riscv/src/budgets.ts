@@ -1,5 +1,6 @@
 import { type Budget, cpuBudgets, type MachineFunction, probesStack } from "@ssara/mir-ir/internal";
 import { FPR, GPR } from "./registers.js";
+import type { Subtarget } from "./subtarget.js";
 
 const RETURN_ADDRESS = 1;
 /** `t1` and `t2`, which a loop of stack probes overwrites. */
@@ -17,23 +18,33 @@ const KEPT_FIRST = [
   [10, 11, 12, 9, 13, 14, 8, 15],
 ];
 
-/** By bank index, the registers that may be allocated, the cheapest first. */
+/** The mask of what the function preserves, as in LLVM's `RISCVRegisterInfo::getCalleeSavedRegs` for the ABI LP64D. */
+export function saveListOf({ attributes, callingConvention }: Subtarget): string {
+  if (callingConvention === "ghccc") return "csr_noregs";
+  if (callingConvention === "preserve_mostcc") return "csr_rt_mostregs";
+  return attributes.has("interrupt") ? "csr_xlen_f64_interrupt" : "csr_ilp32d_lp64d";
+}
+
+/**
+ * By bank index, the registers that may be allocated, the cheapest first.
+ *
+ * @param clobbered - The units that the mask {@link saveListOf} does not preserve.
+ */
 export function budgetsOf(
   fn: MachineFunction,
   reserved: Uint8Array,
+  clobbered: readonly number[],
   hasCalls: boolean,
   limits: Readonly<Record<string, number>>,
 ): Budget[] {
-  // A function that calls has saved `ra` already.
-  const integers = hasCalls
-    ? { free: [...CALLER_SAVED_GPRS, RETURN_ADDRESS], calleeSaved: CALLEE_SAVED }
-    : { free: CALLER_SAVED_GPRS, calleeSaved: [...CALLEE_SAVED, RETURN_ADDRESS] };
   const uses = [
-    { bank: GPR, ...integers, keptFirst: KEPT_FIRST[0] },
-    { bank: FPR, free: CALLER_SAVED_FPRS, calleeSaved: CALLEE_SAVED, keptFirst: KEPT_FIRST[1] },
+    { bank: GPR, order: [...CALLER_SAVED_GPRS, ...CALLEE_SAVED, RETURN_ADDRESS], keptFirst: KEPT_FIRST[0] },
+    { bank: FPR, order: [...CALLER_SAVED_FPRS, ...CALLEE_SAVED], keptFirst: KEPT_FIRST[1] },
   ];
+  // A function that calls has saved `ra` already.
+  const unsaved = hasCalls ? [...clobbered, RETURN_ADDRESS] : clobbered.filter((unit) => unit !== RETURN_ADDRESS);
   // Under GHC's convention nothing is saved, not even `ra`.
   const savesNothing = fn.module?.irFunction(fn.name)?.callingConvention === "ghccc";
   const unusable = [...(probesStack(fn) ? PROBE_SCRATCH : []), ...(savesNothing ? [RETURN_ADDRESS] : [])];
-  return cpuBudgets(fn, uses, (unit) => reserved[unit] === 1 || unusable.includes(unit), limits);
+  return cpuBudgets(fn, uses, unsaved, (unit) => reserved[unit] === 1 || unusable.includes(unit), limits);
 }

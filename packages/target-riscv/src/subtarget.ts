@@ -10,7 +10,7 @@ import { SHIPPED, type Tables } from "./tables.js";
 
 /**
  * Whatever a convention has its functions preserve, LLVM saves after allocation, and each call brings its own mask. So
- * a convention bears only on the reserved registers.
+ * a convention bears only on the reserved registers, and on which are dear to use.
  */
 export const CONVENTIONS: RegExp =
   /^((c|fast|ghc|graal|preserve_most|riscv_vector_)cc|riscv_vls_cc\(\d+\)|spir_kernel)$/;

@@ -13,7 +13,7 @@ import {
   type Target,
   type TargetOptions,
 } from "@ssara/mir-ir/internal";
-import { budgetsOf } from "./budgets.js";
+import { budgetsOf, saveListOf } from "./budgets.js";
 import { compressibleSources, compressibleUnits } from "./compression.js";
 import { costsOf } from "./costs.js";
 import { bitwiseResultsOf, movesOf, swapByExclusiveOr } from "./moves.js";
@@ -41,10 +41,10 @@ export function riscvTarget(fn: MachineFunction, options: TargetOptions = {}): T
   const { floatBits, hasCalls } = survey(fn, subtarget, registers);
   refuseUnclassified(fn, { opcode, isMask: isRegisterMask, conventions: CONVENTIONS });
   const reserved = reservedUnits(fn, subtarget);
-  const budgets = budgetsOf(fn, reserved, hasCalls, options.limits ?? {});
   // A callee or assembly may set the rounding mode, and has no clobber to say so.
   const rounding = registers.unitsOf("frm") ?? NO_UNITS;
   const clobbersOf = memoized((text: string) => [...registers.clobbersOf(text, floatBits), ...rounding]);
+  const budgets = budgetsOf(fn, reserved, clobbersOf(saveListOf(subtarget)), hasCalls, options.limits ?? {});
   const compresses = subtarget.features.has("zca");
   const hasZcb = subtarget.features.has("zcb");
   const viewOf = (className: string): View => registers.classNamed(className) ?? { bank: GPR, bits: GPR.unitBits };

@@ -115,3 +115,17 @@ it.each([
   const isReserved = (name: string) => target.registerUnits(name)?.some((unit) => target.isReserved(unit));
   expect(["rbp", "rbx"].filter(isReserved)).toEqual(expected);
 });
+
+it.each([
+  ["ccc", "rbx r14 r15 r12 r13 rbp", 0],
+  ["preserve_nonecc", "rbp", 0],
+  ["ghccc", "", 0],
+  ["swifttailcc", "rbx r15 r12 rbp", 0],
+  ["win64cc", "rsi rdi rbx r14 r15 r12 r13 rbp", 10],
+])("counts what %s saves", (convention, integers, vectors) => {
+  const [fn] = parseMir(mirWith("RET 0").replace("define", `define ${convention}`)).functions;
+  const target = x86Target(fn);
+  const [gprs, xmms] = target.banks.map((bank) => target.budget(bank).calleeSaved);
+  expect(gprs.map((unit) => target.registerName(target.regClass("gr64"), unit)).join(" ")).toBe(integers);
+  expect(xmms).toHaveLength(vectors);
+});

@@ -5,33 +5,62 @@ import { BANK_SIZES, unitOf } from "./names.js";
 import type { Registers } from "./registers.js";
 import type { Subtarget } from "./subtarget.js";
 
-/** Those that need no prefix come first. The registers that APX adds are never allocated. */
-const CALLER_SAVED = ["rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11"];
-/** As the base of an address, the last three take a byte more. */
-const CALLEE_SAVED = ["rbx", "r14", "r15", "r12", "r13", "rbp"];
+/**
+ * Those that need no prefix come first, and as the base of an address the last three take a byte more. The registers
+ * that APX adds are never allocated.
+ */
+const GPRS = ["rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "rbx", "r14", "r15", "r12", "r13", "rbp"];
 /** What a limit keeps first: those with high bytes, one for the address of a tail call, and two that outlast calls. */
 const KEPT_FIRST = ["rax", "rcx", "rdx", "rbx", "r11", "r14"];
 const VECTORS_BEFORE_AVX512 = 16;
+/** A function saves a vector register if its convention keeps any part of it. */
+const NARROWEST_VECTOR_BITS = 128;
+
+/** By calling convention, the mask of what its functions preserve, as in LLVM's `X86RegisterInfo::getCalleeSavedRegs`. */
+const SAVE_LISTS: Readonly<Record<string, string>> = {
+  ghccc: "csr_noregs",
+  cc11: "csr_noregs",
+  "cc 11": "csr_noregs",
+  anyregcc: "csr_64_allregs",
+  x86_intrcc: "csr_64_allregs_avx512",
+  preserve_mostcc: "csr_64_rt_mostregs",
+  preserve_allcc: "csr_64_rt_allregs",
+  preserve_nonecc: "csr_64_noneregs",
+  cxx_fast_tlscc: "csr_64_tls_darwin",
+  intel_ocl_bicc: "csr_64_intel_ocl_bi",
+  x86_regcallcc: "csr_sysv64_regcall",
+  coldcc: "csr_64_mostregs",
+  win64cc: "csr_win64",
+  swifttailcc: "csr_64_swifttail",
+};
 
 const upTo = (count: number): number[] => Array.from({ length: count }, (_, number) => number);
+const [gprs, keptFirst] = [GPRS, KEPT_FIRST].map((names) => names.map(unitOf));
+
+function saveListOf({ attributes, callingConvention }: Subtarget): string {
+  if (attributes.has("no_callee_saved_registers")) return SAVE_LISTS.ghccc;
+  if (attributes.has("no_caller_saved_registers")) return SAVE_LISTS.x86_intrcc;
+  return SAVE_LISTS[callingConvention] ?? "csr_64";
+}
 
 /** By bank index, the registers that may be allocated, the cheapest first. */
 export function budgetsOf(
   fn: MachineFunction,
   registers: Registers,
-  { features }: Subtarget,
+  subtarget: Subtarget,
   { reserved }: Frame,
   limits: TargetOptions["limits"],
 ): Budget[] {
-  const [free, calleeSaved, keptFirst] = [CALLER_SAVED, CALLEE_SAVED, KEPT_FIRST].map((names) => names.map(unitOf));
-  const uses = [
-    { bank: registers.bankNamed("gpr"), free, calleeSaved, keptFirst },
-    { bank: registers.bankNamed("xmm"), free: upTo(features.has("avx512f") ? BANK_SIZES.xmm : VECTORS_BEFORE_AVX512) },
+  const { features, catalog } = subtarget;
+  const orders = [
+    { bank: registers.bankNamed("gpr"), order: gprs, keptFirst },
+    { bank: registers.bankNamed("xmm"), order: upTo(features.has("avx512f") ? BANK_SIZES.xmm : VECTORS_BEFORE_AVX512) },
     ...(["mask", "x87", "mmx"] as const).map((name) => ({
       bank: registers.bankNamed(name),
-      free: upTo(BANK_SIZES[name]),
+      order: upTo(BANK_SIZES[name]),
     })),
   ];
+  const unsaved = catalog.registersFor(NARROWEST_VECTOR_BITS).clobbersOf(saveListOf(subtarget));
   const scratch = scratchRegistersOf(fn).map(unitOf);
-  return cpuBudgets(fn, uses, (unit) => reserved[unit] === 1 || scratch.includes(unit), limits);
+  return cpuBudgets(fn, orders, unsaved, (unit) => reserved[unit] === 1 || scratch.includes(unit), limits);
 }

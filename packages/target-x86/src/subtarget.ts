@@ -12,7 +12,7 @@ import { SHIPPED, type Tables } from "./tables.js";
 
 /**
  * Whatever a convention has its functions preserve, LLVM saves after allocation, and each call brings its own mask. So
- * a convention bears only on the reserved registers. `cc11` is HiPE's.
+ * a convention bears only on the reserved registers, and on which are dear to use. `cc11` is HiPE's.
  */
 export const CONVENTIONS: RegExp = new RegExp(
   `^(${[

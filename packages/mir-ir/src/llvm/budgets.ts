@@ -2,14 +2,12 @@ import type { MachineFunction } from "../ir/function.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Bank, Budget } from "../target/registers.js";
 
-/** How a calling convention divides a bank. Each list has the numbers of registers in the bank. */
-export interface BankConvention {
+/** The order in which to use a bank. Each list has the numbers of registers in the bank. */
+export interface BankOrder {
   /** The bank. */
   readonly bank: Bank;
-  /** Those that cost nothing to use, the best first. */
-  readonly free: readonly number[];
-  /** Those that the function must save if it uses them, the best first. */
-  readonly calleeSaved?: readonly number[];
+  /** Its registers, the best first. */
+  readonly order: readonly number[];
   /** Those that a limit keeps before all others. */
   readonly keptFirst?: readonly number[];
 }
@@ -17,11 +15,13 @@ export interface BankConvention {
 /**
  * By bank index, the budgets of a processor on which a limit counts the registers that may be allocated.
  *
+ * @param unsaved - The units that the function's calling convention lets it use without saving them.
  * @throws {@link FunctionError} if a limit is for another bank, or is no number.
  */
 export function cpuBudgets(
   fn: MachineFunction,
-  uses: readonly BankConvention[],
+  uses: readonly BankOrder[],
+  unsaved: readonly number[],
   isReserved: (unit: number) => boolean,
   limits: Readonly<Record<string, number>> = {},
 ): Budget[] {
@@ -35,15 +35,16 @@ export function cpuBudgets(
       );
     if (!Number.isInteger(limit) || limit < 0) throw new FunctionError(fn, `${limit} is not a number of ${name}s`);
   }
-  return uses.map(({ bank: { name, firstUnit }, free, calleeSaved = [], keptFirst = [] }) => {
+  return uses.map(({ bank: { name, firstUnit }, order, keptFirst = [] }) => {
     const open = (numbers: readonly number[]): number[] =>
       numbers.map((number) => firstUnit + number).filter((unit) => !isReserved(unit));
-    const all = open([...free, ...calleeSaved]);
+    const calleeSaved = open(order).filter((unit) => !unsaved.includes(unit));
+    const all = [...open(order).filter((unit) => !calleeSaved.includes(unit)), ...calleeSaved];
     const limit = Math.min(limits[name] ?? Infinity, all.length);
     const kept = [...new Set([...open(keptFirst), ...all])].slice(0, limit);
     return {
       units: all.filter((unit) => kept.includes(unit)),
-      calleeSaved: open(calleeSaved).filter((unit) => kept.includes(unit)),
+      calleeSaved: calleeSaved.filter((unit) => kept.includes(unit)),
       limit,
       reason: limit < all.length ? `the limit ${name}=${limit}` : "all that are not reserved",
     };
