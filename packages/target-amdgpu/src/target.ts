@@ -21,6 +21,7 @@ import { endOfIndexing, OperandFaults } from "./faults.js";
 import { FunctionInfo } from "./function-info.js";
 import { hazardsOf } from "./hazards.js";
 import { renameImplicitVcc } from "./implicit-vcc.js";
+import { markLastReloads } from "./last-reloads.js";
 import { lateLoadsOf } from "./late-loads.js";
 import { Limits } from "./limits.js";
 import type { Machine } from "./machine.js";
@@ -172,6 +173,7 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     jump: (block) => new Instruction("S_BRANCH", [Operands.block(block)]),
     finish() {
       if (splitsVgprs) moves.pinHighHalves();
+      if (subtarget.generation >= 12) markLastReloads(fn, target.slotAccessOf);
       budgets.protectLimits();
     },
   };
