@@ -120,24 +120,21 @@ test.each([
   expect([choice.waves, choice.allowances[1].units.length]).toEqual([waves, units]);
 });
 
-test("the spiller leaves more room for tuples only where the further spills cost next to nothing", () => {
-  const spilledBefore = (work) => {
+test("the spiller leaves more room for tuples in a large bank, where a register counts for less", () => {
+  const spilledWith = (vgpr) => {
     const lines = [
       "bb.0:",
       `%x:vgpr_32 = V_MOV_B32_e32 1, ${EXEC}`,
       `%p:vreg_64_align2 = DS_READ_B64_gfx9 %x, 0, 0, ${EXEC}`,
-      ...times(24, (at) => `%v${at}:vgpr_32 = DS_READ_B32_gfx9 %x, ${4 * at}, 0, ${EXEC}`),
+      ...times(vgpr, (at) => `%v${at}:vgpr_32 = DS_READ_B32_gfx9 %x, ${4 * at}, 0, ${EXEC}`),
       `DS_WRITE_B64_gfx9 %x, %p, 0, 0, ${EXEC}`,
-      ...times(24, (at) => `DS_WRITE_B32_gfx9 %x, %v${at}, ${4 * at}, 0, ${EXEC}`),
-      "bb.1:",
-      ...times(work, () => `%x = V_NOT_B32_e32 %x, ${EXEC}`),
-      "S_CBRANCH_SCC1 %bb.1, implicit undef $scc",
-      "bb.2:",
+      ...times(vgpr, (at) => `DS_WRITE_B32_gfx9 %x, %v${at}, ${4 * at}, 0, ${EXEC}`),
       "S_ENDPGM 0, implicit %x",
     ];
-    const target = { ...GFX942, limits: { vgpr: 24, agpr: 0 } };
+    const target = { ...GFX942, limits: { vgpr, agpr: 0 } };
+    const ir = `--- |\n  define amdgpu_kernel void @f() "amdgpu-flat-work-group-size"="64,64" { ret void }\n...\n---\n`;
     const passes = passesNamed(["rebuild-ssa", "spill"]);
-    return allocate(fileOf(lines, STACK), { target, passes }).functions[0].counts.get("vgpr-spills");
+    return allocate(ir + fileOf(lines, STACK), { target, passes }).functions[0].counts.get("vgpr-spills");
   };
-  expect(spilledBefore(1000)).toBe(spilledBefore(1) + 2);
+  expect(spilledWith(128)).toBe(spilledWith(24) + 1);
 });

@@ -22,27 +22,25 @@ const FURTHEST_LOAD = 4;
 /**
  * Folds each reload, load of a constant and spill that serves just one instruction into that instruction.
  *
- * @param firstAdded - The id of the first instruction that the spiller added.
+ * @param added - The instructions that the spiller added.
+ * @param affected - The registers whose definitions it added, or whose uses it changed.
  */
 export function absorbAccesses(
   context: FunctionContext,
-  firstAdded: number,
-  isAffected: (register: VirtualRegister) => boolean,
+  added: readonly Instruction[],
+  affected: readonly VirtualRegister[],
 ): void {
   const { target } = context;
   if (!target.slotOperands?.absorb) return;
   const absorber = new Absorber(context, target.slotOperands);
-  const { instrs } = context.get(functionTable);
-  const accesses = instrs.filter((instr): instr is Instruction => instr !== undefined && instr.memory !== "");
-  for (const instr of accesses)
-    if (instr.id >= firstAdded && target.slotAccessOf(instr)?.kind === "spill") absorber.absorbStore(instr);
-  for (const instr of accesses) {
-    const [result] = instr.operands;
-    if (!instr.block || result?.kind !== "virtual" || !result.isDef || result.subreg || !isAffected(result.register))
-      continue;
-    if (target.slotAccessOf(instr) || target.isRecomputable(instr)) absorber.absorbLoad(instr, result.register);
+  for (const instr of added)
+    if (instr.block && target.slotAccessOf(instr)?.kind === "spill") absorber.absorbStore(instr);
+  for (const register of affected) {
+    const instr = context.get(functionTable).lanes.definitionOf(register);
+    const result = instr?.memory ? instr.operands[0] : undefined;
+    if (!instr || result?.kind !== "virtual" || result.register !== register || result.subreg) continue;
+    if (target.slotAccessOf(instr) || target.isRecomputable(instr)) absorber.absorbLoad(instr, register);
   }
-  context.invalidate();
 }
 
 class Absorber {

@@ -3,100 +3,108 @@ import {
   type Block,
   type DemandModel,
   type FunctionContext,
+  type FunctionTable,
   functionTable,
-  Instruction,
-  type LaneTable,
-  type Mention,
   Op,
-  type Operand,
   OperandFlag,
-  Operands,
-  type Step,
   Trait,
-  VirtualOperand,
-} from "@ssara/mir-ir";
+  type VirtualOperand,
+  type VirtualRegister,
+} from "@ssara/mir-ir/internal";
 import { removeDeadCode } from "./dead-code.js";
-import { positionBefore } from "./job.js";
-import { part } from "./parts.js";
+import { idBeforeAliases, instrOrEnd } from "./job.js";
+import { tupleOf } from "./parts.js";
+
+/** The uses of an alias that one step has. */
+interface Reading {
+  readonly register: VirtualRegister;
+  readonly block: Block;
+  readonly step: number;
+  /** Their rows in the function's table. */
+  readonly rows: number[];
+}
 
 /**
- * Makes every REG_SEQUENCE stand right before the one step that reads it, and name only the values read there. A
- * reload can then go ahead of it, and next-use distances see the real use. No value changes, so the model stays true.
+ * Makes every REG_SEQUENCE of some banks stand right before the one step that reads it, and name only the values read
+ * there. A reload can then go ahead of it, and next-use distances see the real use. No value changes, so the model stays true.
  *
  * @returns Whether the model is outdated after all, since an alias in a bundle may have been removed.
  */
-export function localizeAliases(context: FunctionContext, model: DemandModel, bank: Bank): boolean {
-  const { lanes } = model;
+export function localizeAliases(context: FunctionContext, model: DemandModel, banks: readonly Bank[]): boolean {
+  const { code, registers } = context.fn;
+  const { lanes, steps } = model;
   const table = context.get(functionTable);
-  const isAliased = (operand: Operand): boolean => {
-    const definition = operand.kind === "virtual" && !operand.isDef ? lanes.definitionOf(operand.register) : undefined;
-    return definition !== undefined && lanes.isAlias(definition);
-  };
-  const distant: [Block, Step, Mention[]][] = [];
+  const { traits, rows, firstRows, endRows } = table;
+  const distant: (() => void)[] = [];
   let isBundled = false;
-  for (const alias of table.instrs) {
-    if (!alias || !(table.traits[alias.id] & Trait.Alias)) continue;
-    isBundled ||= model.stepOf(alias) !== undefined;
-    const { register } = alias.operands[0] as VirtualOperand;
-    if (lanes.classOf(register).bank !== bank) continue;
-    const isFlat = alias.opcodeId === Op.RegSequence && !alias.operands.some(isAliased);
-    for (const [step, { block, uses }] of usesByStep(model, table.usesOf(register))) {
-      const start = positionBefore(lanes, block, step);
-      const isNear = start !== undefined && alias.block === block && !alias.comesBefore(start);
-      if (!isNear || !isFlat || unreadLanes(lanes, uses).length > 0) distant.push([block, step, uses]);
+  for (let id = 0; id < code.instructionCount; id++) {
+    if (code.homes[id] < 0 || !(traits[id] & Trait.Alias)) continue;
+    const register = registers[rows.registers[firstRows[id]]];
+    isBundled ||= steps.byInstruction[id] !== 0;
+    if (!banks.includes(lanes.classOf(register).bank)) continue;
+    let isFlat = code.opcodes[id] === Op.RegSequence;
+    for (let row = firstRows[id] + 1; row < endRows[id]; row++) isFlat &&= !lanes.aliases[rows.registers[row]];
+    for (const reading of readingsOf(context, table, model, register)) {
+      const { block, step } = reading;
+      const start = idBeforeAliases(traits, block, steps.firsts[step]);
+      const isNear = start >= 0 && code.homes[id] === block.id && !code.comesBefore(id, start);
+      const values = valuesRead(table, reading);
+      if (isNear && isFlat && values.every((value, at) => value === lanes.values[lanes.baseOf(register) + at]))
+        continue;
+      const operands = reading.rows.map((row) => code.instrAt(rows.owners[row]).operands[rows.indices[row]]);
+      distant.push(() => rebuild(context, model, reading, values, operands as VirtualOperand[]));
     }
   }
-  for (const [block, step, uses] of distant) rebuild(context, lanes, uses, block, step);
-  removeDeadCode(context, () => false);
+  for (const rebuildOne of distant) rebuildOne();
+  removeDeadCode(context, []);
   return isBundled;
 }
 
 /** A PHI's input goes with the last step of the predecessor. A use of what its own step defines goes with none. */
-function usesByStep(model: DemandModel, uses: readonly Mention[]): Map<Step, { block: Block; uses: Mention[] }> {
-  const groups = new Map<Step, { block: Block; uses: Mention[] }>();
-  for (const use of uses) {
-    const source = use.instr.isPhi ? use.instr.operands[use.index + 1] : undefined;
-    const block = source?.kind === "block" ? source.block : use.instr.block;
-    const step = block && source ? model.stepsOf(block).at(-1) : model.stepOf(use.instr);
-    if (!block || !step || !(source || step.uses.some(({ operand }) => operand === use.operand))) continue;
-    groups.get(step)?.uses.push(use) ?? groups.set(step, { block, uses: [use] });
+function readingsOf(
+  { fn }: FunctionContext,
+  { rows, traits }: FunctionTable,
+  model: DemandModel,
+  register: VirtualRegister,
+): Iterable<Reading> {
+  const { steps } = model;
+  const readings = new Map<number, Reading>();
+  for (let row = rows.heads[register.id]; row >= 0; row = rows.next[row]) {
+    const [id, block] = [rows.owners[row], fn.blocks[rows.places[row]]];
+    if (rows.flags[row] & OperandFlag.Def) continue;
+    let isOperand = (traits[id] & Trait.Phi) !== 0;
+    const step = isOperand ? model.lastStepOf(block) : steps.byInstruction[id];
+    for (let use = steps.uses[step]; !isOperand && use < steps.defs[step]; use++)
+      isOperand = steps.owners[use] === id && steps.indices[use] === rows.indices[row];
+    if (isOperand && !readings.get(step)?.rows.push(row)) readings.set(step, { register, block, step, rows: [row] });
   }
-  return groups;
+  return readings.values();
 }
 
-/** The lanes of the uses' register that hold a value and that none of them reads. */
-function unreadLanes(lanes: LaneTable, uses: readonly Mention[]): number[] {
-  const { register, subreg, isRead } = uses[0].operand;
-  const unread: number[] = [];
-  if (isRead && !subreg) return unread;
-  for (let lane = lanes.baseOf(register), end = lane + lanes.sizeOf(register); lane < end; lane++) {
-    const reads = ({ operand }: Mention): boolean =>
-      operand.isRead && lane >= lanes.firstOf(operand) && lane < lanes.firstOf(operand) + lanes.widthOf(operand);
-    if (lanes.values[lane] >= 0 && !uses.some(reads)) unread.push(lane);
-  }
-  return unread;
+/** By lane of the alias, its value if one of the uses reads it, and else -1. */
+function valuesRead({ rows, lanes }: FunctionTable, reading: Reading): number[] {
+  const base = lanes.baseOf(reading.register);
+  const values = new Array<number>(lanes.sizeOf(reading.register)).fill(-1);
+  for (const row of reading.rows)
+    for (let lane = rows.lanes[row]; rows.flags[row] === 0 && lane < rows.lanes[row] + rows.widths[row]; lane++)
+      values[lane - base] = lanes.values[lane];
+  return values;
 }
 
-function rebuild(context: FunctionContext, lanes: LaneTable, uses: readonly Mention[], block: Block, step: Step): void {
-  const { register } = uses[0].operand;
-  const regClass = lanes.classOf(register);
-  const unread = unreadLanes(lanes, uses);
+function rebuild(
+  context: FunctionContext,
+  { lanes, steps }: DemandModel,
+  { register, block, step }: Reading,
+  values: readonly number[],
+  operands: readonly VirtualOperand[],
+): void {
   const tuple = context.fn.createRegister(register.className);
-  const inputs: Operand[] = [];
-  for (let first = 0, lane = lanes.baseOf(register); first < regClass.lanes; first++, lane++) {
-    if (lanes.values[lane] < 0 || unread.includes(lane)) continue;
-    // A register of one lane can only have been built from a narrower one, under the index that it had.
-    const index = context.target.subregIndex(regClass, { first, count: 1 });
-    const original = lanes.definitionOf(register)?.operands.at(-1);
-    inputs.push(
-      part(context, lanes, lanes.values[lane], 1),
-      index || !original ? Operands.text(`%subreg.${index}`) : original,
-    );
-  }
-  if (inputs.length > 0)
-    block.insert(new Instruction("REG_SEQUENCE", [new VirtualOperand(tuple, OperandFlag.Def), ...inputs]), step.first);
-  for (const { operand } of uses) {
+  const isDefined = values.some((value) => value >= 0);
+  // A register of one lane can only have been built from a narrower one, under the index that it had.
+  const index = lanes.definitionOf(register)?.operands.at(-1);
+  if (isDefined) block.insert(tupleOf(context, lanes, tuple, values, index), instrOrEnd(context, steps.firsts[step]));
+  for (const operand of operands) {
     operand.register = tuple;
-    if (inputs.length === 0) operand.set(OperandFlag.Undef, true);
+    if (!isDefined) operand.set(OperandFlag.Undef, true);
   }
 }

@@ -3,6 +3,7 @@ import {
   functionTable,
   type Instruction,
   isRegister,
+  Op,
   OperandFlag,
   SparseSet,
   splitDebugValue,
@@ -12,21 +13,22 @@ import {
 } from "@ssara/mir-ir/internal";
 
 /**
- * Removes the aliases that nothing reads, and likewise the PHIs, reloads and recomputable definitions of affected
+ * Removes the aliases that nothing reads, and likewise the PHIs, copies, reloads and recomputable definitions of affected
  * registers: an original whose uses all recompute it, or a value that a loop is given and evicts before its first use.
  */
-export function removeDeadCode(context: FunctionContext, isAffected: (register: VirtualRegister) => boolean): void {
+export function removeDeadCode(context: FunctionContext, affected: readonly VirtualRegister[]): void {
   const { fn, target } = context;
   const table = context.get(functionTable);
-  const { rows, traits, firstRows, endRows, instrs, lanes } = table;
+  const { rows, traits, firstRows, endRows, lanes } = table;
   // The ids of the instructions that are dead unless a live one reads them.
   const doomed = new SparseSet();
-  doomed.reset(instrs.length);
-  for (const register of fn.registers) {
+  doomed.reset(fn.instructionIds);
+  for (const register of affected) {
     const instr = lanes.definitionOf(register);
     if (!instr || rows.registers[firstRows[instr.id]] !== register.id) continue;
-    if (traits[instr.id] & Trait.Alias || (isAffected(register) && isRemovable(target, instr))) doomed.add(instr.id);
+    if (isRemovable(target, instr)) doomed.add(instr.id);
   }
+  for (let id = 0; id < fn.instructionIds; id++) if (traits[id] & Trait.Alias && fn.code.homes[id] >= 0) doomed.add(id);
   const live: number[] = [];
   for (let at = 0; at < doomed.size; at++) {
     let row = rows.heads[rows.registers[firstRows[doomed.at(at)]]];
@@ -47,12 +49,13 @@ export function removeDeadCode(context: FunctionContext, isAffected: (register: 
   const dead = Array.from({ length: doomed.size }, (_, at) => doomed.at(at));
   const uses = dead.flatMap((id) => table.usesOf(fn.registers[rows.registers[firstRows[id]]]));
   for (const { instr, operand } of uses) if (instr.isDebug) splitDebugValue(instr, operand, [], 0);
-  for (const id of dead) instrs[id]?.remove();
+  for (const id of dead) fn.code.instrAt(id).remove();
 }
 
 function isRemovable(target: Target, instr: Instruction): boolean {
   const [result] = instr.operands;
   if (result.kind !== "virtual" || !result.isDef || instr.bundled || instr.next?.bundled) return false;
+  if (instr.opcodeId === Op.Copy) return instr.operands.length === 2 && instr.operands[1].kind === "virtual";
   if (instr.isPhi || target.slotAccessOf(instr)?.kind === "reload") return true;
   const writesNothingElse = instr.operands.every(
     (other) =>

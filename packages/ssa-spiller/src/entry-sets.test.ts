@@ -1,30 +1,20 @@
-import { blockFrequencies, demandModel, laneTable } from "@ssara/mir-ir";
+import { blockFrequencies, demandModel } from "@ssara/mir-ir";
 import { nextUse } from "@ssara/next-use";
+import { repairSsa } from "@ssara/ssa-updater";
 import { describe, expect, it } from "vitest";
 import { contextOf } from "../../mir-ir/src/testing/machine.js";
 import { decide } from "./decide.js";
-import { furthestForCost } from "./eviction.js";
-import { Webs } from "./webs.js";
+import { jobFor, roundFor } from "./job.js";
 
 /** What the walk decides with three registers. `;` separates the lines of the body. */
 function decided(body: string, frequencies?: number[]) {
   const context = contextOf(body);
   if (frequencies) context.get(blockFrequencies).set(frequencies);
   const model = context.get(demandModel);
-  const capacity = model.capacity(context.target.banks[0], [0, 1, 2]);
-  const { reloads, memoryMerges, evictedAt } = decide({
-    context,
-    model,
-    names: context.get(laneTable),
-    capacity,
-    webs: new Webs(context, model, capacity.bank),
-    aim: capacity.size,
-    peaks: model.peaks(capacity),
-    inFlight: new Set(),
-    distances: context.get(nextUse),
-    recomputation: undefined,
-    policy: furthestForCost,
-  });
+  const round = roundFor(context, model, { nextUse, repairSsa }, context.fn.blocks[0]);
+  const { reloads, memoryMerges, evictedAt } = decide(
+    jobFor(round, model.capacity(context.target.banks[0], [0, 1, 2])),
+  );
   const name = (value: number) => model.lanes.nameOf(value);
   return {
     reloads: reloads.map(
@@ -80,12 +70,30 @@ describe("the entry set of a loop", () => {
   });
 
   it("is restored at the latch", () => {
+    const body = `bb.0:; ${def("a")}; bb.1:; ${use("a")}; ${burst("x", "y", "z")}; ${use("a")}; ${burst("u", "v", "w")};
+      ${burst("q")}; BR %bb.1; bb.2:; RET`;
+    expect(decided(body).reloads).toEqual(["%a in 1", "%a in 1 for 1"]);
+  });
+
+  it("lacks a value that every round would evict, and so reload in any case", () => {
     const body = `bb.0:; ${def("a")}; bb.1:; ${use("a")}; ${burst("x", "y", "z")}; BR %bb.1; bb.2:; RET`;
-    expect(decided(body).reloads).toEqual(["%a in 1 for 1"]);
+    expect(decided(body)).toMatchObject({ evicted: ["%a after 0"], reloads: ["%a in 1"] });
+  });
+
+  const withBranch = `bb.0:; ${def("a")}; bb.1:; ${use("a")}; BR %bb.3; bb.2:; ${burst("x", "y", "z")}; bb.3:; BR %bb.1; bb.4:; RET`;
+
+  it("has a value that only a rare block evicts, and that block reloads it", () => {
+    expect(decided(withBranch, [1, 8, 0.125, 8, 1]).reloads).toEqual(["%a in 2 for 3"]);
   });
 });
 
 it("of two values that are as far away, one that is stored already leaves first", () => {
   const body = `bb.0:; ${def("a", "b")}; ${burst("x", "y")}; ${use("a", "b")}; ${burst("u", "v")}; %c:word = ADD %a, %b; RET`;
   expect(decided(body)).toMatchObject({ evicted: ["%b in 0"], reloads: ["%b in 0", "%b in 0"] });
+});
+
+it("a value that only a cold path reads leaves before a further one that is sure to be read", () => {
+  const body = `bb.0:; successors: %bb.1(0x00100000), %bb.2(0x7ff00000); ${def("hot", "cold")}; ${burst("x", "y")}; BR %bb.2;
+    bb.1:; ${use("cold")}; bb.2:; ${burst("u")}; ${burst("v")}; ${use("hot")}; RET`;
+  expect(decided(body).reloads).toEqual(["%cold in 1"]);
 });

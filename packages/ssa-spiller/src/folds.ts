@@ -4,27 +4,34 @@ import {
   type FunctionContext,
   type Instruction,
   OperandFlag,
+  Role,
   type StackObject,
-  type Step,
-  type StepOperand,
-  type Target,
   VirtualOperand,
-} from "@ssara/mir-ir";
+} from "@ssara/mir-ir/internal";
 
 /** The uses of a step that may be slots, and how many of them at once. */
 export interface Foldable {
-  readonly uses: readonly StepOperand[];
+  readonly uses: readonly number[];
   readonly most: number;
 }
 
 /** Only a use of one lane is folded, since a slot is sure to hold no more. */
-export function foldableIn(target: Target, { first, last, uses }: Step, bank: Bank): Foldable | undefined {
-  const choices = first && first === last ? target.slotOperands?.choicesIn(first) : undefined;
+export function foldableIn(
+  { fn, target }: FunctionContext,
+  { steps }: DemandModel,
+  step: number,
+  bank: Bank,
+): Foldable | undefined {
+  const id = steps.firsts[step];
+  const choices = id >= 0 && id === steps.lasts[step] ? target.slotOperands?.choicesIn(fn.code.instrAt(id)) : undefined;
   if (!choices) return undefined;
   const indices = new Set(choices.indices);
-  const isFoldable = ({ index, regClass, operand }: StepOperand): boolean =>
-    indices.has(index) && regClass.bank === bank && regClass.lanes === 1 && operand.isRead;
-  return { uses: uses.filter(isFoldable), most: choices.most };
+  const uses: number[] = [];
+  for (let use = steps.uses[step]; use < steps.defs[step]; use++) {
+    const isLane = steps.banks[use] === bank.index && steps.widths[use] === 1;
+    if (isLane && steps.roles[use] & Role.Read && indices.has(steps.indices[use])) uses.push(use);
+  }
+  return { uses, most: choices.most };
 }
 
 /** Puts slots in place of an instruction's operands, by index. */
@@ -47,25 +54,28 @@ export function fold({ target }: FunctionContext, instr: Instruction, slots: Rea
  */
 export function foldSurplusTies(context: FunctionContext, model: DemandModel, bank: Bank): boolean {
   const { fn, target } = context;
-  const { units } = target.budget(bank);
+  const { steps } = model;
   let changed = false;
   for (const block of target.slotOperands ? fn.blocks : []) {
-    for (const step of model.stepsOf(block)) {
-      const foldable = step.clobbered.length > 0 && !step.leavesBlock ? foldableIn(target, step, bank) : undefined;
-      if (!foldable || !step.first) continue;
-      const lost = new Set([...step.clobbered, ...step.fixedBefore, ...step.fixedAfter]);
-      const room = units.filter((unit) => !lost.has(unit)).length;
+    for (let step = model.firstStepOf(block), last = model.lastStepOf(block); step < last; step++) {
+      const { clobbered, before, after } = steps.fixed[step];
+      const mayTie = clobbered.length > 0 && steps.defs[step] < steps.uses[step + 1];
+      const foldable = mayTie ? foldableIn(context, model, step, bank) : undefined;
+      if (!foldable) continue;
+      const instr = fn.code.instrAt(steps.firsts[step]);
+      const lost = new Set([...clobbered, ...before, ...after]);
+      const room = target.budget(bank).units.filter((unit) => !lost.has(unit)).length;
       const slots = new Map<number, StackObject>();
-      for (const { index, operand, regClass, tied } of foldable.uses.filter((use) => use.tied).slice(room)) {
-        if (!tied || slots.size === foldable.most) break;
+      for (const use of foldable.uses.filter((each) => steps.ties[each] >= 0).slice(room, room + foldable.most)) {
+        const [{ register, subreg }, regClass, def] = [steps.operandAt(use), steps.classOf(use), steps.ties[use]];
         const slot = target.createSlot(regClass);
-        slots.set(index, slot);
-        block.insert(target.spill(new VirtualOperand(operand.register, 0, operand.subreg), regClass, slot), step.first);
-        const result = new VirtualOperand(tied.operand.register, OperandFlag.Def);
-        if (!step.ends.includes(tied.lane)) block.insert(target.reload(result, regClass, slot), step.first.next);
+        slots.set(steps.indices[use], slot);
+        block.insert(target.spill(new VirtualOperand(register, 0, subreg), regClass, slot), instr);
+        const result = new VirtualOperand(steps.operandAt(def).register, OperandFlag.Def);
+        if (!steps.endsAt(step, steps.lanes[def])) block.insert(target.reload(result, regClass, slot), instr.next);
         context.count(`${bank.name}-spills`);
       }
-      if (slots.size > 0) fold(context, step.first, slots);
+      if (slots.size > 0) fold(context, instr, slots);
       changed ||= slots.size > 0;
     }
   }

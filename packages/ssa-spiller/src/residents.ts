@@ -1,4 +1,5 @@
 import { SparseSet, zeros } from "@ssara/mir-ir/internal";
+import type { Webs } from "./webs.js";
 
 /** The version of a value that is still in the register that its definition wrote. */
 export const ORIGINAL = 0;
@@ -8,11 +9,19 @@ export const ORIGINAL = 0;
  * versions meet, since SSA form will then need a new register for it.
  */
 export class Residents extends SparseSet {
+  /** The latest version given out. */
+  latestVersion = ORIGINAL;
   private readonly versions: Int32Array;
+  /** By web, the value that last came into a register. */
+  private readonly holders: Int32Array;
 
-  constructor(private readonly valueCount: number) {
+  constructor(
+    private readonly valueCount: number,
+    private readonly webs: Webs,
+  ) {
     super();
     this.versions = zeros(valueCount);
+    this.holders = zeros(valueCount);
   }
 
   clear(): void {
@@ -22,6 +31,7 @@ export class Residents extends SparseSet {
   set(value: number, version: number): void {
     this.add(value);
     this.versions[value] = version;
+    this.holders[this.webs.of(value)] = value;
   }
 
   /** A value that has no register yet will be the original when it gets one by its definition. */
@@ -29,36 +39,15 @@ export class Residents extends SparseSet {
     return this.has(value) ? this.versions[value] : ORIGINAL;
   }
 
-  list(): number[] {
-    return membersOf(this);
-  }
-}
-
-export function membersOf(set: SparseSet): number[] {
-  const members = new Array<number>(set.size);
-  for (let at = 0; at < set.size; at++) members[at] = set.at(at);
-  return members;
-}
-
-/** The same at the end of a block, kept until its successors have been entered. */
-export class ExitSet {
-  readonly versions: number[];
-
-  constructor(
-    readonly values: number[],
-    residents: Residents,
-  ) {
-    this.versions = values.map((value) => residents.versionOf(value));
+  /** The value of a web that is in a register, or -1. */
+  ofWeb(web: number): number {
+    const value = this.holders[web];
+    return this.has(value) && this.webs.of(value) === web ? value : -1;
   }
 
-  /** Undefined if the value has no register. */
-  versionOf(value: number): number | undefined {
-    const at = this.values.indexOf(value);
-    return at < 0 ? undefined : this.versions[at];
-  }
-
-  add(value: number, version: number): void {
-    this.values.push(value);
-    this.versions.push(version);
+  list(): Int32Array {
+    const members = zeros(this.size);
+    for (let at = 0; at < members.length; at++) members[at] = this.at(at);
+    return members;
   }
 }

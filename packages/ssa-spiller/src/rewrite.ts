@@ -1,7 +1,5 @@
 import {
   type Block,
-  blockFrequencies,
-  FunctionError,
   Instruction,
   type Merge,
   Op,
@@ -12,144 +10,154 @@ import {
   type Remark,
   type StackObject,
   splitDebugValue,
-  splitEdge,
-  type VirtualOperand,
-  type VirtualRegister,
+  VirtualOperand,
   withoutDebugNumber,
 } from "@ssara/mir-ir/internal";
-import { fold } from "./folds.js";
-import { type Decisions, type Job, positionBefore } from "./job.js";
-import { part } from "./parts.js";
-import { type Access, formRuns, type Run } from "./slots.js";
-import { Storage } from "./storage.js";
-import type { Store } from "./stores.js";
+import type { Edits } from "./edits.js";
+import { type Decisions, idBeforeAliases, instrOrEnd, isInBank, type Job, ON_EDGE, type Reload } from "./job.js";
+import { part, tupleOf } from "./parts.js";
+import { areAdjacent, formRuns, type Run, type Site } from "./slots.js";
+import { type Place, placeStores, type Store } from "./stores.js";
 
-/**
- * Writes the decisions into the code. A reload defines its lanes anew in their old register.
- *
- * @returns The registers that are no longer in SSA form.
- */
-export function rewrite(job: Job, decisions: Decisions, stores: readonly Store[]): Set<VirtualRegister> {
-  return new Rewriter(job, decisions, stores).run();
+/** Turns a bank's decisions into edits, and makes its slots. */
+export function rewrite(job: Job, decisions: Decisions, edits: Edits): void {
+  new Rewriter(job, decisions, edits).run();
 }
 
 class Rewriter {
+  private readonly stores: readonly Store[];
+  private readonly storeSites = new Map<unknown, Site>();
+  private readonly reloadSites = new Map<unknown, Site>();
   private readonly runs: Map<number, Run>;
-  private readonly storage: Storage;
-  private readonly redefined = new Set<VirtualRegister>();
 
   constructor(
     private readonly job: Job,
     private readonly decisions: Decisions,
-    private readonly stores: readonly Store[],
+    private readonly edits: Edits,
   ) {
-    const { context, model } = job;
-    const frequencies = context.get(blockFrequencies);
-    const sites = new Map<Instruction | Block | string, number>();
-    const accesses: (Access & { block: Block })[] = [];
-    for (const { value, block, position, successor } of stores) {
-      const place = successor ? `${block.index} ${successor.index}` : (position ?? block);
-      const site = sites.get(place) ?? model.stepCount + sites.size;
-      sites.set(place, site);
-      accesses.push({ value, site, block });
-    }
-    for (const { value, block, step, definition } of decisions.reloads)
-      if (!definition) accesses.push({ value, site: step.number, block });
+    const { webs } = job;
+    this.stores = placeStores(job, decisions);
+    for (const store of this.stores) siteAt(this.storeSites, store).values.set(webs.of(store.value), store.value);
+    for (const reload of decisions.reloads)
+      if (!reload.definition)
+        siteAt(this.reloadSites, this.placeOf(reload)).values.set(webs.of(reload.value), reload.value);
     // A site of its own keeps the value out of any longer run.
-    for (const [at, { value, block }] of decisions.folds.entries())
-      accesses.push({ value, site: model.stepCount + sites.size + at, block });
-    this.runs = formRuns(job, accesses);
-    const traffic = new Map<Run, number>();
-    for (const { value, block } of accesses) {
-      const run = this.runOf(value);
-      if (run) traffic.set(run, (traffic.get(run) ?? 0) + frequencies[block.index]);
-    }
-    const folded = decisions.folds.flatMap(({ value }) => this.runOf(value) ?? []);
-    this.storage = new Storage(job, traffic, folded);
-  }
-
-  run(): Set<VirtualRegister> {
-    const { context, model } = this.job;
-    const { lanes } = model;
-    // Positions are taken first: new code would hide the aliases that a reload must precede.
-    const reloads = this.decisions.reloads.map((reload) => ({
-      ...reload,
-      position: positionBefore(this.job.names, reload.block, reload.step),
+    const folds = decisions.folds.map(({ block, value }) => ({
+      place: { block, position: undefined },
+      values: new Map([[webs.of(value), value]]),
     }));
-    for (const store of this.stores) if (!store.successor) this.insertStore(store);
-    for (const { value, block, position, definition, successor } of reloads) {
-      const reason = successor ? `bb.${successor.number} expects it in a register` : "the next instruction reads it";
-      const register = lanes.registerOf(value);
-      const run = this.runOf(value);
-      this.redefined.add(register);
-      if (definition && value === lanes.baseOf(register)) {
-        this.report(
-          "recompute",
-          block.insert(withoutDebugNumber(definition.clone()), position),
-          value,
-          lanes.sizeOf(register),
-          reason,
-        );
-      } else if (!definition && run) {
-        const load = this.storage.load(part(context, lanes, value, run.webs.length, OperandFlag.Def), run);
-        this.report("reload", block.insert(load, position), value, run.webs.length, reason);
-      }
-    }
-    this.mendAbsences();
-    this.foldSlots();
-    for (const block of context.fn.blocks) this.removeMemoryMerges(block);
-    this.storeOnEdges();
-    for (const register of this.storage.registers) this.redefined.add(register);
-    return this.redefined;
+    const folded = new Set(decisions.folds.map(({ value }) => webs.of(value)));
+    this.runs = formRuns(job, [...this.storeSites.values(), ...this.reloadSites.values(), ...folds], folded);
   }
 
-  /** The run that starts with the value. Its other lanes have none. */
-  private runOf(value: number): Run | undefined {
-    return this.runs.get(this.job.webs.of(value));
-  }
-
-  /** This comes last, since new blocks outdate all that the model holds by block. */
-  private storeOnEdges(): void {
-    const middles = new Map<string, Block>();
-    for (const { value, block, successor } of this.stores) {
-      if (!successor) continue;
-      const edge = `${block.number} ${successor.number}`;
-      const middle = middles.get(edge) ?? splitEdge(this.job.context.target, block, successor);
-      if (!middles.has(edge)) this.job.context.count("split-edges");
-      middles.set(edge, middle);
-      this.insertStore({ value, block: middle, position: middle.last });
-    }
-  }
-
-  private insertStore({ value, block, position }: Store): void {
-    const { context, model, capacity } = this.job;
-    const run = this.runOf(value);
-    if (!run) return;
-    const store = block.insert(this.storage.store(part(context, model.lanes, value, run.webs.length), run), position);
-    const eviction = this.decisions.evictedAt.get(value);
-    let reason = "a PHI merges it in memory";
-    if (eviction && context.remark) {
-      const place = eviction.step?.first ? `at ${printInstruction(eviction.step.first)}` : "after its end";
-      reason = `no ${capacity.bank.name} was free for it in bb.${eviction.block.number}, ${place}`;
-    }
-    this.report("spill", store, value, run.webs.length, reason);
-  }
-
-  private foldSlots(): void {
-    const { context, capacity } = this.job;
-    const slots = new Map<Instruction, Map<number, StackObject>>();
+  run(): void {
+    const { context, model, capacity, webs } = this.job;
+    const { edits } = this;
+    for (const site of this.storeSites.values()) for (const web of site.values.keys()) this.addStore(site, web);
+    for (const reload of this.decisions.reloads) this.addReload(reload);
     for (const { use, value } of this.decisions.folds) {
-      const run = this.runOf(value);
-      const slot = run && this.storage.slotOf(run);
-      if (!slot) throw new FunctionError(context.fn, `operand ${use.index} has no slot`, use.instr);
-      slots.set(use.instr, (slots.get(use.instr) ?? new Map()).set(use.index, slot));
+      const instr = context.fn.code.instrAt(model.steps.owners[use]);
+      edits.putSlot(instr, model.steps.indices[use], this.runs.get(webs.of(value))?.slot.home as StackObject);
       context.count(`${capacity.bank.name}-slot-operands`);
     }
-    for (const [instr, own] of slots) fold(context, instr, own);
+    edits.removals.push(() => {
+      this.mendAbsences();
+      for (const block of context.fn.blocks) this.removeMemoryMerges(block);
+    });
   }
 
-  private report(kind: Remark["kind"], instr: Instruction, value: number, count: number, reason: string): void {
+  private placeOf({ block, step, successor }: Reload): Place {
+    const { context, model, traits } = this.job;
+    if (step === ON_EDGE) return { block, position: undefined, successor };
+    return { block, position: instrOrEnd(context, idBeforeAliases(traits, block, model.steps.firsts[step])) };
+  }
+
+  /** Stores the run that starts with the web, if one does. */
+  private addStore(site: Site, web: number): void {
     const { context, model, capacity } = this.job;
+    const { target } = context;
+    const run = this.runs.get(web);
+    if (!run) return;
+    const { home, regClass } = run.slot;
+    const values = valuesOf(site, run);
+    const eviction = context.remark && this.decisions.evictedAt.get(values[0]);
+    const at = eviction && instrOrEnd(context, model.steps.firsts[eviction.step]);
+    const where = at ? `at ${printInstruction(at)}` : "after its end";
+    const reason = eviction
+      ? `no ${capacity.bank.name} was free for it in bb.${eviction.block.number}, ${where}`
+      : "a PHI merges it in memory";
+    if (Array.isArray(home)) {
+      for (const [lane, register] of home.entries()) {
+        const copy = target.copy(
+          new VirtualOperand(register, OperandFlag.Def),
+          part(context, model.lanes, values[lane], 1),
+        );
+        this.edits.redefined.add(register);
+        this.add("spill", site.place, copy, values[lane], 1, reason);
+      }
+    } else if (areAdjacent(this.job, site, web, values.length)) {
+      const store = target.spill(part(context, model.lanes, values[0], values.length), regClass, home);
+      this.add("spill", site.place, store, values[0], values.length, reason);
+    } else {
+      const tuple = context.fn.createRegister(regClass.name);
+      this.edits.add(site.place, tupleOf(context, model.lanes, tuple, values));
+      this.add("spill", site.place, target.spill(new VirtualOperand(tuple), regClass, home), values[0], 1, reason);
+    }
+  }
+
+  private addReload(reload: Reload): void {
+    const { context, model, webs } = this.job;
+    const { target } = context;
+    const { lanes } = model;
+    const { value, definition, successor } = reload;
+    const reason = successor ? `bb.${successor.number} expects it in a register` : "the next instruction reads it";
+    const [register, place] = [lanes.registerOf(value), this.placeOf(reload)];
+    this.edits.redefined.add(register);
+    if (definition && value === lanes.baseOf(register))
+      this.add("recompute", place, withoutDebugNumber(definition.clone()), value, lanes.sizeOf(register), reason);
+    const run = definition ? undefined : this.runs.get(webs.of(value));
+    if (!run) return;
+    const { home, regClass } = run.slot;
+    const site = siteAt(this.reloadSites, place);
+    const values = valuesOf(site, run);
+    const result = (lane: number, count = 1): VirtualOperand =>
+      part(context, lanes, values[lane], count, OperandFlag.Def);
+    if (Array.isArray(home)) {
+      for (const [lane, spare] of home.entries())
+        this.add("reload", place, target.copy(result(lane), new VirtualOperand(spare)), values[lane], 1, reason);
+    } else if (areAdjacent(this.job, site, run.first, values.length))
+      this.add("reload", place, target.reload(result(0, values.length), regClass, home), value, values.length, reason);
+    else {
+      const tuple = context.fn.createRegister(regClass.name);
+      this.add(
+        "reload",
+        place,
+        target.reload(new VirtualOperand(tuple, OperandFlag.Def), regClass, home),
+        value,
+        1,
+        reason,
+      );
+      for (let first = 0; first < values.length; first++) {
+        const copy = target.copy(
+          result(first),
+          new VirtualOperand(tuple, 0, target.subregIndex(regClass, { first, count: 1 })),
+        );
+        this.edits.add(place, copy);
+        this.edits.unpackings.push(copy);
+      }
+    }
+  }
+
+  private add(
+    kind: Remark["kind"],
+    place: Place,
+    instr: Instruction,
+    value: number,
+    count: number,
+    reason: string,
+  ): void {
+    const { context, model, capacity } = this.job;
+    this.edits.add(place, instr);
     context.count(`${capacity.bank.name}-${kind}s`);
     context.remark?.({ kind, instr, value: model.lanes.nameOf(value, count), reason });
   }
@@ -157,13 +165,10 @@ class Rewriter {
   /** A KILL lets go of a value that is in memory, and a debug value follows it there. */
   private mendAbsences(): void {
     if (this.decisions.absences.length === 0) return;
-    const lanes = this.job.names;
-    const storedAtOnce = new Set(
-      this.stores
-        .filter(({ value, block }) => lanes.definitionOf(lanes.registerOf(value))?.block === block)
-        .map(({ value }) => value),
-    );
-    const merged = this.mergedInSlots();
+    const { names: lanes, webs } = this.job;
+    const inSlots = this.mergedInSlots();
+    for (const { value, block, successor } of this.stores)
+      if (!successor && lanes.definitionOf(lanes.registerOf(value))?.block === block) inSlots.add(value);
     for (const { instr, value } of this.decisions.absences) {
       const names = (operand: Operand): operand is VirtualOperand =>
         operand.kind === "virtual" &&
@@ -173,13 +178,13 @@ class Rewriter {
         if (instr.operands.length === 0) instr.remove();
         continue;
       }
-      const run = this.runOf(value);
-      const slot = run && (storedAtOnce.has(value) || merged.has(value)) ? this.storage.slotOf(run) : undefined;
+      const { home = [], regClass } = (inSlots.has(value) && this.runs.get(webs.of(value))?.slot) || {};
+      const slot = Array.isArray(home) ? undefined : home;
       for (const operand of instr.operands.filter(names)) {
         const isDirect = instr.opcodeId === Op.DebugValue && instr.operands[1].kind === "text";
-        if (slot && instr.opcodeId === Op.DebugPhi && run?.webs.length === 1)
+        if (slot && instr.opcodeId === Op.DebugPhi && regClass?.lanes === 1)
           instr.operands = [Operands.stack(slot.id), instr.operands[1], Operands.immediate(8 * slot.size)];
-        else if (!slot || !isDirect || run?.webs.length !== lanes.widthOf(operand))
+        else if (!slot || !isDirect || regClass?.lanes !== lanes.widthOf(operand))
           splitDebugValue(instr, operand, [], 0);
         else instr.operands = instr.operands.toSpliced(0, 2, Operands.stack(slot.id), Operands.immediate(0));
       }
@@ -200,17 +205,19 @@ class Rewriter {
 
   /** A PHI keeps only its lanes that are live and in registers, one PHI for each. */
   private removeMemoryMerges(block: Block): void {
-    const { lanes } = this.job.model;
-    const resident = new Map<Instruction, Merge[]>(block.phis().map((phi) => [phi, []]));
-    for (const merge of this.job.model.mergesOf(block))
-      if (!this.decisions.memoryMerges.has(merge.value)) resident.get(merge.phi)?.push(merge);
-    for (const [phi, merges] of resident) {
-      const [result] = phi.operands;
-      if (result.kind !== "virtual" || lanes.classOf(result.register).bank !== this.job.capacity.bank) continue;
-      if (merges.length === lanes.sizeOf(result.register)) continue;
-      for (const merge of merges) block.insert(this.phiFor(block, merge), phi);
+    const { names: lanes, model } = this.job;
+    const merges = model.mergesOf(block);
+    for (let phi = block.first, next = phi?.next, at = 0; phi?.isPhi; phi = next, next = phi?.next) {
+      const { register } = phi.operands[0] as VirtualOperand;
+      if (!isInBank(this.job, lanes.baseOf(register))) continue;
+      const kept: Merge[] = [];
+      while (at < merges.length && !isInBank(this.job, merges[at].value)) at++;
+      for (; merges[at]?.phi === phi; at++)
+        if (!this.decisions.memoryMerges.has(merges[at].value)) kept.push(merges[at]);
+      if (kept.length === lanes.sizeOf(register)) continue;
+      for (const merge of kept) block.insert(this.phiFor(block, merge), phi);
       phi.remove();
-      this.redefined.add(result.register);
+      this.edits.redefined.add(register);
     }
   }
 
@@ -224,4 +231,16 @@ class Rewriter {
     });
     return new Instruction("PHI", operands);
   }
+}
+
+function siteAt(sites: Map<unknown, Site>, place: Place): Site {
+  const { block, position, successor } = place;
+  const key = successor ? `${block.index} ${successor.index}` : (position ?? block);
+  const site = sites.get(key) ?? { place, values: new Map() };
+  sites.set(key, site);
+  return site;
+}
+
+function valuesOf({ values }: Site, { first, slot }: Run): number[] {
+  return Array.from({ length: slot.regClass.lanes }, (_, at) => values.get(first + at) as number);
 }

@@ -1,67 +1,87 @@
-import { blockOrder, FunctionError, mayResume, type RegClass, type Target } from "@ssara/mir-ir/internal";
+import {
+  blockOrder,
+  FunctionError,
+  mayResume,
+  type RegClass,
+  type StackObject,
+  type Target,
+  type VirtualRegister,
+  zeros,
+} from "@ssara/mir-ir/internal";
 import type { Job } from "./job.js";
 import { tryPart } from "./parts.js";
+import type { Place } from "./stores.js";
 
 /** Alignments repeat, so the first few registers of a class tell whether it has one. */
 const STARTS_COMPARED = 4;
 
-/** A store or a reload of one lane. Those at one place have the same `site`. */
-export interface Access {
-  readonly value: number;
-  readonly site: number;
+/** The stores, or the reloads, at one place. */
+export interface Site {
+  readonly place: Place;
+  /** By web, its value there. */
+  readonly values: Map<number, number>;
 }
 
-/** Webs that are always stored and reloaded side by side, and so move as one register. */
-export interface Run {
-  readonly webs: readonly number[];
+/** Where runs of one class are kept, one after another. */
+export interface Slot {
   readonly regClass: RegClass;
-  /** Runs with the same number and class share a slot. */
-  slot: number;
+  /** How often it is stored and loaded. */
+  traffic: number;
+  /** A stack object, or for each lane a spare register of the overflow bank. */
+  home: StackObject | VirtualRegister[];
 }
 
-/** Joins the accessed webs into runs, and gives one slot to runs whose lives do not overlap. Keyed by first web. */
-export function formRuns(job: Job, accesses: readonly Access[]): Map<number, Run> {
-  const { webs } = job;
-  const { lanes } = job.model;
-  const byWeb = new Map<number, Access[]>();
-  const present = new Set<number>();
-  for (const access of accesses.toSorted((a, b) => a.value - b.value)) {
-    // A branch and its successor may both ask for one reload. Counted twice, it would hide an access of the next lane.
-    if (present.has(access.site * lanes.count + access.value)) continue;
-    const list = byWeb.get(webs.of(access.value));
-    if (list) list.push(access);
-    else byWeb.set(webs.of(access.value), [access]);
-    present.add(access.site * lanes.count + access.value);
-  }
+/** Webs with consecutive numbers that are always stored and reloaded together, and so move as one register. */
+export interface Run {
+  readonly first: number;
+  readonly sites: readonly Site[];
+  slot: Slot;
+}
+
+/** Joins the accessed webs into runs, and gives each a slot. The result has each run under its first web. */
+export function formRuns(job: Job, sites: readonly Site[], needsStack: ReadonlySet<number>): Map<number, Run> {
+  const { context, model } = job;
+  const { owners } = model.lanes;
+  const byWeb = new Map<number, Site[]>();
+  for (const site of sites)
+    for (const web of site.values.keys()) if (!byWeb.get(web)?.push(site)) byWeb.set(web, [site]);
   const runs = new Map<number, Run>();
-  const taken = new Set<number>();
-  for (const [first, list] of byWeb) {
-    if (taken.has(first)) continue;
-    const members = [first];
-    for (let offset = 1; list[0].value + offset < lanes.count; offset++) {
-      const web = webs.of(list[0].value + offset);
-      const follows = ({ value, site }: Access): boolean =>
-        lanes.owners[value + offset] === lanes.owners[value] &&
-        present.has(site * lanes.count + value + offset) &&
-        webs.of(value + offset) === web;
-      if (taken.has(web) || members.includes(web) || byWeb.get(web)?.length !== list.length || !list.every(follows))
-        break;
-      members.push(web);
-    }
-    let regClass = classFor(job, list, members.length);
-    while (!regClass && members.length > 1) regClass = classFor(job, list, --members.length);
-    if (!regClass) throw new FunctionError(job.context.fn, `${lanes.nameOf(list[0].value)} cannot be spilled`);
-    for (const web of members) taken.add(web);
-    runs.set(first, { webs: members, regClass, slot: 0 });
+  let end = 0;
+  for (const [first, own] of [...byWeb].sort(([a], [b]) => a - b)) {
+    if (first < end) continue;
+    const follows = (web: number): boolean =>
+      owners[web] === owners[first] &&
+      byWeb.get(web)?.length === own.length &&
+      own.every(({ values }) => values.has(web));
+    for (end = first + 1; follows(end); ) end++;
+    let regClass = classFor(job, own, first, end - first);
+    while (!regClass && end > first + 1) regClass = classFor(job, own, first, --end - first);
+    if (!regClass) throw new FunctionError(context.fn, `${model.lanes.nameOf(first)} cannot be spilled`);
+    runs.set(first, { first, sites: own, slot: { regClass, traffic: 0, home: [] } });
   }
   shareSlots(job, [...runs.values()]);
+  placeSlots(job, runs, needsStack);
   return runs;
 }
 
-function classFor({ context, model }: Job, accesses: readonly Access[], count: number): RegClass | undefined {
+/** Whether the values of some webs at a site are consecutive lanes of one register. */
+export function areAdjacent({ model }: Job, { values }: Site, first: number, count: number): boolean {
+  const { owners } = model.lanes;
+  const lowest = values.get(first) as number;
+  for (let at = 1; at < count; at++)
+    if (values.get(first + at) !== lowest + at || owners[lowest + at] !== owners[lowest]) return false;
+  return true;
+}
+
+function classFor(job: Job, sites: readonly Site[], first: number, count: number): RegClass | undefined {
+  const { context, model, capacity, widestAccess } = job;
   const { lanes } = model;
   const classes = new Set<RegClass>();
-  for (const { value } of accesses) {
+  for (const site of sites) {
+    const isAdjacent = areAdjacent(job, site, first, count);
+    // Scattered values go through a tuple like the web's own, if that makes one access of several.
+    if (!isAdjacent && widestAccess <= capacity.bank.unitsPerRegister) return undefined;
+    const value = isAdjacent ? (site.values.get(first) as number) : first;
     const operand = tryPart(context, lanes, value, count);
     const whole = lanes.classOf(lanes.registerOf(value));
     const own = operand?.subreg && count > 1 ? context.target.subregClass(whole, operand.subreg) : whole;
@@ -83,42 +103,59 @@ export function slotClassOf(target: Target, classes: readonly RegClass[], count:
 
 /** A slot is live at most where its values are, so each run holds its slot from their first step to their last. */
 function shareSlots({ context, model, webs }: Job, runs: readonly Run[]): void {
-  const runOf = new Int32Array(model.lanes.count).fill(-1);
-  runs.forEach((run, at) => {
-    for (const web of run.webs) runOf[web] = at;
-  });
-  for (let value = 0; value < runOf.length; value++) if (webs.isShared(value)) runOf[value] = runOf[webs.of(value)];
-  const lives = runs.map((run) => ({ run, start: -1, end: -1 }));
+  // After a `longjmp`, code goes on from the `setjmp` and reads slots that look dead on the way to the jump.
+  if (runs.length < 2 || mayResume(context.fn)) return;
+  const { uses, defs, ends, ended, lanes, widths } = model.steps;
+  const runOf = zeros(model.lanes.count).fill(-1);
+  for (const [at, { first, slot }] of runs.entries()) runOf.fill(at, first, first + slot.regClass.lanes);
+  const [starts, stops] = [zeros(runs.length).fill(-1), zeros(runs.length)];
   const touch = (value: number, time: number): void => {
-    const at = runOf[value];
-    if (at < 0) return;
-    if (lives[at].start < 0) lives[at].start = time;
-    lives[at].end = time;
-  };
-  const touchAll = (values: readonly number[], time: number): void => {
-    for (let at = 0; at < values.length; at++) if (runOf[values[at]] >= 0) touch(values[at], time);
+    const at = runOf[webs.of(value)];
+    if (at >= 0 && starts[at] < 0) starts[at] = time;
+    if (at >= 0) stops[at] = time;
   };
   for (const block of context.get(blockOrder).blocks) {
-    const steps = model.stepsOf(block);
-    touchAll(model.liveness.liveIn(block), steps[0].number - 1);
-    for (const { value } of model.mergesOf(block)) touch(value, steps[0].number - 1);
-    for (const { number, defs, ends } of steps) {
-      for (const { lane, regClass } of defs) for (let at = 0; at < regClass.lanes; at++) touch(lane + at, number);
-      touchAll(ends, number);
+    const [first, last] = [model.firstStepOf(block), model.lastStepOf(block)];
+    for (const value of model.liveness.liveIn(block)) touch(value, first - 1);
+    for (const { value } of model.mergesOf(block)) touch(value, first - 1);
+    for (let step = first; step <= last; step++) {
+      for (let def = defs[step]; def < uses[step + 1]; def++)
+        for (let lane = 0; lane < widths[def]; lane++) touch(lanes[def] + lane, step);
+      for (let at = ends[step]; at < ends[step + 1]; at++) touch(ended[at], step);
     }
-    touchAll(model.liveness.liveOut(block), steps[steps.length - 1].number);
+    for (const value of model.liveness.liveOut(block)) touch(value, last);
   }
-  const events = lives.flatMap(({ run, start, end }) => [
-    { run, time: 2 * start },
-    { run, time: 2 * end + 1 },
+  const events = runs.flatMap((run, at) => [
+    { run, time: 2 * starts[at] },
+    { run, time: 2 * stops[at] + 1 },
   ]);
-  // After a `longjmp`, code goes on from the `setjmp` and reads slots that look dead on the way to the jump.
-  const mayShare = !mayResume(context.fn);
-  const pools = new Map<RegClass, { free: number[]; size: number }>();
+  const free = new Map<RegClass, Slot[]>();
   for (const { run, time } of events.sort((a, b) => a.time - b.time)) {
-    const pool = pools.get(run.regClass) ?? { free: [], size: 0 };
-    pools.set(run.regClass, pool);
-    if (time % 2 === 0) run.slot = pool.free.pop() ?? pool.size++;
-    else if (mayShare) pool.free.push(run.slot);
+    const { regClass } = run.slot;
+    if (time % 2 === 0) run.slot = free.get(regClass)?.pop() ?? run.slot;
+    else if (!free.get(regClass)?.push(run.slot)) free.set(regClass, [run.slot]);
+  }
+}
+
+/** The busiest slots get the spare registers of the overflow bank, and the others go on the stack. */
+function placeSlots(job: Job, runs: ReadonlyMap<number, Run>, needsStack: ReadonlySet<number>): void {
+  const { context, model, capacity, frequencies } = job;
+  const { fn, target } = context;
+  const [slots, onStack] = [new Set<Slot>(), new Set<Slot>()];
+  for (const { first, sites, slot } of runs.values()) {
+    for (const { place } of sites) slot.traffic += frequencies[place.block.index];
+    slots.add(slot);
+    if (needsStack.has(first)) onStack.add(slot);
+  }
+  const overflow = target.banks.find(({ name }) => name === capacity.bank.overflow);
+  const spareClass = overflow && target.plainClass(overflow, capacity.bank.unitBits / overflow.unitBits);
+  const room = spareClass && model.capacity(overflow, target.budget(overflow).units);
+  let spare = room?.size ? room.size - model.peaks(room).reduce((a, b) => Math.max(a, b), 0) : 0;
+  for (const slot of [...slots].sort((a, b) => b.traffic - a.traffic)) {
+    const { lanes } = slot.regClass;
+    if (spareClass && !onStack.has(slot) && lanes * spareClass.lanes <= spare) {
+      spare -= lanes * spareClass.lanes;
+      slot.home = Array.from({ length: lanes }, () => fn.createRegister(spareClass.name));
+    } else slot.home = target.createSlot(slot.regClass);
   }
 }

@@ -1,9 +1,9 @@
 /**
  * Spilling by next use, after Braun and Hack, "Register Spilling and Live-Range Splitting for SSA-Form Programs".
  *
- * One bank at a time, a walk in reverse postorder keeps the set of values in registers. Where a step needs more
- * than there are, the values that are used furthest away leave. A loop starts with the values that it reads, and
- * edges get the reloads that make their two ends agree. Only then are stores placed, by block frequency.
+ * For each bank, a walk in reverse postorder keeps the set of values in registers. Where a step needs more than there
+ * are, the values that are used furthest away leave. Edges get the reloads that make their two ends agree, and only
+ * then are stores placed. The code changes once, when all banks have decided.
  *
  *     %0:64 = A                 %0:64 = A
  *     %1 = B                    SPILL %0.sub1
@@ -12,41 +12,39 @@
  *                               %2 = RELOAD
  *                               USE %2
  *
- * It departs from the paper in four ways: each lane is a value of its own; distances are weighed against the cost
- * of the eviction; a reload is recomputed where it can be; and nothing is placed where it would miss sleeping
- * threads. The function must be in SSA form, and stays so.
+ * It departs from the paper in five ways: each lane is a value of its own; distances are weighed against the cost
+ * of the eviction; block frequency decides what loops and joins start with; a reload is recomputed where it can be; and
+ * nothing is placed where it would miss sleeping threads. The function must be in SSA form, and stays so.
  */
 import {
   type Analysis,
   type Bank,
+  type Block,
+  type Capacity,
+  type DemandModel,
   demandModel,
   type FunctionContext,
-  flights,
   heldPass,
-  laneTable,
   MirError,
   type NextUseDistances,
+  OperandFlag,
   type Pass,
+  prologueBlock,
   type Recomputation,
   type SsaRepair,
-  type VirtualRegister,
+  VirtualOperand,
 } from "@ssara/mir-ir/internal";
-import { absorbAccesses } from "./absorb.js";
 import { localizeAliases } from "./aliases.js";
-import { separateBackEdges } from "./back-edges.js";
-import { worthwhileUnits } from "./callee-saved.js";
+import { type Saves, savesOf } from "./calls.js";
 import { spillCrowded } from "./crowded.js";
-import { planBorders } from "./cuts/border-plan.js";
-import { removeDeadCode } from "./dead-code.js";
 import { decide } from "./decide.js";
-import { type EvictionPolicy, furthestForCost } from "./eviction.js";
+import { separateBackEdges } from "./edges.js";
+import { Edits } from "./edits.js";
+import type { EvictionPolicy } from "./eviction.js";
 import { foldSurplusTies } from "./folds.js";
-import type { Job } from "./job.js";
+import { jobFor, roundFor } from "./job.js";
 import { rewrite } from "./rewrite.js";
-import { roomToLeave } from "./room.js";
-import { splitAtPrologue } from "./shrink-wrap.js";
-import { placeStores } from "./stores.js";
-import { isolateTangledWebs, isolateTerminatorResults, Webs } from "./webs.js";
+import { isolateTangledWebs } from "./webs.js";
 
 /** What {@link spillPass} needs. */
 export interface SpillOptions {
@@ -72,70 +70,75 @@ export function spillPass(options: SpillOptions): Pass {
   ];
   if (missing.length > 0)
     throw new MirError(missing.map((part) => `spillPass needs the option ${part}, which exports it`).join("\n"));
-  const spill = (context: FunctionContext): void => {
-    const firstAdded = context.fn.instructionIds;
+  return heldPass("spill", (context) => {
     spillCrowded(context);
-    for (const bank of context.target.banks) spillBank(context, bank, options, firstAdded);
-    splitAtPrologue(context, options.repairSsa);
-    // Assignment starts from this model, which is cheaper to make while the table is at hand.
-    context.get(demandModel);
-  };
-  return heldPass("spill", spill);
+    const { fn, target } = context;
+    const model = context.get(demandModel);
+    const banks = target.banks.filter((bank) => model.hasValuesIn(bank) && target.budget(bank).calleeSaved?.length);
+    const prologue = banks.length > 0 ? context.get(prologueBlock) : fn.blocks[0];
+    const saves = new Map(banks.map((bank) => [bank, savesOf(context, model, bank, prologue)]));
+    // Spills may take registers from a later bank, which then no longer fits.
+    for (let left = target.banks.length; left > 0 && spillBanks(context, options, prologue, saves); left--)
+      saves.clear();
+  });
 }
 
-function spillBank(context: FunctionContext, bank: Bank, options: SpillOptions, firstAdded: number): void {
-  const units = worthwhileUnits(context, bank);
+/** Returns whether any bank did not fit. */
+function spillBanks(
+  context: FunctionContext,
+  options: SpillOptions,
+  prologue: Block,
+  saves: ReadonlyMap<Bank, Saves>,
+): boolean {
+  const { target } = context;
   let model = context.get(demandModel);
-  const before = model.peaks(model.capacity(bank, units));
-  if (before.every((peak) => peak <= units.length)) return;
-  const aim = units.length - roomToLeave(context, bank, before, units.length);
+  const capacityOf = (bank: Bank): Capacity =>
+    model.capacity(
+      bank,
+      target.budget(bank).units.filter((unit) => !saves.get(bank)?.spared.includes(unit)),
+    );
+  const banks = target.banks.filter((bank) => {
+    const capacity = model.hasValuesIn(bank) ? capacityOf(bank) : undefined;
+    return capacity && model.peaks(capacity).some((peak) => peak > capacity.size);
+  });
+  const entering = new Set([...saves.values()].flatMap((each) => each.entering));
+  const edits = new Edits(context);
+  if (banks.length > 0) {
+    model = prepare(context, banks);
+    const round = roundFor(context, model, options, prologue);
+    for (const bank of banks) {
+      const job = jobFor(round, capacityOf(bank));
+      const decisions = decide(job);
+      rewrite(job, decisions, edits);
+      const { lanes } = model;
+      for (const register of saves.get(bank)?.entering ?? [])
+        if (!decisions.residentAtTop[prologue.index].includes(lanes.baseOf(register))) entering.delete(register);
+    }
+  }
+  for (const register of entering) {
+    const copy = target.copy(new VirtualOperand(register, OperandFlag.Def), new VirtualOperand(register));
+    edits.addFirst({ block: prologue, position: prologue.firstNonPhi() }, copy);
+    edits.redefined.add(register);
+  }
+  edits.apply(options.repairSsa);
+  return banks.length > 0;
+}
+
+/** Brings the code into the form that the walk needs for these banks. */
+function prepare(context: FunctionContext, banks: readonly Bank[]): DemandModel {
+  let model = context.get(demandModel);
   const update = (isOutdated: boolean): void => {
     if (!isOutdated) return;
     context.invalidate();
     model = context.get(demandModel);
   };
-  const recomputation = (): Recomputation | undefined => options.recomputation && context.get(options.recomputation);
-
-  for (const prepare of [
-    separateBackEdges,
-    foldSurplusTies,
-    isolateTangledWebs,
-    isolateTerminatorResults,
-    separateBackEdges,
-  ])
-    update(prepare(context, model, bank));
-  const plan = planBorders(context, model, model.capacity(bank, units), aim, recomputation);
-  if (plan?.splitEdges(context, model)) {
-    separateBackEdges(context);
-    update(true);
-  }
+  for (const bank of banks) update(foldSurplusTies(context, model, bank));
+  update(separateBackEdges(context));
+  for (const bank of banks) update(isolateTangledWebs(context, model, bank));
+  update(separateBackEdges(context));
   // No edge may be split from here on, or a PHI's tuple would be built ahead of the reloads for it.
   const { codeVersion } = context.fn;
-  update(localizeAliases(context, model, bank));
+  update(localizeAliases(context, model, banks));
   if (context.fn.codeVersion !== codeVersion) context.invalidate();
-  const capacity = model.capacity(bank, units);
-  const job: Job = {
-    context,
-    model,
-    names: context.get(laneTable),
-    capacity,
-    webs: new Webs(context, model, bank),
-    aim,
-    peaks: model.peaks(capacity),
-    inFlight: context.get(flights).values,
-    distances: context.get(options.nextUse),
-    recomputation: recomputation(),
-    policy: options.evictionPolicy ?? furthestForCost,
-    plan,
-  };
-  const decisions = decide(job);
-  const redefined = rewrite(job, decisions, placeStores(job, decisions));
-  const firstNew = context.fn.registers.length;
-  context.invalidate();
-  options.repairSsa(context, redefined);
-  context.invalidate();
-  const isAffected = (register: VirtualRegister): boolean => register.id >= firstNew || redefined.has(register);
-  removeDeadCode(context, isAffected);
-  context.invalidate();
-  absorbAccesses(context, firstAdded, isAffected);
+  return model;
 }

@@ -1,37 +1,25 @@
-import {
-  type Block,
-  blockFrequencies,
-  type Divergence,
-  divergence,
-  type Instruction,
-  type Step,
-  zeros,
-} from "@ssara/mir-ir/internal";
-import { MinCut, SINK, SOURCE } from "./cuts/min-cut.js";
-import type { Decisions, Job } from "./job.js";
+import { type Block, type Instruction, StepFlag, zeros } from "@ssara/mir-ir/internal";
+import { type Decisions, idAfter, instrOrEnd, isInBank, type Job } from "./job.js";
+import { MinCut, SINK, SOURCE } from "./min-cut.js";
 
-/** A value that goes to its web's slot. */
-export interface Store {
-  readonly value: number;
+/** Where new code goes. */
+export interface Place {
   readonly block: Block;
   /** The instruction to go before, or none for the end of the block. */
   readonly position: Instruction | undefined;
-  /** For the result of a terminator: the store belongs on the edge from `block` to this one, which must be split. */
+  /** If the code belongs on the edge from `block` to this one, which must be split. */
   readonly successor?: Block;
+}
+
+/** A value that goes to its web's slot. */
+export interface Store extends Place {
+  readonly value: number;
 }
 
 /** Of two places that run equally often, the one after the definition wins: the instruction may store by itself. */
 const AFTER_DEFINITION = 0.95;
-
-/** A value in one block, from the top or from its definition, for as long as it stays in a register. */
-interface Piece {
-  readonly value: number;
-  readonly block: Block;
-  readonly definition: Step | undefined;
-  /** What a store at its start costs. */
-  readonly price: number;
-  readonly isEvicted: boolean;
-}
+/** In place of a piece's definition. */
+const FROM_TOP = 0;
 
 /**
  * Stores for the webs of the values that are read from memory. Each path from a definition to a place where the web
@@ -39,110 +27,116 @@ interface Piece {
  * stored again, and a value that only cold paths evict is stored on those. A place that would miss threads has no finite price.
  */
 export function placeStores(job: Job, decisions: Decisions): Store[] {
-  const placer = new StorePlacer(job, decisions);
-  for (const pieces of placer.piecesByWeb()) placer.cutThrough(pieces);
-  return placer.stores;
+  return new StorePlacer(job, decisions).run();
 }
 
+/** A piece is a value in one block, from the top or from its definition, for as long as it stays in a register. */
 class StorePlacer {
-  readonly stores: Store[] = [];
-  private readonly frequencies: Float64Array;
-  private readonly sleep: Divergence | undefined;
+  private readonly stores: Store[] = [];
   private readonly cut = new MinCut();
-  /** By block index, the node at which the web in hand enters it in a register, or else the sink. */
+  /** By piece: its value, its block's index, and the step of its definition. */
+  private readonly values: number[] = [];
+  private readonly homes: number[] = [];
+  private readonly definitions: number[] = [];
+  /** By block index, the position in the web in hand of the piece that starts at its top, or -1. */
   private readonly tops: Int32Array;
 
   constructor(
     private readonly job: Job,
     private readonly decisions: Decisions,
   ) {
-    const { context, capacity } = job;
-    this.frequencies = context.get(blockFrequencies);
-    this.sleep = capacity.bank.masked ? context.get(divergence) : undefined;
-    this.tops = zeros(context.fn.blocks.length).fill(SINK);
+    this.tops = zeros(job.context.fn.blocks.length).fill(-1);
   }
 
-  piecesByWeb(): Piece[][] {
+  run(): Store[] {
     const { context, model, webs } = this.job;
-    const loaded = [...new Set(this.decisions.loadedValues().map((value) => webs.of(value)))];
-    const byWeb = new Array<Piece[] | undefined>(model.lanes.count).fill(undefined);
+    const { uses, defs, lanes, widths } = model.steps;
+    const loaded = new Set(this.decisions.loadedValues().map((value) => webs.of(value)));
+    const byWeb = new Array<number[] | undefined>(model.lanes.count).fill(undefined);
     for (const web of loaded) byWeb[web] = [];
-    const evictedIn = zeros(model.lanes.count).fill(-1);
-    for (const block of context.fn.blocks) {
-      const { index } = block;
-      for (const value of this.decisions.evictedIn[index] ?? []) evictedIn[value] = index;
-      const add = (value: number, definition: Step | undefined): void => {
-        const isEvicted = evictedIn[value] === index;
-        byWeb[webs.of(value)]?.push({
-          value,
-          block,
-          definition,
-          price: this.priceOf(value, block, definition),
-          isEvicted,
-        });
-      };
-      for (const value of this.decisions.residentAtTop[index]) add(value, undefined);
-      for (const step of model.stepsOf(block))
-        for (const { lane, regClass } of step.defs) for (let at = 0; at < regClass.lanes; at++) add(lane + at, step);
+    const add = (value: number, { index }: Block, definition: number): void => {
+      if (!byWeb[webs.of(value)]?.push(this.values.length)) return;
+      this.values.push(value);
+      this.homes.push(index);
+      this.definitions.push(definition);
+    };
+    for (const block of loaded.size > 0 ? context.fn.blocks : []) {
+      const residents = this.decisions.residentAtTop[block.index];
+      for (let at = 0; at < residents.length; at++) add(residents[at], block, FROM_TOP);
+      for (let step = model.firstStepOf(block), last = model.lastStepOf(block); step <= last; step++)
+        for (let def = defs[step]; def < uses[step + 1]; def++)
+          for (let lane = 0; lane < widths[def] && isInBank(this.job, lanes[def]); lane++)
+            add(lanes[def] + lane, block, step);
     }
-    return loaded.map((web) => byWeb[web] ?? []);
+    for (const web of loaded) this.cutThrough(byWeb[web] ?? []);
+    return this.stores;
   }
 
   /**
    * A store right after the definition runs under its mask. One at the top of a block must find the value in its
-   * register when all threads are awake, and only in structured control flow does each thread follow the edges to it.
+   * register when all threads are awake, and each thread must have followed the edges to it.
    */
-  private priceOf(value: number, block: Block, definition: Step | undefined): number {
-    const { sleep, frequencies } = this;
-    if (definition) return definition.leavesBlock ? Infinity : AFTER_DEFINITION * frequencies[block.index];
-    if (sleep?.isSealed(block) || this.decisions.evictedAsleep[block.index]?.includes(value)) return Infinity;
-    const { lanes } = this.job.model;
-    const isReached = !sleep || sleep.isStructured || lanes.definitionOf(lanes.registerOf(value))?.block === block;
+  private priceOf(piece: number): number {
+    const { context, model, capacity, sleep, frequencies } = this.job;
+    const [value, block, step] = [this.values[piece], context.fn.blocks[this.homes[piece]], this.definitions[piece]];
+    if (step !== FROM_TOP)
+      return model.steps.flags[step] & StepFlag.LeavesBlock ? Infinity : AFTER_DEFINITION * frequencies[block.index];
+    if (!capacity.bank.masked) return frequencies[block.index];
+    if (sleep.isSealed(block) || this.decisions.evictedAsleep[block.index]?.includes(value)) return Infinity;
+    const isReached = (sleep.threadsFollowEdges && !sleep.isInWaterfall(block)) || this.blockDefining(value) === block;
     return isReached ? frequencies[block.index] : Infinity;
   }
 
   /** Each piece is an edge of the graph, from the node that it starts at to the next. */
-  cutThrough(pieces: readonly Piece[]): void {
-    const { cut, tops } = this;
-    const { lanes } = this.job.model;
-    const startOf = (at: number): number => SINK + 1 + 2 * at;
-    /** The edges on which the result of a terminator may be stored, since it cannot be on either side. */
-    const edges: { readonly piece: Piece; readonly next: Block; readonly end: number }[] = [];
+  private cutThrough(pieces: readonly number[]): void {
+    const { cut, tops, values, homes, definitions } = this;
+    const { context, model, frequencies, edges } = this.job;
+    const startOf = (at: number): number => (at < 0 ? SINK : SINK + 1 + 2 * at);
+    const passages: { readonly at: number; readonly next: Block }[] = [];
     cut.reset(startOf(pieces.length));
-    pieces.forEach(({ block, definition }, at) => {
-      if (!definition) tops[block.index] = startOf(at);
-    });
-    pieces.forEach((piece, at) => {
-      const { value, block, definition, price, isEvicted } = piece;
+    for (let at = 0; at < pieces.length; at++) if (definitions[pieces[at]] === FROM_TOP) tops[homes[pieces[at]]] = at;
+    for (let at = 0; at < pieces.length; at++) {
+      const piece = pieces[at];
+      const value = values[piece];
+      const block = context.fn.blocks[homes[piece]];
       const end = startOf(at) + 1;
-      const home = lanes.definitionOf(lanes.registerOf(value))?.block;
-      if (definition) cut.connect(SOURCE, end - 1, Infinity, 0);
-      cut.connect(end - 1, end, price, 0);
-      if (isEvicted) cut.connect(end, SINK, Infinity, 0);
-      for (const next of isEvicted ? [] : block.successors) {
-        const top = tops[next.index];
-        const onward = top === SINK ? undefined : pieces[(top - startOf(0)) / 2];
-        if (!(onward?.value === value && next !== home) && !this.passes(value, block, next)) continue;
-        const mayStore = definition?.leavesBlock && (!onward || onward.price === Infinity);
-        cut.connect(end, top, mayStore ? this.frequencies[block.index] : Infinity, 0);
-        if (mayStore && !edges.some((each) => each.end === end && each.next === next)) edges.push({ piece, next, end });
+      if (definitions[piece] !== FROM_TOP) cut.connect(SOURCE, end - 1, Infinity);
+      cut.connect(end - 1, end, this.priceOf(piece));
+      if (this.decisions.evictedIn[block.index]?.includes(value)) {
+        cut.connect(end, SINK, Infinity);
+        continue;
       }
-    });
+      for (const next of block.successors) {
+        const top = tops[next.index];
+        const staysOn = top >= 0 && values[pieces[top]] === value && next !== this.blockDefining(value);
+        if (!staysOn && !this.passes(value, block, next)) continue;
+        // The result of a terminator can be stored on neither side of its edge.
+        const isStranded =
+          model.steps.defines(model.lastStepOf(block), value) && (top < 0 || this.priceOf(pieces[top]) === Infinity);
+        const price = isStranded ? frequencies[block.index] : top < 0 ? edges.priceOn(block, next) : Infinity;
+        cut.connect(end, startOf(top), price);
+        if (price < Infinity) passages.push({ at, next });
+      }
+    }
     cut.solve();
-    for (const {
-      piece: { value, block },
-      next,
-      end,
-    } of edges) {
-      if (!cut.isWithSource(end) || cut.isWithSource(tops[next.index])) continue;
+    for (const { at, next } of passages) {
+      if (!cut.isWithSource(startOf(at) + 1) || cut.isWithSource(startOf(tops[next.index]))) continue;
+      const [value, block] = [values[pieces[at]], context.fn.blocks[homes[pieces[at]]]];
       const isOnEdge = next.predecessors.length > 1;
       this.stores.push(isOnEdge ? { value, block, position: undefined, successor: next } : this.atTop(value, next));
     }
-    pieces.forEach(({ value, block, definition }, at) => {
-      tops[block.index] = SINK;
-      if (!cut.isWithSource(startOf(at)) || cut.isWithSource(startOf(at) + 1)) return;
-      this.stores.push(definition ? { value, block, position: definition.last?.next } : this.atTop(value, block));
-    });
+    for (let at = 0; at < pieces.length; at++) {
+      tops[homes[pieces[at]]] = -1;
+      if (!cut.isWithSource(startOf(at)) || cut.isWithSource(startOf(at) + 1)) continue;
+      const [value, block, step] = [values[pieces[at]], context.fn.blocks[homes[pieces[at]]], definitions[pieces[at]]];
+      if (step === FROM_TOP) this.stores.push(this.atTop(value, block));
+      else this.stores.push({ value, block, position: instrOrEnd(context, idAfter(this.job, step)) });
+    }
+  }
+
+  private blockDefining(value: number): Block | undefined {
+    const { lanes } = this.job.model;
+    return lanes.definitionOf(lanes.registerOf(value))?.block;
   }
 
   private passes(value: number, from: Block, to: Block): boolean {
@@ -150,10 +144,12 @@ class StorePlacer {
     if (model.liveness.isLiveIn(to, value)) return true;
     const merges = model.mergesOf(to);
     const edge = merges.length > 0 ? to.predecessors.indexOf(from) : -1;
-    return merges.some(({ inputs }) => inputs[edge] === value);
+    for (let at = 0; at < merges.length; at++) if (merges[at].inputs[edge] === value) return true;
+    return false;
   }
 
   private atTop(value: number, block: Block): Store {
-    return { value, block, position: this.sleep ? this.sleep.firstAwake(block) : block.firstNonPhi() };
+    const { capacity, sleep } = this.job;
+    return { value, block, position: capacity.bank.masked ? sleep.firstAwake(block) : block.firstNonPhi() };
   }
 }

@@ -6,7 +6,6 @@ import {
   type FunctionContext,
   firstTerminator,
   Instruction,
-  type Merge,
   mayResume,
   OperandFlag,
   Operands,
@@ -15,50 +14,52 @@ import {
   VirtualOperand,
   zeros,
 } from "@ssara/mir-ir/internal";
-import { isDefinedAtEnd } from "./job.js";
 import { tryPart } from "./parts.js";
 
-/** In place of a parent. */
-const ALONE = -1;
-const ROOT = -2;
-
-/** The values that PHIs connect. A web shares one slot, so that a PHI in memory costs no code. */
+/**
+ * The values that PHIs connect. A web shares one slot, so that a PHI in memory costs no code. Its number is that of its
+ * value in the widest register, so the webs of a tuple are neighbours, even where its lanes have a PHI each.
+ */
 export class Webs {
   /** Whether every value is alone. */
   isEmpty = true;
-  private readonly parents: Int32Array;
+  private readonly roots: Int32Array;
+  private readonly shared: Uint8Array;
 
-  constructor(context: FunctionContext, model: DemandModel, bank: Bank) {
-    this.parents = zeros(model.lanes.count).fill(ALONE);
-    for (const block of context.fn.blocks) {
+  constructor({ fn }: FunctionContext, model: DemandModel, bank: Bank) {
+    const { count, banks, sizes, owners } = model.lanes;
+    const roots = zeros(count);
+    this.roots = roots;
+    this.shared = new Uint8Array(count);
+    for (let value = 0; value < count; value++) roots[value] = value;
+    const find = (value: number): number => {
+      let root = value;
+      for (; roots[root] !== root; root = roots[root]) roots[root] = roots[roots[root]];
+      return root;
+    };
+    for (const block of fn.blocks) {
       for (const { value, inputs } of model.mergesOf(block)) {
-        if (model.lanes.banks[value] !== bank.index) continue;
-        for (const input of inputs) {
-          if (input < 0 || this.of(input) === this.of(value)) continue;
-          this.parents[this.of(input)] = this.of(value);
-          this.parents[this.of(value)] = ROOT;
+        for (let edge = 0; banks[value] === bank.index && edge < inputs.length; edge++) {
+          const first = find(value);
+          const second = inputs[edge] < 0 ? first : find(inputs[edge]);
+          if (first === second) continue;
+          if ((sizes[owners[first]] - sizes[owners[second]] || second - first) > 0) roots[second] = first;
+          else roots[first] = second;
+          this.shared[value] = this.shared[inputs[edge]] = 1;
           this.isEmpty = false;
         }
       }
     }
+    for (let value = 0; value < count; value++) if (this.shared[value]) roots[value] = find(value);
   }
 
   /** Whether the value's web holds others too. */
   isShared(value: number): boolean {
-    return this.parents[value] !== ALONE;
+    return this.shared[value] === 1;
   }
 
-  /** The value that stands for this one's web. */
   of(value: number): number {
-    const { parents } = this;
-    let root = value;
-    while (parents[root] >= 0) root = parents[root];
-    for (let at = value; at !== root; ) {
-      const next = parents[at];
-      parents[at] = root;
-      at = next;
-    }
-    return root;
+    return this.roots[value];
   }
 }
 
@@ -73,56 +74,27 @@ export function isolateTangledWebs(context: FunctionContext, model: DemandModel,
   const tangled = findTangled(context, model, webs);
   const isolatesAll = !webs.isEmpty && mayResume(context.fn);
   if (tangled.size === 0 && !isolatesAll) return false;
-  for (const block of context.fn.blocks) {
-    const merges = model
+  const phis = context.fn.blocks.flatMap((block) =>
+    model
       .mergesOf(block)
-      .filter(({ value }) => (isolatesAll ? webs.isShared(value) : tangled.has(webs.of(value))));
-    for (const phi of new Set(merges.map((merge) => merge.phi))) isolate(context, model, bank, block, phi);
+      .filter(({ value }) => (isolatesAll ? webs.isShared(value) : tangled.has(webs.of(value))))
+      .map(({ phi }) => phi),
+  );
+  const onEdges = [...new Set(phis)].flatMap((phi) => isolate(context, model, bank, phi));
+  // A terminator's result can be copied only on its edge. New blocks outdate the model, so these come last.
+  const middles = new Map<string, Block>();
+  for (const { from, to, copy } of onEdges) {
+    const middle = middles.get(`${from.id} ${to.id}`) ?? splitEdge(context.target, from, to);
+    middles.set(`${from.id} ${to.id}`, middle);
+    middle.insert(copy, middle.last);
   }
   return true;
-}
-
-/**
- * A terminator's result can be copied only on its edge, which takes a block. So that is done only for the webs that
- * {@link isolateTangledWebs} has left tangled.
- *
- * @returns Whether anything changed.
- */
-export function isolateTerminatorResults(context: FunctionContext, model: DemandModel, bank: Bank): boolean {
-  const { fn, target } = context;
-  const edges: { readonly from: Block; readonly to: Block; readonly merge: Merge }[] = [];
-  for (const to of fn.blocks) {
-    for (const merge of model.mergesOf(to)) {
-      for (let edge = 0; model.lanes.banks[merge.value] === bank.index && edge < merge.inputs.length; edge++)
-        if (isDefinedAtEnd(model, to.predecessors[edge], merge.inputs[edge]))
-          edges.push({ from: to.predecessors[edge], to, merge });
-    }
-  }
-  if (edges.length === 0) return false;
-  const webs = new Webs(context, model, bank);
-  const tangled = findTangled(context, model, webs);
-  const phis = new Set(edges.filter(({ merge }) => tangled.has(webs.of(merge.value))).map(({ merge }) => merge.phi));
-  const middles = new Set<Block>();
-  for (const { from, to, merge } of edges)
-    if (phis.has(merge.phi) && from.successors.includes(to)) middles.add(splitEdge(target, from, to));
-  for (const phi of phis) {
-    const { operands } = phi;
-    const [result] = operands;
-    operands.forEach((source, at) => {
-      const input = operands[at - 1];
-      if (source.kind !== "block" || !middles.has(source.block) || result.kind !== "virtual") return;
-      if (input.kind !== "virtual" || !input.isRead) return;
-      const copy = fn.createRegister(result.register.className);
-      source.block.insert(target.copy(new VirtualOperand(copy, OperandFlag.Def), input), source.block.last);
-      phi.setOperand(at - 1, new VirtualOperand(copy));
-    });
-  }
-  return phis.size > 0;
 }
 
 function findTangled(context: FunctionContext, model: DemandModel, webs: Webs): Set<number> {
   const tangled = new Set<number>();
   if (webs.isEmpty) return tangled;
+  const { steps } = model;
   const liveIn = zeros(model.lanes.count).fill(-1);
   const liveValue = zeros(model.lanes.count);
   for (const block of context.fn.blocks) {
@@ -132,18 +104,17 @@ function findTangled(context: FunctionContext, model: DemandModel, webs: Webs): 
       liveIn[web] = block.index;
       liveValue[web] = value;
     };
-    const end = (value: number): void => {
-      if (liveValue[webs.of(value)] === value) liveIn[webs.of(value)] = -1;
-    };
     const entering = model.liveness.liveIn(block);
     for (let at = 0; at < entering.length; at++) if (webs.isShared(entering[at])) start(entering[at]);
     for (const { value } of model.mergesOf(block)) start(value);
-    for (const { ends, defs } of model.stepsOf(block)) {
-      for (const value of ends) if (webs.isShared(value)) end(value);
-      for (const { lane, regClass } of defs) {
-        for (let value = lane; value < lane + regClass.lanes; value++)
-          if (webs.isShared(value) && !ends.includes(value)) start(value);
+    for (let step = model.firstStepOf(block), last = model.lastStepOf(block); step <= last; step++) {
+      for (let at = steps.ends[step]; at < steps.ends[step + 1]; at++) {
+        const value = steps.ended[at];
+        if (liveValue[webs.of(value)] === value) liveIn[webs.of(value)] = -1;
       }
+      for (let def = steps.defs[step]; def < steps.uses[step + 1]; def++)
+        for (let value = steps.lanes[def]; value < steps.lanes[def] + steps.widths[def]; value++)
+          if (webs.isShared(value) && !steps.endsAt(step, value)) start(value);
     }
   }
   return tangled;
@@ -181,30 +152,36 @@ function copyAtEnd(
   block.insert(new Instruction("REG_SEQUENCE", [copy, ...operands]), position);
 }
 
-function isolate(context: FunctionContext, model: DemandModel, bank: Bank, block: Block, phi: Instruction): void {
+/** A copy that needs a block of its own. */
+interface EdgeCopy {
+  readonly from: Block;
+  readonly to: Block;
+  readonly copy: Instruction;
+}
+
+function isolate(context: FunctionContext, model: DemandModel, bank: Bank, phi: Instruction): EdgeCopy[] {
   const { fn, target } = context;
   const sleep = context.get(divergence);
-  const { operands } = phi;
+  const { operands, block } = phi;
   const [result] = operands;
-  if (result.kind !== "virtual") return;
+  const onEdges: EdgeCopy[] = [];
+  if (result.kind !== "virtual" || !block) return onEdges;
   const { register } = result;
   const fresh = (): VirtualOperand => new VirtualOperand(fn.createRegister(register.className), OperandFlag.Def);
   const reachesAll = (place: Block): boolean => !bank.masked || !sleep.isSealed(place);
   operands.forEach((source, at) => {
     const input = operands[at - 1];
-    if (source.kind !== "block" || input.kind !== "virtual" || !input.isRead || !reachesAll(source.block)) return;
-    if (
-      model
-        .stepsOf(source.block)
-        .at(-1)
-        ?.defs.some((def) => def.operand.register === input.register)
-    )
-      return;
+    if (source.kind !== "block" || input.kind !== "virtual" || !input.isRead) return;
+    const first = model.lanes.firstOf(input);
+    const values = model.lanes.values.subarray(first, first + model.lanes.widthOf(input));
+    const isResult = values.some((value) => model.steps.defines(model.lastStepOf(source.block), value));
+    if (!isResult && !reachesAll(source.block)) return;
     const copy = fresh();
-    copyAtEnd(context, model, source.block, copy, input);
+    if (isResult) onEdges.push({ from: source.block, to: block, copy: target.copy(copy, input) });
+    else copyAtEnd(context, model, source.block, copy, input);
     phi.setOperand(at - 1, new VirtualOperand(copy.register));
   });
-  if (!reachesAll(block)) return;
+  if (!reachesAll(block)) return onEdges;
   const merged = fresh();
   phi.setOperand(0, merged);
   const position = bank.masked ? sleep.firstAwake(block) : block.firstNonPhi();
@@ -214,4 +191,5 @@ function isolate(context: FunctionContext, model: DemandModel, bank: Bank, block
   }
   const copy = target.copy(result, new VirtualOperand(merged.register));
   block.insert(copy, position);
+  return onEdges;
 }

@@ -3,6 +3,7 @@ import type { Instruction } from "../ir/instruction.js";
 import { type Analysis, type FunctionContext, functionTable } from "../pass/context.js";
 import { Trait } from "../table/traits.js";
 import { firstTerminator } from "../target/queries.js";
+import { type Loop, loopForest } from "./loops.js";
 
 /** Where a block's threads are switched back on. */
 interface Wakes {
@@ -25,6 +26,9 @@ export class Divergence {
    * loops or a mask that is changed by hand.
    */
   readonly isStructured: boolean;
+  /** The same, but for waterfall loops, whose waiting threads go back to the header from the middle. */
+  readonly threadsFollowEdges: boolean;
+  private readonly inWaterfall: Uint8Array;
   private readonly wakes: Wakes[];
   private readonly idle: (Block | undefined)[];
   private readonly entered: Uint8Array;
@@ -52,7 +56,15 @@ export class Divergence {
       this.sealed[block.index] = 1;
       if (!inTerminators) for (const successor of block.successors) reached.push(successor);
     }
-    this.isStructured = work.every(({ index }) => this.entered[index] && !this.wakes[index].replaces);
+    const irregular = work.filter(({ index }) => !this.entered[index] || this.wakes[index].replaces);
+    this.isStructured = irregular.length === 0;
+    this.inWaterfall = new Uint8Array(fn.blocks.length);
+    const waterfalls = irregular.flatMap(
+      (latch) => (this.idle[latch.index] && waterfallEndingIn(context, latch)) ?? [],
+    );
+    this.threadsFollowEdges = waterfalls.length === irregular.length;
+    for (const { blocks } of this.threadsFollowEdges ? waterfalls : [])
+      for (const { index } of blocks) this.inWaterfall[index] = 1;
   }
 
   /** Whether threads can be asleep when the block is entered. */
@@ -63,6 +75,11 @@ export class Divergence {
   /** Whether threads sleep through all of the block up to its terminators, so that no place in it reaches them. */
   isSealed(block: Block): boolean {
     return this.sealed[block.index] === 1;
+  }
+
+  /** Whether the block is part of a waterfall loop, in a function whose threads otherwise follow the edges. */
+  isInWaterfall(block: Block): boolean {
+    return this.inWaterfall[block.index] === 1;
   }
 
   /** Whether a terminator of the block switches threads on. */
@@ -85,6 +102,25 @@ export class Divergence {
     // Threads that a waterfall loop wakes have their registers as they were in the middle of the block.
     return inTerminators ? !replaces : !this.sealed[from.index];
   }
+}
+
+/**
+ * The loop of this latch, if it changes the mask twice: its header switches threads off and saves the mask, and the
+ * latch's terminator replaces the mask with the help of what was saved.
+ */
+function waterfallEndingIn(context: FunctionContext, latch: Block): Loop | undefined {
+  const { traits, lanes } = context.get(functionTable);
+  const loop = context.get(loopForest).loopOf(latch);
+  if (!loop || !latch.successors.includes(loop.header) || loop.blocks.at(-1) !== latch) return undefined;
+  const changes = loop.blocks.flatMap((block) =>
+    block.instructions().filter(({ id }) => traits[id] & Trait.ChangesMask),
+  );
+  const [narrow, swap] = changes;
+  if (changes.length !== 2 || narrow.block !== loop.header || traits[narrow.id] & Trait.Wakes) return undefined;
+  const readsSaved = swap.operands.some(
+    (each) => each.kind === "virtual" && lanes.definitionOf(each.register) === narrow,
+  );
+  return readsSaved && swap === firstTerminator(context.target, latch) ? loop : undefined;
 }
 
 /** By block index. */

@@ -28,12 +28,11 @@ export class MinCut {
     this.edgeCount = 0;
   }
 
-  /** It costs `cost` if `from` is on the source's side and `to` is not, and `reverseCost` the other way round. */
-  connect(from: number, to: number, cost: number, reverseCost: number): void {
-    if (cost === 0 && reverseCost === 0) return;
+  /** It costs `cost` if `from` is on the source's side and `to` is not. */
+  connect(from: number, to: number, cost: number): void {
     if (this.edgeCount + 2 > this.rooms.length) this.grow();
     this.addEdge(from, to, cost);
-    this.addEdge(to, from, reverseCost);
+    this.addEdge(to, from, 0);
   }
 
   /** The cost of the cheapest cut. Every path from the source to the sink must have an edge of finite cost. */

@@ -18,7 +18,7 @@ it("finds the cut that trying all of them finds", () => {
       costOf((node) => node === SOURCE || (node !== SINK && ((set >> node) & 1) === 1)),
     );
     cut.reset(NODES);
-    for (const [from, to, cost] of edges) cut.connect(from, to, cost, 0);
+    for (const [from, to, cost] of edges) cut.connect(from, to, cost);
     expect([cut.solve(), costOf((node) => cut.isWithSource(node))]).toEqual(Array(2).fill(Math.min(...costs)));
   }
 });

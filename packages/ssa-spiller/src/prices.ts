@@ -1,0 +1,41 @@
+import { type Capacity, costModel, type FunctionContext, headroomOf, type Timing } from "@ssara/mir-ir/internal";
+
+/** The share of an instruction's latency that other work does not hide. */
+const EXPOSED_LATENCY = 1 / 16;
+/** During a run of slow reloads, up to this share of the bank stays free. */
+const MOST_FREE_FOR_RELOADS = 1 / 24;
+/** In a full bank each aligned tuple needs moves, so one that has them keeps this share free, up to so many registers. */
+const ROOM_FOR_TUPLES = 1 / 64;
+const AMPLE_ROOM = 3;
+
+/** What the target's cost model says of spilling one bank. */
+export interface Prices {
+  /** What running a cheap instruction again costs, in reloads. */
+  readonly recomputePrice: number;
+  /** The most lanes that one instruction reloads. */
+  readonly widestAccess: number;
+  /** How many units may stay free so that `hide-latency` can start several reloads at once. */
+  readonly freeForReloads: number;
+  /** The demand to stay within, where the operands alone do not need more. */
+  readonly aim: number;
+}
+
+export function pricesOf(context: FunctionContext, { bank, size }: Capacity): Prices {
+  const { target } = context;
+  const costs = context.get(costModel);
+  const reload = costs.reload(bank, 1);
+  const cyclesOf = ({ issue, latency }: Timing): number => issue + EXPOSED_LATENCY * latency;
+  const isOneAccess = (lanes: number): boolean =>
+    target.plainClass(bank, lanes) !== undefined && costs.reload(bank, lanes).issue === reload.issue;
+  let widestAccess = bank.unitsPerRegister;
+  while (2 * widestAccess <= size && isOneAccess(2 * widestAccess)) widestAccess *= 2;
+  const isSlow = costs.pipes[reload.pipe].waitCycles !== undefined && target.effectOrder !== undefined;
+  const least = headroomOf(context, bank);
+  const ample = Math.min(AMPLE_ROOM * bank.unitsPerRegister, Math.floor(ROOM_FOR_TUPLES * size));
+  return {
+    aim: size - (least > 0 ? Math.max(least, ample) : 0),
+    recomputePrice: Math.min(1, cyclesOf(costs.copy(bank, bank, 1)) / cyclesOf(reload) || 1),
+    widestAccess,
+    freeForReloads: isSlow ? Math.floor(MOST_FREE_FOR_RELOADS * size) : 0,
+  };
+}
