@@ -10,7 +10,7 @@ import { Timeline } from "./timeline.js";
  * For each round, how many cycles of work a node may be ahead of its turn and still take the last registers. Short
  * moves come first, since they gain the most for the room that they take.
  */
-const REACHES = [32, 128, 512];
+const REACHES = [64, 512];
 /** An order that leaves no room for tuples must save this share of the cycles, to pay for the moves. */
 const LEAST_GAIN_WHEN_FULL = 0.08;
 /** The units of other banks that the first order may take, to free some in the fullest. */
@@ -47,7 +47,7 @@ export function retime(graph: TimedGraph, { allowed, ample, leastGain }: Means):
     if (!last.isCramped || best.length - floor < leastGain) break;
   }
   if (last.isCramped && floor < best.length * (1 - LEAST_GAIN_WHEN_FULL)) {
-    const limits = { near: allowed, far: ample, reach: REACHES[1], margins: graph.margins };
+    const limits = { near: allowed, far: ample, reach: REACHES[0], margins: graph.margins };
     const full = listSchedule(graph, best.order, best.order, limits);
     if (full.length < best.length * (1 - LEAST_GAIN_WHEN_FULL)) best = full;
   }

@@ -1,7 +1,8 @@
 import { zeros } from "@ssara/mir-ir/internal";
 import { Role, type TimedGraph } from "./timed-graph.js";
 
-/** How many slow nodes are weighed for each place, which bounds the work. */
+/** How many slow nodes are looked at for each place, and how many of those are weighed. This bounds the work. */
+const WINDOW = 512;
 const MOST_CANDIDATES = 32;
 
 /**
@@ -81,7 +82,8 @@ class Cones {
     const shadow = this.graph.timings[slow[0]].busy;
     let best = 0;
     let least = Infinity;
-    for (let at = 0, weighed = 0; at < slow.length && least > shadow && weighed < MOST_CANDIDATES; at++) {
+    const end = Math.min(slow.length, WINDOW);
+    for (let at = 0, weighed = 0; at < end && least > shadow && weighed < MOST_CANDIDATES; at++) {
       if (blockers[slow[at]] > 0 && !isPlaced[blockers[slow[at]] - 1]) continue;
       weighed++;
       const work = this.gather(slow[at], least);
