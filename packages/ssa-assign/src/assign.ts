@@ -15,7 +15,6 @@
  */
 import {
   type Allowance,
-  demandModel,
   type FunctionContext,
   FunctionError,
   heldPass,
@@ -32,11 +31,11 @@ import { followVariables } from "./variables/follow.js";
 /** The pass `assign`: gives physical registers to a function in SSA form that `spill` has fitted to its budget. */
 export function assignPass(): Pass {
   return heldPass("assign", (context) => {
-    const model = context.get(demandModel);
     const { allowances } = context.get(occupancyChoice);
     for (const allowance of allowances) refuseShortfall(context, allowance);
-    const { pools, plan } = choosePlan(context, model);
-    finishFunction(context, new Scan(context, model, pools, plan).run());
+    const { job, plan } = choosePlan(context);
+    new Scan(job, plan).run();
+    finishFunction(context);
     protectFlights(context);
     pauseForSlowResults(context);
     followVariables(context);

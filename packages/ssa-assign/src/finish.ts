@@ -1,19 +1,12 @@
-import { type Block, type FunctionContext, type Instruction, Op, OperandFlag, PhysicalOperand } from "@ssara/mir-ir";
-import { LiveInNamer, type LiveUnits } from "./live-ins.js";
+import { type FunctionContext, type Instruction, Op, OperandFlag, PhysicalOperand } from "@ssara/mir-ir";
 
-/**
- * Makes what llc reads about the function true of its physical registers.
- *
- * @param liveUnits The units that hold values at the top of each block.
- */
-export function finishFunction(context: FunctionContext, liveUnits: ReadonlyMap<Block, LiveUnits>): void {
+/** Makes what llc reads about the function true of its physical registers. */
+export function finishFunction(context: FunctionContext): void {
   const { fn, target } = context;
-  const namer = new LiveInNamer(target);
-  for (const [block, units] of liveUnits) {
-    namer.list(block, units);
-    for (let instr = block.first; instr; instr = instr.next)
-      if (!instr.bundled && instr.next?.bundled) finishBundle(context, instr);
-  }
+  const { bundled, homes, previous, instructionCount } = fn.code;
+  for (let id = 0; id < instructionCount; id++)
+    if (bundled[id] && homes[id] >= 0 && previous[id] >= 0 && !bundled[previous[id]])
+      finishBundle(context, fn.code.instrAt(previous[id]));
   const { fields } = fn;
   const entries = fields.list("liveins").map(({ reg }) => ({ reg }));
   fields.set("liveins", entries.length > 0 ? entries : undefined);

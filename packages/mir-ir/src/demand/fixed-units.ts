@@ -47,7 +47,7 @@ export class FixedUnitFinder {
   private readonly inUsedBanks: (units: readonly number[]) => readonly number[];
   /** By the number of a register's name. */
   private readonly named = new Map<number, readonly number[]>();
-  private readonly isMasked = (unit: number): boolean => this.target.banks[this.bankOf(unit)].masked;
+
   private atBorders = NO_NUMBERS;
   /** Of the step in hand. */
   private before = NO_NUMBERS;
@@ -103,7 +103,7 @@ export class FixedUnitFinder {
   closeBorders(): readonly number[] {
     const { flags, fixed, mostAdded, uses, count } = this.steps;
     const all = this.atBorders;
-    const masked = all.filter(this.isMasked);
+    const masked = this.maskedAmong(all);
     for (let step = 0; step < count && all.length > 0; step++) {
       if (!(flags[step] & BORDER)) continue;
       mostAdded[step] += all.length;
@@ -119,13 +119,17 @@ export class FixedUnitFinder {
     return all;
   }
 
+  private maskedAmong(units: readonly number[]): number[] {
+    return units.filter((unit) => this.target.banks[this.bankOf(unit)].masked);
+  }
+
   private bankOf(unit: number): number {
     return this.target.banks.findIndex(({ firstUnit, unitCount }) => unit >= firstUnit && unit < firstUnit + unitCount);
   }
 
   private addToBorders(some: readonly number[], more: readonly number[], inAllBanks: boolean): void {
     const units = union(some, more);
-    if (units.length > 0) this.atBorders = union(this.atBorders, inAllBanks ? units : units.filter(this.isMasked));
+    if (units.length > 0) this.atBorders = union(this.atBorders, inAllBanks ? units : this.maskedAmong(units));
   }
 
   private unitsAt(id: number, at: number): readonly number[] {

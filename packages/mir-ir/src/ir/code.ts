@@ -249,6 +249,18 @@ export class Code {
     if (changed) this.noteEdit(id);
   }
 
+  /** Makes an operand a physical register, with no object for it. Objects for the instruction's operands are cut loose. */
+  setRegister(id: number, at: number, nameId: number, flags: number, tie = this.ties[at]): void {
+    this.handles[id]?.forgetOperands();
+    if (this.writeOperand(at, OperandKind.Physical, nameId, flags, 0, tie)) this.noteEdit(id);
+  }
+
+  /** Removes an instruction that will not be put back. Its handle is left without operands. */
+  discard(id: number): void {
+    this.handles[id]?.forgetRow();
+    this.removeInstruction(id);
+  }
+
   /** Gives an instruction so many rows of operands. The caller writes all of them. */
   resizeOperands(id: number, count: number): void {
     const first = this.firstOperands[id];

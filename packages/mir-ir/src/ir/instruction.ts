@@ -188,6 +188,17 @@ export class Instruction {
     }
   }
 
+  /** @internal For when the columns have been written directly. */
+  forgetOperands(): void {
+    this.list = undefined;
+  }
+
+  /** @internal */
+  forgetRow(): void {
+    this.list ??= [];
+    this.code = this.block = undefined;
+  }
+
   /** @internal */
   store(index: number, operand: Operand): void {
     if (this.list?.[index] === operand) this.code?.setOperand(this.id, index, operand);

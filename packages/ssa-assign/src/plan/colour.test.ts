@@ -1,29 +1,26 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { Job } from "../job.js";
 import { assigned, def, emptyKernel, lines, use } from "../testing/assigned.js";
 import { colour } from "./colour.js";
 import { Layout } from "./layout.js";
-import { Timeline } from "./timeline.js";
 import { NOWHERE, WebSet } from "./webs.js";
 
 const CLASSES = { 1: "vgpr_32", 2: "vreg_64_align2", 3: "vreg_96_align2" };
 
 /** Places webs, each given as its width, start, end and whether it is live across blocks. Returns their first registers. */
 function placed(registers, shapes, goal = registers) {
-  const { context, poolOf } = emptyKernel("gfx90a");
+  const { context, poolOf } = emptyKernel("gfx90a", 32);
   const pool = poolOf("vgpr", registers);
-  const set = new WebSet(
-    pool,
-    shapes.flatMap(([width, start, end]) => Array.from({ length: width }, () => [start, end])),
-  );
+  const set = new WebSet(shapes.flatMap(([width, start, end]) => Array.from({ length: width }, () => [start, end])));
   let value = 0;
   for (const [width, start, end, isGlobal] of shapes) {
-    set.add(value, context.target.regClass(CLASSES[width]));
+    set.add(value, width, pool.startsOf(context.target.regClass(CLASSES[width])));
     Object.assign(set.all.at(-1), { start, end, isGlobal: Boolean(isGlobal), cost: 1 });
     value += width;
   }
   const byStart = set.all.toSorted((a, b) => a.start - b.start);
-  colour(byStart, new Layout(set, pool, new Timeline(pool.bank, 64), registers, goal));
+  colour(byStart, new Layout(new Job(context, []), set, pool, undefined, registers, goal));
   return set.all.map(({ origin }) => (origin === NOWHERE ? undefined : origin - pool.bank.firstUnit));
 }
 

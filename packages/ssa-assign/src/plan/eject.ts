@@ -1,5 +1,6 @@
 import type { Layout } from "./layout.js";
 import { firstEndingFrom, type Segments } from "./lifetimes.js";
+import type { Timeline } from "./timeline.js";
 import { NOWHERE, type Web } from "./webs.js";
 
 /** What is in one unit over time. `owners` has one entry for each segment. */
@@ -23,6 +24,7 @@ export function placeByEjecting(layout: Layout, webs: readonly Web[], effort: nu
 
 class Ejector {
   private readonly columns: Column[];
+  private readonly fixed: Timeline;
   private readonly waiting: Web[] = [];
   /** The moves since the best layout so far, each with the origin that it replaced. */
   private undo: [Web, number][] = [];
@@ -33,6 +35,7 @@ class Ejector {
     private readonly layout: Layout,
     webs: readonly Web[],
   ) {
+    this.fixed = layout.fixedOnly();
     this.columns = Array.from(layout.pool.ranks, () => ({ segments: [], owners: [] }));
     for (const web of webs) {
       web.weight = web.cost;
@@ -71,7 +74,7 @@ class Ejector {
   }
 
   private cheapestOrigin(web: Web): number {
-    const { fixed } = this.layout;
+    const { fixed } = this;
     let best = NOWHERE;
     let least = Infinity;
     for (const origin of web.origins.units) {

@@ -1,43 +1,43 @@
-import { blockOrder, type DemandModel, type FunctionContext, type Step } from "@ssara/mir-ir";
+import { blockOrder, Role } from "@ssara/mir-ir/internal";
+import type { Job } from "../job.js";
 
 /** Disjoint closed intervals of time, ascending and flat: start, end, start, end, and so on. */
 export type Segments = number[];
 
 /** When a step reads its uses. It writes its definitions one tick later. */
-export function readTime(step: Step): number {
-  return 2 * step.number;
+export function readTime(step: number): number {
+  return 2 * step;
 }
 
 /** By value, when it holds a register. */
-export function computeLifetimes(context: FunctionContext, model: DemandModel): (Segments | undefined)[] {
+export function computeLifetimes({ context, model, steps }: Job): (Segments | undefined)[] {
+  const { uses, defs, ends, ended, lanes, widths, roles, ties } = steps;
   const lifetimes = new Array<Segments | undefined>(model.lanes.count).fill(undefined);
-  const open = (value: number, time: number): void => {
+  const open = (value: number, start: number, end: number): void => {
     const segments = lifetimes[value];
-    if (!segments) lifetimes[value] = [time, time];
-    else if (segments[segments.length - 1] + 1 < time) segments.push(time, time);
+    if (!segments) lifetimes[value] = [start, end];
+    else if (segments[segments.length - 1] + 1 < start) segments.push(start, end);
   };
   const close = (value: number, time: number): void => {
     const segments = lifetimes[value];
     if (segments && segments[segments.length - 1] < time) segments[segments.length - 1] = time;
   };
   for (const block of context.get(blockOrder).blocks) {
-    const steps = model.stepsOf(block);
-    const top = readTime(steps[0]) - 2;
-    for (const value of model.liveness.liveIn(block)) open(value, top);
-    for (const { value } of model.mergesOf(block)) open(value, top);
-    for (let at = 0; at < steps.length; at++) {
-      const { defs, ends } = steps[at];
-      const time = readTime(steps[at]);
-      for (let index = 0; index < defs.length; index++) {
-        const { lane, regClass, isEarly, tied } = defs[index];
-        for (let value = lane; value < lane + regClass.lanes; value++) {
-          open(value, isEarly && !tied ? time : time + 1);
-          close(value, time + 1);
-        }
+    const last = model.lastStepOf(block);
+    const top = readTime(model.firstStepOf(block) - 1);
+    const entering = model.liveness.liveIn(block);
+    for (let at = 0; at < entering.length; at++) open(entering[at], top, top);
+    for (const { value } of model.mergesOf(block)) open(value, top, top);
+    for (let step = model.firstStepOf(block); step <= last; step++) {
+      const time = readTime(step);
+      for (let def = defs[step]; def < uses[step + 1]; def++) {
+        const start = roles[def] & Role.Early && ties[def] < 0 ? time : time + 1;
+        for (let value = lanes[def]; value < lanes[def] + widths[def]; value++) open(value, start, time + 1);
       }
-      for (let index = 0; index < ends.length; index++) close(ends[index], time);
+      for (let at = ends[step]; at < ends[step + 1]; at++) close(ended[at], time);
     }
-    for (const value of model.liveness.liveOut(block)) close(value, readTime(steps[steps.length - 1]) + 1);
+    const leaving = model.liveness.liveOut(block);
+    for (let at = 0; at < leaving.length; at++) close(leaving[at], readTime(last) + 1);
   }
   return lifetimes;
 }
@@ -54,8 +54,12 @@ export function firstEndingFrom(segments: Segments, time: number): number {
 }
 
 export function overlap(a: Segments, b: Segments): boolean {
-  const [few, many] = a.length < b.length ? [a, b] : [b, a];
-  for (let at = 0; at < few.length; at += 2) if (many[firstEndingFrom(many, few[at])] <= few[at + 1]) return true;
+  const few = a.length < b.length ? a : b;
+  const many = few === a ? b : a;
+  for (let at = 0; at < few.length; at += 2) {
+    const next = firstEndingFrom(many, few[at]);
+    if (next < many.length && many[next] <= few[at + 1]) return true;
+  }
   return false;
 }
 
@@ -63,11 +67,13 @@ export function overlap(a: Segments, b: Segments): boolean {
 export function addSegments(segments: Segments, added: Segments): void {
   for (let at = 0; at < added.length; at += 2) {
     const position = firstEndingFrom(segments, added[at]);
-    const joinsLeft = segments[position - 1] === added[at] - 1;
-    const joinsRight = segments[position] === added[at + 1] + 1;
+    const isLast = position === segments.length;
+    const joinsLeft = position > 0 && segments[position - 1] === added[at] - 1;
+    const joinsRight = !isLast && segments[position] === added[at + 1] + 1;
     if (joinsLeft && joinsRight) segments.splice(position - 1, 2);
     else if (joinsLeft) segments[position - 1] = added[at + 1];
     else if (joinsRight) segments[position] = added[at];
+    else if (isLast) segments.push(added[at], added[at + 1]);
     else segments.splice(position, 0, added[at], added[at + 1]);
   }
 }

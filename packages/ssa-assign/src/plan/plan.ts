@@ -1,23 +1,13 @@
-import {
-  blockFrequencies,
-  blockOrder,
-  type DemandModel,
-  type FunctionContext,
-  flights,
-  occupancyChoice,
-  type Step,
-  zeros,
-} from "@ssara/mir-ir/internal";
+import { blockFrequencies, blockOrder, occupancyChoice, zeros } from "@ssara/mir-ir/internal";
 import * as Cost from "../costs.js";
-import type { UnitPool } from "../units.js";
+import { type Job, NONE } from "../job.js";
 import { Coalescer } from "./coalesce.js";
-import { colour } from "./colour.js";
+import { colour, placeByPrice } from "./colour.js";
 import { Layout } from "./layout.js";
-import { computeLifetimes, readTime, type Segments } from "./lifetimes.js";
+import { computeLifetimes, type Segments } from "./lifetimes.js";
 import { findLoans, type Loan } from "./loans.js";
-import { placeByPrice } from "./priced-layout.js";
 import { Prices } from "./prices.js";
-import { Timeline } from "./timeline.js";
+import type { Timeline } from "./timeline.js";
 import { NOWHERE, type Web, WebSet } from "./webs.js";
 
 /**
@@ -34,9 +24,9 @@ export interface Plan {
   /** By value, its unit, or -1. */
   readonly units: Int32Array;
   readonly lifetimes: readonly (Segments | undefined)[];
-  readonly loans?: ReadonlyMap<Step, Loan>;
+  readonly loans: ReadonlyMap<number, Loan>;
   /** By bank index, when the plan or a physical register takes each unit. */
-  readonly timelines: readonly Timeline[];
+  readonly timelines: readonly (Timeline | undefined)[];
   /** By bank index, how many registers the function will use in any case. */
   readonly registers: readonly number[];
   /** About how many moves, by frequency, the values without a unit will take. */
@@ -51,70 +41,73 @@ interface Clock {
   readonly elapsed: Float64Array;
 }
 
-export function makePlan(context: FunctionContext, model: DemandModel, pools: readonly UnitPool[]): Plan {
+export function makePlan(job: Job): Plan {
+  const { context, model, pools, banks } = job;
   const { tiers, allowances } = context.get(occupancyChoice);
-  const lifetimes = computeLifetimes(context, model);
-  const loans = findLoans(context, model, lifetimes);
-  const clock = clockOf(context, model);
-  const { lanes } = model;
-  const isUsed = pools.map(({ bank }) => model.hasValuesIn(bank));
-  const fixed = fixedTimelines(context, model, pools, isUsed);
-  const banks = pools.map((pool) => {
-    const { index, masked, unitsPerRegister } = pool.bank;
-    const share = masked ? FULL_SHARE : FULL_SCALAR_SHARE;
-    const isFull = allowances[index].least * unitsPerRegister >= share * pool.units.length;
-    return {
-      set: new WebSet(pool, isUsed[index] ? lifetimes : []),
-      prices:
-        isUsed[index] && context.target.budget(pool.bank).calleeSaved ? new Prices(context, model, pool) : undefined,
-      isLasting: (value: number, frequency: number): boolean =>
-        isFull &&
-        lanes.sizeOf(lanes.registerOf(value)) === 1 &&
-        stepsDuring(lifetimes[value] ?? [], clock) > LONG_LIFE * frequency,
-    };
-  });
-  new Coalescer(context, model, banks).run();
-  for (const value of context.get(flights).values) {
-    const web = banks[lanes.banks[value]].set.webOf[value];
-    if (web) web.hasFlight = true;
-  }
-  const layouts = banks.map(({ set, prices }, index) => {
-    const { bank } = set.pool;
-    const webs = set.all.filter((web) => web.size > 0);
-    for (const web of webs) (prices ? measureClosely : measure)(web, clock);
+  const lifetimes = computeLifetimes(job);
+  const loans = findLoans(job, lifetimes);
+  const clock = clockOf(job);
+  const set = new WebSet(lifetimes);
+  const prices = pools.map((pool) =>
+    model.hasValuesIn(pool.bank) && context.target.budget(pool.bank).calleeSaved ? new Prices(job, pool) : undefined,
+  );
+  const isFull = pools.map(
+    ({ bank, units }) =>
+      allowances[bank.index].least * bank.unitsPerRegister >=
+      (bank.masked ? FULL_SHARE : FULL_SCALAR_SHARE) * units.length,
+  );
+  const isLasting = (value: number, frequency: number): boolean =>
+    isFull[banks[value]] &&
+    job.classOf(value).lanes === 1 &&
+    stepsDuring(lifetimes[value] ?? [], clock) > LONG_LIFE * frequency;
+  new Coalescer(job, set, prices, isLasting).run();
+  for (const web of Array.from(job.inFlight, (value) => set.webOf[value])) if (web) web.hasFlight = true;
+
+  const byBank = pools.map((): Web[] => []);
+  for (const web of set.all) if (web.size > 0) byBank[banks[web.value]].push(web);
+  const layouts = pools.map((pool, index) => {
+    const { bank } = pool;
+    const webs = byBank[index];
+    const priced = prices[index];
+    if (webs.length === 0) return undefined;
+    for (const web of webs) (priced ? measureClosely : measure)(web, clock);
     webs.sort((a, b) => a.start - b.start);
-    if (prices) return placeByPrice(set, webs, fixed[index], prices, lanes, (web) => measureClosely(web, clock));
     // Where registers are scalar, only the tier counts.
     const goal = bank.masked ? allowances[index].least : tiers.limitOf(bank);
-    const layout = new Layout(set, set.pool, fixed[index], tiers.limitOf(bank), goal);
+    const layout = new Layout(job, set, pool, priced, priced ? Infinity : tiers.limitOf(bank), goal);
     colour(webs, layout);
+    if (!priced) return layout;
+    // The values of a web that has no place may yet find one each.
+    const parts = webs
+      .filter((web) => web.origin === NOWHERE && web.size > 1 && web.lanes.length === 1)
+      .flatMap((web) => set.dissolve(web, (value) => pool.startsOf(job.classOf(value))));
+    for (const web of parts) measureClosely(web, clock);
+    placeByPrice(parts, layout, priced);
+    layout.markFixed(layout.timeline);
     return layout;
   });
-  const units = zeros(lanes.count).fill(-1);
+  const units = zeros(lifetimes.length);
   for (let value = 0; value < units.length; value++)
-    if (lifetimes[value]) units[value] = Math.max(-1, banks[lanes.banks[value]].set.unitOf(value));
+    units[value] = lifetimes[value] ? Math.max(NONE, set.unitOf(value)) : NONE;
   return {
     units,
     lifetimes,
     loans,
-    timelines: layouts.map(({ timeline }) => timeline),
-    registers: layouts.map(({ registers }, index) => Math.max(registers, allowances[index].least)),
-    moves: banks
-      .flatMap(({ set }) => set.all)
-      .reduce((sum, { size, origin, cost }) => (size > 0 && origin === NOWHERE ? sum + cost : sum), 0),
+    timelines: layouts.map((layout) => layout?.timeline),
+    registers: layouts.map((layout, index) => Math.max(layout?.registers ?? 0, allowances[index].least)),
+    moves: set.all.reduce((sum, { size, origin, cost }) => (size > 0 && origin === NOWHERE ? sum + cost : sum), 0),
   };
 }
 
-function clockOf(context: FunctionContext, model: DemandModel): Clock {
-  const blockAt = zeros(model.stepCount);
-  const elapsed = new Float64Array(model.stepCount + 1);
+function clockOf({ context, model, steps }: Job): Clock {
+  const blockAt = zeros(steps.count);
+  const elapsed = new Float64Array(steps.count + 1);
   const frequencies = context.get(blockFrequencies);
   for (const block of context.get(blockOrder).blocks) {
-    const steps = model.stepsOf(block);
-    const frequency = frequencies[block.index];
-    blockAt.fill(block.index, steps[0].number - 1, steps[steps.length - 1].number + 1);
-    for (let number = steps[0].number - 1, last = steps[steps.length - 1].number; number <= last; number++)
-      elapsed[number + 1] = elapsed[number] + frequency;
+    for (let step = model.firstStepOf(block) - 1, last = model.lastStepOf(block); step <= last; step++) {
+      blockAt[step] = block.index;
+      elapsed[step + 1] = elapsed[step] + frequencies[block.index];
+    }
   }
   return { blockAt, elapsed };
 }
@@ -151,31 +144,4 @@ function stepsDuring(segments: Segments, { elapsed }: Clock): number {
   for (let at = 0; at < segments.length; at += 2)
     steps += elapsed[(segments[at + 1] >> 1) + 1] - elapsed[segments[at] >> 1];
   return steps;
-}
-
-/** By bank, when physical registers and calls take the units of its pool. */
-function fixedTimelines(
-  { fn, target }: FunctionContext,
-  model: DemandModel,
-  pools: readonly UnitPool[],
-  isUsed: readonly boolean[],
-): Timeline[] {
-  const timelines = pools.map(({ bank }) => new Timeline(bank, isUsed[bank.index] ? 2 * model.stepCount : 0));
-  const byUnit = new Array<Timeline | undefined>(target.unitCount).fill(undefined);
-  for (const { bank, units } of pools)
-    if (isUsed[bank.index]) for (const unit of units) byUnit[unit] = timelines[bank.index];
-  const mark = (units: readonly number[], time: number): void => {
-    for (let at = 0; at < units.length; at++) byUnit[units[at]]?.markAt(units[at], time);
-  };
-  for (const block of fn.blocks) {
-    const steps = model.stepsOf(block);
-    if (block.predecessors.length > 0) mark(model.fixedAtBorders, readTime(steps[0]) - 2);
-    for (let at = 0; at < steps.length; at++) {
-      const step = steps[at];
-      mark(step.fixedBefore, readTime(step));
-      mark(step.fixedAfter, readTime(step) + 1);
-      mark(step.clobbered, readTime(step) + 1);
-    }
-  }
-  return timelines;
 }

@@ -1,27 +1,30 @@
 import {
   blockFrequencies,
   blockOrder,
-  type DemandModel,
   dominators,
-  type FunctionContext,
-  Op,
+  NO_FIXED_UNITS,
+  NO_NUMBERS,
   prologueBlock,
-  type Step,
 } from "@ssara/mir-ir/internal";
 import * as Cost from "../costs.js";
+import { type Job, NONE } from "../job.js";
 import type { UnitPool } from "../units.js";
 import { readTime, type Segments } from "./lifetimes.js";
 import type { Web } from "./webs.js";
 
 /** What it costs to be in each unit of a pool at some moments. */
 class Tolls {
+  /** What most webs pay. */
+  readonly none: readonly number[];
   /** Rows of sums by rank: first zeros, and then those up to each moment that has a toll. */
   private readonly sums: number[];
   /** By time, where the row of the tolls before it starts. It is filled up to the latest toll. */
   private readonly rowsBefore: number[] = [0];
 
   constructor(private readonly width: number) {
-    this.sums = new Array(width).fill(0);
+    // Halves make V8 keep all these lists as doubles from the start.
+    this.sums = new Array(width).fill(0.5).fill(0);
+    this.none = this.sums.slice();
   }
 
   /** Times must not fall. */
@@ -37,16 +40,18 @@ class Tolls {
   }
 
   /** By rank. */
-  during(segments: Segments): number[] {
+  during(segments: Segments): readonly number[] {
     const { sums, rowsBefore, width } = this;
     const latest = rowsBefore.length - 1;
-    const tolls = sums.slice(0, width);
+    let tolls: number[] | undefined;
     for (let at = 0; at < segments.length; at += 2) {
       const from = rowsBefore[Math.min(latest, segments[at])];
       const to = rowsBefore[Math.min(latest, segments[at + 1] + 1)];
-      if (from !== to) for (let rank = 0; rank < width; rank++) tolls[rank] += sums[to + rank] - sums[from + rank];
+      if (from === to) continue;
+      tolls ??= this.none.slice();
+      for (let rank = 0; rank < width; rank++) tolls[rank] += sums[to + rank] - sums[from + rank];
     }
-    return tolls;
+    return tolls ?? this.none;
   }
 }
 
@@ -59,41 +64,42 @@ export class Prices {
   /** By rank, what the first use of a callee-saved unit costs, where the calls do not need it in any case. */
   readonly firstUses: number[];
   private readonly tolls: Tolls;
-  /** By value, the units that it is copied to or from, and how often. */
-  private readonly wishes = new Map<number, [unit: number, weight: number][]>();
+  /** By value, the ranks of the units that it is copied to or from, and how often. */
+  private readonly wishes = new Map<number, [rank: number, weight: number][]>();
+
+  private readonly sorted: Float64Array;
 
   constructor(
-    private readonly context: FunctionContext,
-    private readonly model: DemandModel,
+    private readonly job: Job,
     private readonly pool: UnitPool,
   ) {
-    const { calleeSaved = [] } = context.target.budget(pool.bank);
+    const { context, model, steps } = job;
+    const { calleeSaved = NO_NUMBERS } = context.target.budget(pool.bank);
     const frequencies = context.get(blockFrequencies);
     const prologue = context.get(prologueBlock);
-    const { banks } = model.lanes;
-    const isOurs = (value: number): boolean => banks[value] === pool.bank.index;
+    const frameToll = Cost.SAVE_AND_RESTORE * frequencies[0];
     this.tolls = new Tolls(pool.units.length);
+    this.sorted = new Float64Array(pool.units.length);
     let mostCrossing = 0;
     for (const block of context.get(blockOrder).blocks) {
-      const steps = model.stepsOf(block);
       const frequency = frequencies[block.index];
       const toll = Cost.ASIDE_AND_BACK * frequency;
       // A path that needs no frame should not get one for the sake of a saved register.
-      const unsaved = prologue.index === 0 || context.get(dominators).dominates(prologue, block) ? [] : calleeSaved;
-      const frameToll = Cost.SAVE_AND_RESTORE * frequencies[0];
-      let live = model.liveAtTopOf(block, pool.bank);
-      if (block.predecessors.length > 0) this.charge(model.fixedAtBorders, readTime(steps[0]) - 2, toll);
-      for (const step of steps) {
+      const unsaved =
+        prologue.index === 0 || context.get(dominators).dominates(prologue, block) ? NO_NUMBERS : calleeSaved;
+      if (block.predecessors.length > 0)
+        this.charge(model.fixedAtBorders, readTime(model.firstStepOf(block) - 1), toll);
+      for (let step = model.firstStepOf(block), last = model.lastStepOf(block); step <= last; step++) {
+        const fixed = steps.fixed[step];
+        if (fixed === NO_FIXED_UNITS && unsaved === NO_NUMBERS) continue;
         const time = readTime(step);
-        this.charge(step.fixedBefore, time, toll);
+        this.charge(fixed.before, time, toll);
         this.charge(unsaved, time, frameToll);
         this.noteWish(step, frequency);
         this.charge(unsaved, time + 1, frameToll);
-        this.charge(step.fixedAfter, time + 1, toll);
-        this.charge(step.clobbered, time + 1, toll);
-        for (const { lane } of step.defs) if (isOurs(lane)) live++;
-        for (const value of step.ends) if (isOurs(value)) live--;
-        if (step.clobbered.length > 0) mostCrossing = Math.max(mostCrossing, live);
+        this.charge(fixed.after, time + 1, toll);
+        this.charge(fixed.clobbered, time + 1, toll);
+        if (fixed.clobbered.length > 0) mostCrossing = Math.max(mostCrossing, model.liveBefore(step + 1, pool.bank));
       }
     }
     this.firstUses = pool.units.map((unit) =>
@@ -104,15 +110,23 @@ export class Prices {
   /** By the rank in the pool of the web's lowest unit. */
   of(web: Web): readonly number[] {
     if (web.lanes.length > 1) return this.ofTuple(web);
-    let { prices } = web;
-    if (!prices) {
-      prices = this.tolls.during(web.lanes[0]);
-      // Once for the copy that it saves, and once for the toll by which it warns other values off.
-      for (const [unit, weight] of this.wishes.get(web.value) ?? [])
-        prices[this.pool.ranks[unit]] -= (1 + Cost.WISHED_FOR) * weight;
-      web.prices = prices;
-    }
-    return prices;
+    if (web.prices) return web.prices;
+    const tolls = this.tolls.during(web.lanes[0]);
+    const wishes = this.wishes.get(web.value);
+    const prices = wishes && tolls.slice();
+    // Once for the copy that it saves, and once for the toll by which it warns other values off.
+    if (prices) for (const [rank, weight] of wishes) prices[rank] -= (1 + Cost.WISHED_FOR) * weight;
+    web.prices = prices ?? tolls;
+    return web.prices;
+  }
+
+  /** What a web loses if it gets a middling unit and not its best. */
+  regretOf(web: Web): number {
+    const { sorted } = this;
+    const prices = this.of(web);
+    if (prices === this.tolls.none) return 0;
+    sorted.set(prices);
+    return sorted.sort()[sorted.length >> 1] - sorted[0];
   }
 
   /** Whether one unit for both webs costs no more than one for each and the moves between them. */
@@ -134,14 +148,16 @@ export class Prices {
   /** Call it when two webs have become one, which is either of them. */
   noteJoin(first: Web, second: Web): void {
     if (first.lanes.length + second.lanes.length > 2) return;
-    const other = this.of(second);
-    const sum = this.of(first).map((price, rank) => price + other[rank]);
-    first.prices = second.prices = sum;
+    const { none } = this.tolls;
+    const a = this.of(first);
+    const b = this.of(second);
+    first.prices = second.prices = a === none ? b : b === none ? a : a.map((price, rank) => price + b[rank]);
   }
 
-  private ofTuple({ lanes }: Web): number[] {
+  private ofTuple({ lanes }: Web): readonly number[] {
     const { units, ranks } = this.pool;
     const tolls = lanes.map((segments) => this.tolls.during(segments));
+    if (tolls.every((byRank) => byRank === this.tolls.none)) return this.tolls.none;
     return units.map((lowest) => tolls.reduce((sum, byRank, at) => sum + (byRank[ranks[lowest + at]] ?? 0), 0));
   }
 
@@ -150,15 +166,14 @@ export class Prices {
     for (let at = 0; at < units.length; at++) if (ranks[units[at]] >= 0) this.tolls.add(ranks[units[at]], time, toll);
   }
 
-  private noteWish(step: Step, frequency: number): void {
-    const { first, last, uses, defs } = step;
-    if (first?.opcodeId !== Op.Copy || first !== last) return;
-    const own = defs[0] ?? uses[0];
-    const other = first.operands[defs[0] ? 1 : 0];
-    const [unit = -1] = (other?.kind === "physical" && this.context.target.registerUnits(other.name)) || [];
-    const value = own ? this.model.lanes.values[own.lane] : -1;
-    if (value < 0 || own.regClass.bank !== this.pool.bank || !(this.pool.ranks[unit] >= 0)) return;
-    if (!this.wishes.get(value)?.push([unit, frequency])) this.wishes.set(value, [[unit, frequency]]);
-    this.charge([unit], readTime(step) + defs.length, Cost.WISHED_FOR * frequency);
+  private noteWish(step: number, frequency: number): void {
+    const { steps, values } = this.job;
+    const unit = this.job.copiedUnit(step);
+    const own = steps.uses[step];
+    const rank = unit === NONE || steps.banks[own] !== this.pool.bank.index ? NONE : this.pool.ranks[unit];
+    const value = rank === NONE ? NONE : values[steps.lanes[own]];
+    if (value < 0) return;
+    if (!this.wishes.get(value)?.push([rank, frequency])) this.wishes.set(value, [[rank, frequency]]);
+    this.tolls.add(rank, readTime(step) + (own === steps.defs[step] ? 1 : 0), Cost.WISHED_FOR * frequency);
   }
 }

@@ -1,46 +1,35 @@
-import { type Bank, zeros } from "@ssara/mir-ir/internal";
+import { zeros } from "@ssara/mir-ir/internal";
+import type { UnitPool } from "../units.js";
 import type { Segments } from "./lifetimes.js";
 
-/** One bit for each unit of a bank at each time. */
+/** One bit for each unit of a pool at each time. */
 export class Timeline {
   private readonly first: number;
   private readonly stride: number;
+  private readonly words: Int32Array;
 
-  constructor(
-    private readonly bank: Bank,
-    private readonly duration: number,
-    private readonly words: Int32Array = zeros(((duration >> 5) + 1) * bank.unitCount),
-  ) {
-    this.first = bank.firstUnit;
-    this.stride = bank.unitCount;
-  }
-
-  clone(): Timeline {
-    return new Timeline(this.bank, this.duration, this.words.slice());
-  }
-
-  clear(): void {
-    this.words.fill(0);
-  }
-
-  /** Takes all that another has taken. */
-  include({ words }: Timeline): void {
-    for (let at = 0; at < words.length; at++) this.words[at] |= words[at];
+  constructor({ lowest, highest }: UnitPool, duration: number) {
+    this.first = lowest;
+    this.stride = Math.max(0, highest + 1 - lowest);
+    this.words = zeros(((duration >> 5) + 1) * this.stride);
   }
 
   markAt(unit: number, time: number): void {
     this.words[(time >> 5) * this.stride + unit - this.first] |= 1 << time;
   }
 
-  /** Takes free segments, or frees taken ones. */
-  toggle(unit: number, segments: Segments): void {
+  /** Takes the free segments, or frees the taken ones, of each of the units from `unit` on. */
+  toggle(unit: number, lanes: readonly Segments[]): void {
     const { words, stride } = this;
-    for (let at = 0; at < segments.length; at += 2) {
-      const end = segments[at + 1];
-      let index = (segments[at] >> 5) * stride + unit - this.first;
-      let bits = -1 << segments[at];
-      for (let word = segments[at] >> 5; word < end >> 5; word++, index += stride, bits = -1) words[index] ^= bits;
-      words[index] ^= bits & (-1 >>> (31 - (end & 31)));
+    for (let lane = 0; lane < lanes.length; lane++) {
+      const segments = lanes[lane];
+      for (let at = 0; at < segments.length; at += 2) {
+        const end = segments[at + 1];
+        let index = (segments[at] >> 5) * stride + unit + lane - this.first;
+        let bits = -1 << segments[at];
+        for (let word = segments[at] >> 5; word < end >> 5; word++, index += stride, bits = -1) words[index] ^= bits;
+        words[index] ^= bits & (-1 >>> (31 - (end & 31)));
+      }
     }
   }
 

@@ -1,7 +1,6 @@
-import { type LaneTable, type RegClass, zeros } from "@ssara/mir-ir/internal";
-import type { UnitPool } from "../units.js";
+import { zeros } from "@ssara/mir-ir/internal";
+import type { Origins } from "../units.js";
 import { addSegments, overlap, type Segments } from "./lifetimes.js";
-import { type Origins, OriginTable } from "./origins.js";
 
 /** The origin of a web without a place. It is far enough from any unit to stay so under any offset. */
 export const NOWHERE = -1_000_000;
@@ -10,15 +9,15 @@ export const NOWHERE = -1_000_000;
 const FREE_GROWTH = 4;
 const NEVER: Segments = [];
 
-/** A wish that a value be in a given unit, or in that of another value. */
+/** A wish that a value be in the unit of another value, or else in one of some units. */
 export interface Hint {
   readonly value: number;
   readonly partner: number;
-  readonly unit: number;
+  readonly units: readonly number[];
   /** The moves that meeting it saves, by frequency. */
   readonly weight: number;
   /** Whether a copy joins the value to that very unit, as it does an argument or a result. */
-  readonly isFixed?: boolean;
+  readonly isFixed: boolean;
 }
 
 /** Values at fixed offsets from one another: if they are placed so, the tuples, ties and PHIs among them need no move. */
@@ -41,7 +40,7 @@ export class Web {
   /** About how many moves follow if it gets no place. */
   cost = 0;
   /** What each unit costs it, by rank in the pool, once {@link Prices} has been asked. */
-  prices: number[] | undefined = undefined;
+  prices: readonly number[] | undefined = undefined;
   /** Scratch for those that sort and search. */
   weight = 0;
   seenAt = 0;
@@ -55,9 +54,13 @@ export class Web {
   ) {
     this.size = lanes.length;
   }
+
+  laneAt(offset: number): Segments {
+    return offset >= this.low && offset < this.low + this.lanes.length ? this.lanes[offset - this.low] : NEVER;
+  }
 }
 
-/** The webs of one bank. */
+/** The webs of all banks. */
 export class WebSet {
   readonly all: Web[] = [];
   /** By value, its web. */
@@ -65,29 +68,31 @@ export class WebSet {
   /** By value, its offset there. */
   readonly offsets: Int32Array;
   private readonly nextValues: Int32Array;
-  private readonly origins: OriginTable;
 
-  constructor(
-    readonly pool: UnitPool,
-    readonly lifetimes: readonly (Segments | undefined)[],
-  ) {
+  constructor(readonly lifetimes: readonly (Segments | undefined)[]) {
     this.webOf = new Array(lifetimes.length).fill(undefined);
     this.offsets = zeros(lifetimes.length);
     this.nextValues = zeros(lifetimes.length);
-    this.origins = new OriginTable(pool);
   }
 
   /** Starts a web with the lanes of one definition. */
-  add(first: number, regClass: RegClass): void {
+  add(first: number, width: number, origins: Origins): Web {
     const lanes = [this.lifetimes[first] ?? NEVER];
-    for (let lane = 1; lane < regClass.lanes; lane++) lanes.push(this.lifetimes[first + lane] ?? NEVER);
-    const web = new Web(first, lanes, this.origins.ofClass(regClass));
-    for (let lane = 0; lane < regClass.lanes; lane++) {
+    for (let lane = 1; lane < width; lane++) lanes.push(this.lifetimes[first + lane] ?? NEVER);
+    const web = new Web(first, lanes, origins);
+    for (let lane = 0; lane < width; lane++) {
       this.webOf[first + lane] = web;
       this.offsets[first + lane] = lane;
-      this.nextValues[first + lane] = first + ((lane + 1) % regClass.lanes);
+      this.nextValues[first + lane] = lane + 1 < width ? first + lane + 1 : first;
     }
     this.all.push(web);
+    return web;
+  }
+
+  valuesOf({ value, size }: Web): number[] {
+    const values = [value];
+    while (values.length < size) values.push(this.nextValues[values[values.length - 1]]);
+    return values;
   }
 
   /** The unit of a value whose web has a place. Otherwise it is near {@link NOWHERE}. */
@@ -95,11 +100,11 @@ export class WebSet {
     return (this.webOf[value]?.origin ?? NOWHERE) + this.offsets[value];
   }
 
-  /** Asks that `value` be lane `lane` of a register of this class, if its web can be placed so. */
-  constrain(value: number, lane: number, regClass: RegClass): boolean {
+  /** Asks that `value` be lane `lane` of a register with one of these starts, if its web can be placed so. */
+  constrain(value: number, lane: number, starts: Origins): boolean {
     const web = this.webOf[value];
     if (!web) return false;
-    const origins = web.origins.within(this.origins.ofClass(regClass), this.offsets[value] - lane);
+    const origins = web.origins.within(starts, this.offsets[value] - lane);
     if (origins.units.length === 0) return false;
     web.origins = origins;
     return true;
@@ -113,7 +118,7 @@ export class WebSet {
     if (!a || !b) return false;
     if (a === b) return shift === 0;
     const span = Math.max(a.low + a.lanes.length, b.low + shift + b.lanes.length) - Math.min(a.low, b.low + shift);
-    if (span > Math.max(a.lanes.length, b.lanes.length, size, FREE_GROWTH * this.pool.bank.unitsPerRegister))
+    if (span > Math.max(a.lanes.length, b.lanes.length, size, FREE_GROWTH * a.origins.pool.bank.unitsPerRegister))
       return false;
     return a.size >= b.size ? this.absorb(a, b, shift) : this.absorb(b, a, -shift);
   }
@@ -122,17 +127,15 @@ export class WebSet {
   reserve(value: number, distance: number, segments: Segments): void {
     const web = this.webOf[value];
     const offset = this.offsets[value] + distance;
-    if (web && !overlap(web.lanes[offset - web.low] ?? NEVER, segments)) this.occupy(web, offset, segments);
+    if (web && !overlap(web.laneAt(offset), segments)) this.occupy(web, offset, segments);
   }
 
   /** Gives each value of a web of single lanes a web of its own again, with its hints. */
-  dissolve(web: Web, lanes: LaneTable): Web[] {
-    const values = [web.value];
-    while (values.length < web.size) values.push(this.nextValues[values[values.length - 1]]);
+  dissolve(web: Web, startsOf: (value: number) => Origins): Web[] {
+    const parts = this.valuesOf(web).map((value) => this.add(value, 1, startsOf(value)));
     web.size = 0;
-    for (const value of values) this.add(value, lanes.classOf(lanes.registerOf(value)));
     for (const hint of web.hints ?? []) this.addHint(hint);
-    return this.all.slice(-values.length);
+    return parts;
   }
 
   addHint(hint: Hint): void {
@@ -144,7 +147,7 @@ export class WebSet {
   private absorb(web: Web, other: Web, shift: number): boolean {
     const { nextValues } = this;
     for (let at = 0; at < other.lanes.length; at++)
-      if (overlap(web.lanes[other.low + at + shift - web.low] ?? NEVER, other.lanes[at])) return false;
+      if (overlap(web.laneAt(other.low + at + shift), other.lanes[at])) return false;
     const origins = web.origins.within(other.origins, shift);
     if (origins !== web.origins && origins.units.length === 0) return false;
     web.origins = origins;
@@ -153,7 +156,9 @@ export class WebSet {
       this.webOf[value] = web;
       this.offsets[value] += shift;
     }
-    [nextValues[web.value], nextValues[other.value]] = [nextValues[other.value], nextValues[web.value]];
+    const second = nextValues[web.value];
+    nextValues[web.value] = nextValues[other.value];
+    nextValues[other.value] = second;
     web.size += other.size;
     other.size = 0;
     return true;

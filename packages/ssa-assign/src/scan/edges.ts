@@ -6,18 +6,18 @@ import {
   type FunctionContext,
   FunctionError,
   type Instruction,
+  type LiveIn,
   Op,
   splitEdge,
 } from "@ssara/mir-ir";
-import type { LiveUnits } from "../live-ins.js";
 
 /** Moves that belong on an edge. */
 export interface EdgeCode {
   readonly from: Block;
   readonly to: Block;
   readonly code: readonly Instruction[];
-  /** The units that hold values when the code starts. */
-  readonly liveUnits: LiveUnits;
+  /** The registers that hold values when the code starts. */
+  readonly liveIns: readonly LiveIn[];
 }
 
 export function checkEdgeHoldsCode(

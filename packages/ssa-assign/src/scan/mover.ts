@@ -1,43 +1,36 @@
-import {
-  type Block,
-  type DemandModel,
-  type FunctionContext,
-  type Instruction,
-  physicalLiveness,
-  type RegClass,
-  type Step,
-} from "@ssara/mir-ir";
+import { type Block, type Instruction, physicalLiveness, type RegClass } from "@ssara/mir-ir";
+import { type Job, NONE } from "../job.js";
 import type { UnitPool } from "../units.js";
 import { ParallelCopier } from "./parallel-copy.js";
-import { NONE, type Placement, type RegisterFile } from "./register-file.js";
+import type { Placement, RegisterFile } from "./register-file.js";
 
 /** Moves values within one pool, and keeps the register file true. */
 export class Mover {
   private readonly copier: ParallelCopier;
 
   constructor(
-    private readonly context: FunctionContext,
-    private readonly model: DemandModel,
+    private readonly job: Job,
     pool: UnitPool,
     private readonly file: RegisterFile,
   ) {
-    this.copier = new ParallelCopier(context, pool);
+    this.copier = new ParallelCopier(job.context, pool);
   }
 
   /** Before the step, makes all `copies` at once. The values in `relocations` then have those units as their places. */
   moveBefore(
     block: Block,
-    step: Step,
+    step: number,
     copies: readonly Placement[],
     relocations: readonly Placement[],
     reason: string,
   ): void {
-    const { file } = this;
-    const isLive = (unit: number): boolean => this.context.get(physicalLiveness).isLiveBefore(unit, block, step.first);
-    const code = this.codeFor(copies, step.fixedBefore, isLive, reason, (unit) => {
+    const { file, job } = this;
+    const first = job.firstOf(step);
+    const isLive = (unit: number): boolean => job.context.get(physicalLiveness).isLiveBefore(unit, block, first);
+    const code = this.codeFor(copies, job.steps.fixed[step].before, isLive, reason, (unit) => {
       file.contents[unit] = NONE;
     });
-    for (const instr of code) block.insert(instr, step.first);
+    for (const instr of code) block.insert(instr, first);
     for (const [, value] of relocations) file.release(value);
     for (const [unit, value] of copies) {
       // Only a value that the step reads for the last time can be overwritten without a new place.
@@ -53,16 +46,16 @@ export class Mover {
     fixed: readonly number[],
     isLive: (unit: number) => boolean,
     reason: string,
-    onClobber: (unit: number) => void,
+    onClobber?: (unit: number) => void,
   ): Instruction[] {
-    const { file, context } = this;
+    const { file, job } = this;
+    const { context } = job;
     const sources = new Map<number, number>();
     for (const [unit, value] of copies) if (file.contents[unit] !== value) sources.set(unit, file.locations[value]);
     if (sources.size === 0) return [];
     const wanted = new Map(copies);
     const isBusy = (unit: number): boolean => file.holders[unit] !== NONE || wanted.has(unit) || fixed.includes(unit);
-    const { lanes } = this.model;
-    const classFor = (unit: number): RegClass => lanes.classOf(lanes.registerOf(wanted.get(unit) ?? NONE));
+    const classFor = (unit: number): RegClass => job.classOf(wanted.get(unit) ?? NONE);
     const moves = this.copier.emit(sources, { isBusy, isLive, classFor }, onClobber);
     context.count("moves", moves.length);
     for (const { instr, unit } of context.remark ? moves : []) {
@@ -70,7 +63,7 @@ export class Mover {
       context.remark?.({
         kind: "move",
         instr,
-        value: value === undefined ? "" : this.model.lanes.nameOf(value),
+        value: value === undefined ? "" : job.model.lanes.nameOf(value),
         reason,
       });
     }

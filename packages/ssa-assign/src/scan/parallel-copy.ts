@@ -44,7 +44,7 @@ export class ParallelCopier {
    * @param sources By destination unit, the unit to copy from. It is used up.
    * @param onClobber Hears of a free unit that was used to break a cycle.
    */
-  emit(sources: Map<number, number>, around: Surroundings, onClobber: (unit: number) => void): EmittedMove[] {
+  emit(sources: Map<number, number>, around: Surroundings, onClobber?: (unit: number) => void): EmittedMove[] {
     this.sources = sources;
     this.emitted = [];
     const destinations = new Set(sources.keys());
@@ -87,7 +87,8 @@ export class ParallelCopier {
       const first = unit - ((unit - pool.bank.firstUnit) % lanes);
       const from = sources.get(first);
       const regClass = context.target.plainClass(pool.bank, lanes);
-      if (from === undefined || !regClass || !pool.allows(regClass, first) || !pool.allows(regClass, from)) continue;
+      if (from === undefined || !regClass || !pool.startsOf(regClass).has(first) || !pool.startsOf(regClass).has(from))
+        continue;
       let matched = 0;
       while (matched < lanes && accepts(first + matched) && sources.get(first + matched) === from + matched) matched++;
       if (matched === lanes) return { first, from, regClass };
@@ -96,7 +97,11 @@ export class ParallelCopier {
   }
 
   /** By the cheapest way that there is: a swap instruction, a free register, a longer swap, or the stack. */
-  private breakCycle(isFree: (unit: number) => boolean, around: Surroundings, onClobber: (unit: number) => void): void {
+  private breakCycle(
+    isFree: (unit: number) => boolean,
+    around: Surroundings,
+    onClobber?: (unit: number) => void,
+  ): void {
     const { pool, sources } = this;
     const { target } = this.context;
     const { first, from, regClass } = this.widen(Math.min(...sources.keys()), pool.bank.unitsPerRegister, () => true);
@@ -111,10 +116,10 @@ export class ParallelCopier {
     const isQuick = swap?.length === 1 && regClass.lanes === pool.bank.unitsPerRegister;
     const spare = isQuick
       ? undefined
-      : pool.startsOf(regClass).find((start) => lanes.every((at) => isFree(start + at)));
+      : pool.startsOf(regClass).units.find((start) => lanes.every((at) => isFree(start + at)));
     if (spare !== undefined) {
       this.emitted.push({ instr: this.copy(spare, first, regClass, leaving), unit: spare });
-      for (const at of lanes) onClobber(spare + at);
+      for (const at of lanes) onClobber?.(spare + at);
     } else
       for (const instr of swap ?? this.swapThroughStack(first, from, regClass, leaving, coming))
         this.emitted.push({ instr, unit: first });

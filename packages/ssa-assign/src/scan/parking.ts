@@ -1,19 +1,19 @@
 import {
   type Block,
-  type DemandModel,
-  type FunctionContext,
   FunctionError,
   type Instruction,
+  NO_NUMBERS,
   OperandFlag,
   PhysicalOperand,
   type RegClass,
   type StackObject,
-  type Step,
-} from "@ssara/mir-ir";
+  StepFlag,
+} from "@ssara/mir-ir/internal";
+import { type Job, NONE } from "../job.js";
 import { readTime } from "../plan/lifetimes.js";
 import type { UnitPool } from "../units.js";
 import type { Mover } from "./mover.js";
-import { NONE, type RegisterFile } from "./register-file.js";
+import type { RegisterFile } from "./register-file.js";
 import type { Solution } from "./solver.js";
 
 const REASON = "the classes of an instruction's operands leave it no register";
@@ -25,143 +25,136 @@ interface Place {
 
 /**
  * Keeps values on the stack for the length of one step. The demand model counts registers, so it can miss that small
- * classes leave operands no register to share. This makes up for it: whatever fits alone can be allocated.
+ * classes leave operands no register to share, and the spiller leaves physical registers alone. This makes up for
+ * both: whatever fits alone can be allocated.
  */
 export class Parking {
-  /** The values that the current step has put away. */
+  /** The values that the step has put away. */
   readonly parked = new Map<number, Place>();
   /** The same for the units of physical registers. */
   private readonly borrowed = new Map<number, Place>();
-  private readonly slots = new Map<RegClass, StackObject[]>();
 
+  /** @param slots All steps share them. */
   constructor(
-    private readonly context: FunctionContext,
-    private readonly model: DemandModel,
+    private readonly job: Job,
     private readonly pool: UnitPool,
     private readonly file: RegisterFile,
-    private readonly mover: Mover,
+    private readonly slots: Map<RegClass, StackObject[]>,
+    private readonly block: Block,
+    private readonly step: number,
   ) {}
 
-  /** Stores as few values as let `solve` succeed without them, those that the step does not read first. */
-  makeRoom(
-    block: Block,
-    step: Step,
-    solve: (absent: ReadonlySet<number>) => Solution | undefined,
-  ): Solution | undefined {
-    const { pool, file } = this;
+  /** Stores what lets `solve` succeed: values, and else the physical registers that are only live across the step. */
+  makeRoom(solve: () => Solution | undefined): Solution | undefined {
+    const { job, pool, step } = this;
+    const { steps } = job;
+    const { target } = job.context;
+    const solution = this.storeValues(solve);
+    const regClass = target.plainClass(pool.bank, 1);
+    const isAlone = steps.firsts[step] === steps.lasts[step] && !(steps.flags[step] & StepFlag.LeavesBlock);
+    if (solution || !regClass || pool.bank.masked || !isAlone) return solution;
+    const fixed = steps.fixed[step];
+    const named = job
+      .firstOf(step)
+      ?.operands.flatMap((each) => (each.kind === "physical" && target.registerUnits(each.name)) || []);
+    const units = fixed.before.filter(
+      (unit) => pool.ranks[unit] >= 0 && fixed.after.includes(unit) && !named?.includes(unit),
+    );
+    const stores = units.map((unit) => this.store(this.borrowed, unit, unit, regClass, 0));
+    // Nothing says how wide such a register's value is.
+    if (stores.some((store) => target.carriers?.keeps(store) === false)) return undefined;
+    const [before, after] = [fixed.before, fixed.after].map((all) => all.filter((unit) => !units.includes(unit)));
+    steps.fixed[step] = { before, after, early: fixed.early, clobbered: [...fixed.clobbered, ...units] };
+    const freed = solve() ?? this.storeValues(solve);
+    steps.fixed[step] = fixed;
+    return freed;
+  }
+
+  /** After the step, undoes all this before `position`. After a block's terminators, the edges reload what they need. */
+  fetchAll(mover: Mover, position: Instruction | undefined): void {
+    const { pool, file, block, step } = this;
+    const { context, steps } = this.job;
+    for (const value of this.parked.keys()) file.release(value);
+    if (steps.flags[step] & StepFlag.LeavesBlock) return;
+    const isFree = (unit: number): boolean => file.holders[unit] === NONE && !steps.fixed[step].after.includes(unit);
+    const settle = (value: number, codeFor: (unit: number) => Instruction[]): void => {
+      const unit = file.bestUnit(pool, value, readTime(step) + 1, isFree);
+      if (unit === NONE)
+        throw new FunctionError(context.fn, `no ${pool.bank.name} is free after it`, position?.previous);
+      for (const instr of codeFor(unit)) block.insert(instr, position);
+      file.release(value);
+      file.put(unit, value);
+    };
+    for (const [fixed, place] of this.borrowed) {
+      const result = file.holders[fixed];
+      // A single move is no cycle, and so takes no other register.
+      if (result !== NONE) settle(result, (unit) => mover.codeFor([[unit, result]], NO_NUMBERS, () => true, REASON));
+      block.insert(this.load(fixed, place, 0), position);
+      file.contents[fixed] = NONE;
+    }
+    for (const value of this.parked.keys()) settle(value, (unit) => [this.reload(unit, value)]);
+  }
+
+  reload(unit: number, value: number): Instruction {
+    return this.report("reload", this.load(unit, this.parked.get(value) as Place, OperandFlag.Renamable), value);
+  }
+
+  /** Stores as few as it takes, those that the step does not read first. */
+  private storeValues(solve: () => Solution | undefined): Solution | undefined {
+    const { pool, file, step, job } = this;
+    const { steps, values } = job;
+    const { fn, target } = job.context;
     // A reload would run under another mask than its store.
-    if (pool.bank.masked && (step.changesMask || step.leavesBlock || step.isWholeWave)) return undefined;
-    const { values } = this.model.lanes;
-    const read = new Set(step.uses.flatMap(({ lane, regClass }) => [...values.subarray(lane, lane + regClass.lanes)]));
+    if (pool.bank.masked && steps.flags[step] & (StepFlag.ChangesMask | StepFlag.LeavesBlock | StepFlag.WholeWave))
+      return undefined;
+    const read: number[] = [];
+    for (let use = steps.uses[step]; use < steps.defs[step]; use++)
+      read.push(...values.subarray(steps.lanes[use], steps.lanes[use] + steps.widths[use]));
     const survivors = file
       .valuesIn(pool)
-      .filter((value) => !step.ends.includes(value) && !file.inFlight.has(value))
-      .sort((a, b) => Number(read.has(a)) - Number(read.has(b)));
-    const leanest = solve(new Set(survivors));
-    if (!leanest || survivors.length === 0) return leanest;
-    const absent = new Set<number>();
+      .filter((value) => !file.ends(value) && !job.inFlight.has(value))
+      .sort((a, b) => Number(read.includes(a)) - Number(read.includes(b)));
+    if (!file.asIfEnding(survivors, solve)) return undefined;
     for (const value of survivors) {
-      this.store(value, block, step.first);
-      const solution = solve(absent.add(value));
+      const regClass = target.carriers?.slotClassFor([job.classOf(value)]) ?? target.plainClass(pool.bank, 1);
+      if (!regClass)
+        throw new FunctionError(fn, `${job.model.lanes.nameOf(value)} cannot be spilled`, job.firstOf(step));
+      this.report(
+        "spill",
+        this.store(this.parked, value, file.locations[value], regClass, OperandFlag.Renamable),
+        value,
+      );
+      const solution = file.asIfEnding([...this.parked.keys()], solve);
       if (solution) return solution;
     }
     return undefined;
   }
 
-  /**
-   * Stores the physical registers that are only live across the step, and returns the step as it is with their units
-   * free for its operands. Nothing if there are none.
-   */
-  borrowFixed(block: Block, step: Step): Step | undefined {
-    const { target } = this.context;
-    const { bank, ranks } = this.pool;
-    const regClass = target.plainClass(bank, 1);
-    if (!regClass || bank.masked || step.leavesBlock || step.first !== step.last) return undefined;
-    const named = step.first?.operands.flatMap((each) =>
-      each.kind === "physical" ? (target.registerUnits(each.name) ?? []) : [],
-    );
-    const units = step.fixedBefore.filter(
-      (unit) => ranks[unit] >= 0 && step.fixedAfter.includes(unit) && !named?.includes(unit),
-    );
-    for (const unit of units) {
-      const place = this.newPlace(regClass);
-      const store = target.spill(new PhysicalOperand(target.registerName(regClass, unit)), regClass, place.slot);
-      // Nothing says how wide the register's value is.
-      if (target.carriers?.keeps(store) === false) return undefined;
-      block.insert(store, step.first);
-      this.borrowed.set(unit, place);
-    }
-    if (units.length === 0) return undefined;
-    const without = (fixed: readonly number[]): number[] => fixed.filter((unit) => !units.includes(unit));
-    const clobbered = [...step.clobbered, ...units];
-    return { ...step, fixedBefore: without(step.fixedBefore), fixedAfter: without(step.fixedAfter), clobbered };
-  }
-
-  /** After a step that stays in its block, undoes all this before `position`. */
-  fetchAll(block: Block, step: Step, position: Instruction | undefined): void {
-    const { context, pool, file } = this;
-    const isFree = (unit: number): boolean => file.holders[unit] === NONE && !step.fixedAfter.includes(unit);
-    const settle = (value: number, codeFor: (unit: number) => Instruction[]): void => {
-      const unit = file.bestUnit(pool, value, readTime(step) + 1, isFree);
-      if (unit === NONE) throw new FunctionError(context.fn, `no ${pool.bank.name} is free after it`, step.last);
-      for (const instr of codeFor(unit)) block.insert(instr, position);
-      file.release(value);
-      file.put(unit, value);
-    };
-    for (const [fixed, { regClass, slot }] of this.borrowed) {
-      const result = file.holders[fixed];
-      // A single move is no cycle, and so takes no other register.
-      const move = (unit: number): Instruction[] =>
-        this.mover.codeFor(
-          [[unit, result]],
-          [],
-          () => true,
-          REASON,
-          () => {},
-        );
-      if (result !== NONE) settle(result, move);
-      const destination = new PhysicalOperand(context.target.registerName(regClass, fixed), OperandFlag.Def);
-      block.insert(context.target.reload(destination, regClass, slot), position);
-      file.contents[fixed] = NONE;
-    }
-    for (const value of this.parked.keys()) settle(value, (unit) => [this.reload(unit, value)]);
-    this.borrowed.clear();
-    this.parked.clear();
-  }
-
-  reload(unit: number, value: number): Instruction {
-    const { target } = this.context;
-    const { regClass, slot } = this.parked.get(value) as Place;
-    const destination = new PhysicalOperand(target.registerName(regClass, unit), OperandFlag.Renamable);
-    destination.set(OperandFlag.Def, true);
-    return this.report("reload", target.reload(destination, regClass, slot), value);
-  }
-
-  private store(value: number, block: Block, position: Instruction | undefined): void {
-    const { fn, target } = this.context;
-    const { lanes } = this.model;
-    const regClass =
-      target.carriers?.slotClassFor([lanes.classOf(lanes.registerOf(value))]) ?? target.plainClass(this.pool.bank, 1);
-    if (!regClass) throw new FunctionError(fn, `${lanes.nameOf(value)} cannot be spilled`, position);
-    const place = this.newPlace(regClass);
-    this.parked.set(value, place);
-    const name = target.registerName(regClass, this.file.locations[value]);
-    const store = target.spill(new PhysicalOperand(name, OperandFlag.Renamable), regClass, place.slot);
-    block.insert(this.report("spill", store, value), position);
-  }
-
-  /** All steps share their slots. */
-  private newPlace(regClass: RegClass): Place {
+  private store(places: Map<number, Place>, key: number, unit: number, regClass: RegClass, flags: number): Instruction {
+    const { target } = this.job.context;
     const slots = this.slots.get(regClass) ?? [];
+    const { length } = [...this.parked.values(), ...this.borrowed.values()].filter(
+      (other) => other.regClass === regClass,
+    );
+    slots[length] ??= target.createSlot(regClass);
     this.slots.set(regClass, slots);
-    const taken = [...this.parked.values(), ...this.borrowed.values()].filter((other) => other.regClass === regClass);
-    slots[taken.length] ??= this.context.target.createSlot(regClass);
-    return { regClass, slot: slots[taken.length] };
+    places.set(key, { regClass, slot: slots[length] });
+    const source = new PhysicalOperand(target.registerName(regClass, unit), flags);
+    return this.block.insert(target.spill(source, regClass, slots[length]), this.job.firstOf(this.step));
+  }
+
+  private load(unit: number, { regClass, slot }: Place, flags: number): Instruction {
+    const { target } = this.job.context;
+    return target.reload(
+      new PhysicalOperand(target.registerName(regClass, unit), flags | OperandFlag.Def),
+      regClass,
+      slot,
+    );
   }
 
   private report(kind: "spill" | "reload", instr: Instruction, value: number): Instruction {
-    const { context, model, pool } = this;
-    context.count(`${pool.bank.name}-${kind}s`);
+    const { context, model } = this.job;
+    context.count(`${this.pool.bank.name}-${kind}s`);
     context.remark?.({ kind, instr, value: model.lanes.nameOf(value), reason: REASON });
     return instr;
   }

@@ -1,10 +1,9 @@
-import { registersUpTo } from "@ssara/mir-ir/internal";
+import { registersUpTo, zeros } from "@ssara/mir-ir/internal";
 import * as Cost from "../costs.js";
+import { type Job, NONE } from "../job.js";
 import { overlap, type Segments } from "../plan/lifetimes.js";
 import type { Plan } from "../plan/plan.js";
 import type { UnitPool } from "../units.js";
-
-export const NONE = -1;
 
 /** A value, and the unit that it is to be in. */
 export type Placement = readonly [unit: number, value: number];
@@ -27,26 +26,59 @@ export class RegisterFile {
   /** By unit, the lifetimes of the values in flight that the plan puts there. */
   private readonly flightsIn = new Map<number, Segments[]>();
 
+  /** By value, the last step that has been seen to end it. */
+  private readonly endings: Int32Array;
+  private step = NONE;
+
   constructor(
-    unitCount: number,
+    private readonly job: Job,
     readonly plan: Plan,
-    /** The values that should not move, because a load may still be writing them. */
-    readonly inFlight: ReadonlySet<number>,
   ) {
-    this.holders = new Int32Array(unitCount).fill(NONE);
-    this.contents = new Int32Array(unitCount).fill(NONE);
-    this.locations = new Int32Array(plan.units.length).fill(NONE);
-    this.homes = new Int32Array(plan.units.length).fill(NONE);
-    for (const value of inFlight) {
+    const unitCount = Math.max(...job.pools.map(({ bank }) => bank.firstUnit + bank.unitCount));
+    this.holders = zeros(unitCount).fill(NONE);
+    this.contents = zeros(unitCount).fill(NONE);
+    this.locations = zeros(plan.units.length).fill(NONE);
+    this.homes = zeros(plan.units.length).fill(NONE);
+    this.endings = zeros(plan.units.length);
+    for (const value of job.inFlight) {
       const unit = plan.units[value];
       if (!this.flightsIn.has(unit)) this.flightsIn.set(unit, []);
       this.flightsIn.get(unit)?.push(plan.lifetimes[value] ?? []);
     }
   }
 
-  clear(): void {
-    this.holders.fill(NONE);
-    this.contents.fill(NONE);
+  clear({ lowest, highest }: UnitPool): void {
+    this.holders.fill(NONE, lowest, highest + 1);
+    this.contents.fill(NONE, lowest, highest + 1);
+  }
+
+  /** Makes it the current step. */
+  reach(step: number): void {
+    const { ends, ended } = this.job.steps;
+    this.step = step;
+    for (let at = ends[step]; at < ends[step + 1]; at++) this.endings[ended[at]] = step;
+  }
+
+  /** Whether it is a value that the current step is the last to need. */
+  ends(value: number): boolean {
+    return value >= 0 && this.endings[value] === this.step;
+  }
+
+  /** Runs `attempt` as if the current step were the last to need these values too. */
+  asIfEnding<Result>(values: readonly number[], attempt: () => Result): Result {
+    for (const value of values) this.endings[value] = this.step;
+    const result = attempt();
+    for (const value of values) this.endings[value] = 0;
+    return result;
+  }
+
+  isHeld(value: number): boolean {
+    return value >= 0 && this.locations[value] !== NONE && this.holders[this.locations[value]] === value;
+  }
+
+  /** Whether it is a value that is live both before and after the current step. */
+  survives(value: number): boolean {
+    return this.isHeld(value) && this.endings[value] !== this.step;
   }
 
   put(unit: number, value: number): void {
@@ -55,8 +87,7 @@ export class RegisterFile {
   }
 
   release(value: number): void {
-    const unit = this.locations[value];
-    if (this.holders[unit] === value) this.holders[unit] = NONE;
+    if (this.isHeld(value)) this.holders[this.locations[value]] = NONE;
   }
 
   /** Forgets the stale copies in a pool. */
@@ -86,10 +117,11 @@ export class RegisterFile {
   costOf(pool: UnitPool, unit: number, value: number, time: number): number {
     const intended = this.intendedFor(value);
     if (unit === intended) return 0;
-    if (intended !== NONE && this.flightsIn.size > 0 && this.inFlight.has(value)) return STRAY_FLIGHT_COST;
+    if (intended !== NONE && this.flightsIn.size > 0 && this.job.inFlight.has(value)) return STRAY_FLIGHT_COST;
     const { lifetimes, timelines, registers } = this.plan;
-    const end = Math.min(time + HORIZON, Math.max(time, lifetimes[value]?.at(-1) ?? time));
-    const clash = timelines[pool.bank.index].nextTaken(unit, time, end);
+    const life = lifetimes[value];
+    const end = Math.min(time + HORIZON, Math.max(time, life ? life[life.length - 1] : time));
+    const clash = timelines[pool.bank.index]?.nextTaken(unit, time, end) ?? NONE;
     const lateness = (clash - time) / (end - time + 1);
     const clashCost = clash < 0 ? 0 : Cost.CLASH_NOW - (Cost.CLASH_NOW - Cost.CLASH_AT_END) * lateness;
     const isGrowth = pool.bank.masked && registersUpTo(pool.bank, unit) > registers[pool.bank.index];

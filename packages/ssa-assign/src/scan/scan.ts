@@ -1,276 +1,274 @@
 import {
   type Block,
   blockOrder,
-  type DemandModel,
   divergence,
-  type FunctionContext,
   FunctionError,
-  flights,
+  functionTable,
   Instruction,
+  isDebugOpcode,
+  type LiveIn,
+  NO_FIXED_UNITS,
   Op,
   OperandFlag,
   PhysicalOperand,
   physicalLiveness,
-  type Step,
-  type StepOperand,
+  type RegClass,
+  Role,
+  type StackObject,
+  StepFlag,
+  type Steps,
+  Trait,
+  zeros,
 } from "@ssara/mir-ir/internal";
-import type { LiveUnits } from "../live-ins.js";
+import { type Job, NONE } from "../job.js";
 import type { Loan } from "../plan/loans.js";
 import type { Plan } from "../plan/plan.js";
 import type { UnitPool } from "../units.js";
-import { Borders } from "./borders.js";
+import { Borders, NO_PLACEMENTS } from "./borders.js";
 import { locateDebugValue } from "./debug-values.js";
 import { checkEdgeHoldsCode, type EdgeCode, insertEdgeCode } from "./edges.js";
+import { addLiveIns, LiveInNamer } from "./live-ins.js";
 import { Mover } from "./mover.js";
 import { OperandWriter } from "./operands.js";
 import { Parking } from "./parking.js";
-import { NONE, type Placement, RegisterFile } from "./register-file.js";
+import { type Placement, RegisterFile } from "./register-file.js";
 import { type Solution, Solver } from "./solver.js";
 
 /** In place of a start: the use's values do not form a register of its class. */
 const MISPLACED = -1000;
-const NO_VALUES: readonly number[] = [];
 
 interface BankState {
   readonly pool: UnitPool;
   readonly mover: Mover;
   readonly solver: Solver;
-  readonly parking: Parking;
   readonly borders: Borders;
+  readonly namer: LiveInNamer;
   /** What the current step must leave alone. */
   pinned: readonly Placement[];
+  /** What it keeps on the stack. */
+  parking: Parking | undefined;
 }
 
 /** Walks the blocks in reverse postorder, follows the plan where it can, and moves values where it cannot. */
 export class Scan {
+  private readonly steps: Steps;
+  private readonly traits: Int32Array;
   private readonly file: RegisterFile;
-  private readonly banks: BankState[];
-  /** Those that hold any value. */
-  private readonly usedBanks: BankState[];
+  /** Those that have values, as a list and by index. */
+  private readonly banks: BankState[] = [];
+  private readonly byIndex: BankState[] = [];
   private readonly writer: OperandWriter;
   private readonly edges: EdgeCode[] = [];
-  /** The first units of the current step's uses and then of its definitions. */
-  private readonly starts: number[] = [];
-  /** By unit, the number of the last step that planned to write it. */
-  private readonly writtenAt: Int32Array;
-  /** Whether the current step keeps values on the stack. */
-  private hasParked = false;
+  private readonly slots = new Map<RegClass, StackObject[]>();
+  /** By operand, its first unit. */
+  private readonly starts: Int32Array;
 
   constructor(
-    private readonly context: FunctionContext,
-    private readonly model: DemandModel,
-    pools: readonly UnitPool[],
+    private readonly job: Job,
     plan: Plan,
   ) {
-    const file = new RegisterFile(context.target.unitCount, plan, context.get(flights).values);
+    const file = new RegisterFile(job, plan);
+    this.steps = job.steps;
+    this.traits = job.context.get(functionTable).traits;
     this.file = file;
-    this.writer = new OperandWriter(context, model.lanes, pools, file);
-    this.writtenAt = new Int32Array(context.target.unitCount);
-    this.banks = pools.map((pool) => {
-      const mover = new Mover(context, model, pool, file);
-      return {
+    this.writer = new OperandWriter(job, file);
+    this.starts = zeros(job.steps.uses[job.steps.count]);
+    for (const pool of job.pools.filter(({ bank }) => job.model.hasValuesIn(bank))) {
+      const mover = new Mover(job, pool, file);
+      const solver = new Solver(job, pool, file, this.starts);
+      const borders = new Borders(job, pool, file, mover);
+      this.byIndex[pool.bank.index] = {
         pool,
         mover,
-        solver: new Solver(pool, file, model.lanes.values),
-        parking: new Parking(context, model, pool, file, mover),
-        borders: new Borders(context, model, pool, file, mover),
-        pinned: [],
+        solver,
+        borders,
+        namer: new LiveInNamer(job, pool),
+        pinned: NO_PLACEMENTS,
+        parking: undefined,
       };
-    });
-    this.usedBanks = this.banks.filter(({ pool }) => model.hasValuesIn(pool.bank));
+      this.banks.push(this.byIndex[pool.bank.index]);
+    }
   }
 
-  /** Returns the units that hold values at the top of each block. */
-  run(): Map<Block, LiveUnits> {
-    const liveUnits = new Map<Block, LiveUnits>();
-    for (const block of this.context.get(blockOrder).blocks) {
-      this.file.clear();
-      for (const { borders } of this.usedBanks) borders.enter(block);
-      liveUnits.set(block, this.describe(this.heldUnits()));
+  run(): void {
+    const { context } = this.job;
+    const liveIns = new Map<Block, readonly LiveIn[]>();
+    for (const block of context.get(blockOrder).blocks) {
+      for (const { borders } of this.banks) borders.enter(block);
+      liveIns.set(block, this.nameAll(this.file.holders));
       this.visit(block);
     }
-    for (const edge of this.edges) liveUnits.set(insertEdgeCode(this.context, edge), edge.liveUnits);
-    return liveUnits;
+    for (const edge of this.edges) liveIns.set(insertEdgeCode(context, edge), edge.liveIns);
+    for (const [block, added] of liveIns) addLiveIns(block, added);
   }
 
-  private describe(units: readonly number[]): LiveUnits {
-    const { lanes } = this.model;
-    const { contents } = this.file;
-    if (!this.context.target.registerParts) return { units };
-    return {
-      units,
-      classes: units.map((unit) => (contents[unit] < 0 ? undefined : lanes.classOf(lanes.registerOf(contents[unit])))),
-    };
-  }
-
-  private heldUnits(): number[] {
-    const units: number[] = [];
-    const { holders } = this.file;
-    for (const { pool } of this.usedBanks) {
-      for (let unit = pool.lowest, end = pool.highest; unit <= end; unit++)
-        if (holders[unit] !== NONE) units.push(unit);
-    }
-    return units;
+  private nameAll(values: Int32Array): LiveIn[] {
+    const liveIns: LiveIn[] = [];
+    for (const { namer } of this.banks) namer.list(values, liveIns);
+    return liveIns;
   }
 
   private visit(block: Block): void {
-    let instr = block.first;
-    for (const step of this.model.stepsOf(block)) {
-      while (instr && instr !== step.first) instr = this.passOver(instr);
-      instr = step.last?.next;
-      this.step(block, step);
+    const { model, code } = this.job;
+    const { firsts, lasts } = this.steps;
+    let id = block.firstId;
+    for (let step = model.firstStepOf(block), last = model.lastStepOf(block); step <= last; step++) {
+      while (id >= 0 && id !== firsts[step]) id = this.passOver(id);
+      id = lasts[step] < 0 ? NONE : code.nexts[lasts[step]];
+      this.step(block, step, id);
     }
   }
 
   /** Handles a PHI, an alias or a debug instruction, and returns the next instruction. */
-  private passOver(instr: Instruction): Instruction | undefined {
-    const { next } = instr;
-    if (instr.isDebug) locateDebugValue(this.context.target, this.model.lanes, this.file, instr);
-    else instr.remove();
+  private passOver(id: number): number {
+    const { code, context, model } = this.job;
+    const next = code.nexts[id];
+    if (isDebugOpcode(code.opcodes[id])) locateDebugValue(context.target, model.lanes, this.file, code.instrAt(id));
+    else code.discard(id);
     return next;
   }
 
-  private step(block: Block, step: Step): void {
-    const { file, starts, writer } = this;
-    const { uses, defs, ends } = step;
-    if (step.leavesBlock || step.changesMask) this.crossBorder(block, step);
-    const loan = file.plan.loans?.get(step);
-    const unsettled = this.tryInPlace(step, loan);
+  /** @param next The instruction after it, or NONE. */
+  private step(block: Block, step: number, next: number): void {
+    const { file, starts, writer, steps, job } = this;
+    const { uses, defs, ends, ended, lanes, widths } = steps;
+    const flags = steps.flags[step];
+    const isBorder = (flags & (StepFlag.LeavesBlock | StepFlag.ChangesMask)) !== 0;
+    file.reach(step);
+    if (isBorder) this.crossBorder(block, step);
+    const fixed = steps.fixed[step];
+    const loan = fixed === NO_FIXED_UNITS ? undefined : file.plan.loans.get(step);
+    const unsettled = this.tryInPlace(step) | (fixed === NO_FIXED_UNITS ? 0 : this.banksInTheWay(step, loan));
     for (let bank = 0; unsettled >> bank !== 0; bank++)
-      if (unsettled & (1 << bank)) this.solve(block, step, this.banks[bank]);
-    if (step.leavesBlock) this.defineUndefinedInputs(block, step);
+      if (unsettled & (1 << bank)) this.solve(block, step, this.byIndex[bank]);
+    if (flags & StepFlag.LeavesBlock) this.defineUndefinedInputs(block, step);
 
-    for (let at = 0; at < defs.length; at++) writer.write(step, defs[at], starts[uses.length + at]);
-    if (step.isLoose && step.first) writer.writeLoose(step.first);
-    else for (let at = 0; at < uses.length; at++) writer.write(step, uses[at], this.startOfUse(step, at));
+    if (flags & StepFlag.Loose) writer.writeLoose(job.code.instrAt(steps.firsts[step]));
+    else for (let use = uses[step]; use < defs[step]; use++) writer.write(step, use, this.startOfUse(step, use));
+    for (let def = defs[step]; def < uses[step + 1]; def++) writer.write(step, def, starts[def]);
 
     const lent = loan && file.holders[loan.unit] === loan.value ? loan.unit : NONE;
-    if (lent !== NONE && step.first) writer.keepAlive(step.first, lent);
-    for (let at = 0; at < step.fixedAfter.length; at++)
-      if (step.fixedAfter[at] !== lent) file.contents[step.fixedAfter[at]] = file.holders[step.fixedAfter[at]] = NONE;
-    for (let at = 0; at < step.clobbered.length; at++) file.contents[step.clobbered[at]] = NONE;
-    for (let at = 0; at < defs.length; at++) {
-      for (let lane = 0; lane < defs[at].regClass.lanes; lane++)
-        file.put(starts[uses.length + at] + lane, defs[at].lane + lane);
+    if (lent !== NONE) writer.keepAlive(job.code.instrAt(steps.firsts[step]), lent);
+    for (const unit of fixed.after) if (unit !== lent) file.contents[unit] = file.holders[unit] = NONE;
+    for (const unit of fixed.clobbered) file.contents[unit] = NONE;
+    for (let def = defs[step]; def < uses[step + 1]; def++)
+      for (let lane = 0; lane < widths[def]; lane++) file.put(starts[def] + lane, lanes[def] + lane);
+    if (steps.firsts[step] !== steps.lasts[step]) this.finishInstructions(step);
+    else if (flags & StepFlag.Copy && !writer.simplifyCopy(steps.firsts[step])) writer.chooseCopy(step);
+    for (let at = ends[step]; at < ends[step + 1]; at++) file.release(ended[at]);
+    if (!isBorder && unsettled === 0) return;
+    for (const { parking, mover } of this.banks)
+      parking?.fetchAll(mover, next < 0 ? undefined : job.code.instrAt(next));
+    if (flags & StepFlag.LeavesBlock) this.finishEdges(block, step);
+    for (const state of this.banks) {
+      state.pinned = NO_PLACEMENTS;
+      state.parking = undefined;
+      if (state.pool.bank.masked && isBorder && !(flags & StepFlag.LeavesBlock)) file.forgetCopies(state.pool);
     }
-    const next = step.last?.next;
-    if (this.context.target.registerParts && !step.isLoose) writer.noteWholeResults(step);
-    this.finishInstructions(step);
-    for (let at = 0; at < ends.length; at++) file.release(ends[at]);
-    if (this.hasParked) this.unpark(block, step, next);
-    if (step.leavesBlock) this.finishEdges(block, step);
-    else if (step.changesMask) for (const { pool } of this.banks) if (pool.bank.masked) file.forgetCopies(pool);
-    if (step.leavesBlock || step.changesMask) for (const state of this.banks) state.pinned = [];
   }
 
-  /** After a block's terminators, the edges reload what they need. */
-  private unpark(block: Block, step: Step, next: Instruction | undefined): void {
-    for (const { parking } of this.banks) {
-      for (const value of parking.parked.keys()) this.file.release(value);
-      if (!step.leavesBlock) parking.fetchAll(block, step, next);
-    }
-    this.hasParked = false;
-  }
-
-  private crossBorder(block: Block, step: Step): void {
-    for (const state of this.usedBanks) {
-      if (step.leavesBlock) state.pinned = state.borders.leave(block, step);
+  private crossBorder(block: Block, step: number): void {
+    for (const state of this.banks) {
+      if (this.steps.flags[step] & StepFlag.LeavesBlock) state.pinned = state.borders.leave(block, step);
       else if (state.pool.bank.masked) state.pinned = state.borders.crossMask(block, step);
     }
   }
 
   /** Fills in `starts` if every operand can stay where it is or go where it was planned. Returns a bit for each bank in which not. */
-  private tryInPlace(step: Step, loan: Loan | undefined): number {
+  private tryInPlace(step: number): number {
     const { starts } = this;
-    const { uses, defs, ends } = step;
+    const { uses, defs, banks, hosts, roles, ties, lanes, flags } = this.steps;
     let unsettled = 0;
-    for (let at = 0; at < uses.length && !step.isLoose; at++) {
-      const use = uses[at];
-      starts[at] = use.host || !use.operand.isRead ? NONE : this.currentStart(step, use);
-      if (starts[at] === MISPLACED) unsettled |= 1 << use.regClass.bank.index;
+    for (let use = uses[step]; use < defs[step] && !(flags[step] & StepFlag.Loose); use++) {
+      starts[use] = hosts[use] >= 0 || roles[use] !== Role.Read ? NONE : this.currentStart(step, use);
+      if (starts[use] === MISPLACED) unsettled |= 1 << banks[use];
     }
-    for (let at = 0; at < defs.length; at++) {
-      const def = defs[at];
-      const tiedStart = def.tied ? starts[uses.indexOf(def.tied)] : NONE;
-      const start = tiedStart === NONE ? this.file.plan.units[def.lane] : tiedStart;
-      starts[uses.length + at] = start;
-      if (!this.canDefine(step, def, start)) unsettled |= 1 << def.regClass.bank.index;
+    for (let def = defs[step]; def < uses[step + 1]; def++) {
+      starts[def] = ties[def] >= 0 && starts[ties[def]] !== NONE ? starts[ties[def]] : this.file.plan.units[lanes[def]];
+      if (!this.canDefine(step, def)) unsettled |= 1 << banks[def];
     }
-    if (step.fixedBefore.length + step.fixedAfter.length + step.clobbered.length === 0) return unsettled;
-    unsettled |= this.banksHolding(step.fixedBefore, NO_VALUES, loan);
-    return unsettled | this.banksHolding(step.fixedAfter, ends, loan) | this.banksHolding(step.clobbered, ends, loan);
+    return unsettled;
   }
 
-  /** A bit for each bank that has a value in one of the units, other than those that are `spared` or lent there. */
-  private banksHolding(units: readonly number[], spared: readonly number[], loan: Loan | undefined): number {
+  /** A bit for each bank that has a value in a unit that the step takes, other than one that is lent there. */
+  private banksInTheWay(step: number, loan: Loan | undefined): number {
+    const { before, after, clobbered } = this.steps.fixed[step];
+    return (
+      this.banksHolding(before, false, loan) |
+      this.banksHolding(after, true, loan) |
+      this.banksHolding(clobbered, true, loan)
+    );
+  }
+
+  private banksHolding(units: readonly number[], areWritten: boolean, loan: Loan | undefined): number {
+    const { file } = this;
     let bits = 0;
     for (let at = 0; at < units.length; at++) {
-      const value = this.file.holders[units[at]];
-      if (value === NONE || spared.includes(value) || (units[at] === loan?.unit && value === loan.value)) continue;
-      bits |= 1 << this.model.lanes.banks[value];
+      const value = file.holders[units[at]];
+      if (value === NONE || (areWritten && file.ends(value)) || (units[at] === loan?.unit && value === loan.value))
+        continue;
+      bits |= 1 << this.job.banks[value];
     }
     return bits;
   }
 
   /** NONE if the use holds no value, and MISPLACED if its values do not form a register of its class. */
-  private currentStart(step: Step, use: StepOperand): number {
-    const { values } = this.model.lanes;
-    const { lane, regClass } = use;
-    const { pool } = this.banks[regClass.bank.index];
-    let start = NONE;
-    let isDefined = false;
-    for (let at = 0; at < regClass.lanes; at++) {
-      const value = values[lane + at];
+  private currentStart(step: number, use: number): number {
+    const { job } = this;
+    const { lanes, widths, hosts, offsets, defs, fixed } = this.steps;
+    const { locations } = this.file;
+    let start = MISPLACED;
+    for (let at = 0; at < widths[use]; at++) {
+      const value = job.values[lanes[use] + at];
       if (value < 0) continue;
-      if (isDefined && this.file.locations[value] !== start + at) return MISPLACED;
-      start = this.file.locations[value] - at;
-      isDefined = true;
+      if (start !== MISPLACED && locations[value] !== start + at) return MISPLACED;
+      start = locations[value] - at;
     }
-    if (!isDefined) return NONE;
-    for (let at = 0; at < step.fixedEarly.length; at++)
-      if (step.fixedEarly[at] >= start && step.fixedEarly[at] < start + regClass.lanes) return MISPLACED;
-    for (let at = 0; at < step.uses.length; at++) {
-      const other = step.uses[at];
-      if (other.host === use && !pool.allows(other.regClass, start + other.offset)) return MISPLACED;
-    }
-    return pool.allows(regClass, start) ? start : MISPLACED;
+    if (start === MISPLACED) return NONE;
+    for (const unit of fixed[step].early) if (unit >= start && unit < start + widths[use]) return MISPLACED;
+    for (let guest = use + 1; guest < defs[step]; guest++)
+      if (hosts[guest] === use && !job.startsOf(guest).has(start + offsets[guest])) return MISPLACED;
+    return job.startsOf(use).has(start) ? start : MISPLACED;
   }
 
-  private canDefine(step: Step, def: StepOperand, start: number): boolean {
-    const { pool, pinned } = this.banks[def.regClass.bank.index];
-    if (!pool.allows(def.regClass, start) || (def.tied && !pool.allows(def.tied.regClass, start))) return false;
-    for (let at = 0; def.isEarly && at < step.uses.length; at++) {
-      const use = step.uses[at];
-      if (use !== def.tied && !use.host && this.overlaps(use, at, start, def.regClass.lanes)) return false;
-    }
-    for (let unit = start; unit < start + def.regClass.lanes; unit++) {
-      const holder = this.file.holders[unit];
-      if (this.writtenAt[unit] === step.number || step.fixedAfter.includes(unit)) return false;
-      if (holder !== NONE && ((def.isEarly && !def.tied) || !step.ends.includes(holder))) return false;
-      if ((def.isEarly && step.fixedBefore.includes(unit)) || isPinned(pinned, unit)) return false;
-      this.writtenAt[unit] = step.number;
+  private canDefine(step: number, def: number): boolean {
+    const { job, file } = this;
+    const { uses, defs, widths, ties, roles, banks, fixed } = this.steps;
+    const start = this.starts[def];
+    const isEarly = (roles[def] & Role.Early) !== 0;
+    if (!job.startsOf(def).has(start) || (ties[def] >= 0 && !job.startsOf(ties[def]).has(start))) return false;
+    for (let other = isEarly ? uses[step] : defs[step]; other < def; other++)
+      if (other !== ties[def] && this.overlaps(other, start, widths[def])) return false;
+    const { before, after } = fixed[step];
+    const { pinned } = this.byIndex[banks[def]];
+    for (let unit = start; unit < start + widths[def]; unit++) {
+      const holder = file.holders[unit];
+      if (holder !== NONE && ((isEarly && ties[def] < 0) || !file.ends(holder))) return false;
+      if (fixed[step] !== NO_FIXED_UNITS && (after.includes(unit) || (isEarly && before.includes(unit)))) return false;
+      if (isPinned(pinned, unit)) return false;
     }
     return true;
   }
 
-  private overlaps(use: StepOperand, at: number, start: number, lanes: number): boolean {
-    return this.starts[at] >= 0 && this.starts[at] < start + lanes && start < this.starts[at] + use.regClass.lanes;
+  private overlaps(operand: number, start: number, width: number): boolean {
+    const own = this.starts[operand];
+    return own >= 0 && own < start + width && start < own + this.steps.widths[operand];
   }
 
-  private solve(block: Block, step: Step, { pool, solver, mover, parking, pinned }: BankState): void {
+  private solve(block: Block, step: number, state: BankState): void {
+    const { pool, solver, mover, pinned } = state;
+    const { fn, target } = this.job.context;
     // Scalar moves can be undone on the edges, if the terminators need the room.
     const attempt = (): Solution | undefined =>
-      solver.solve(step, pinned) ?? (pool.bank.masked || pinned.length === 0 ? undefined : solver.solve(step, []));
+      solver.solve(step, pinned) ??
+      (pool.bank.masked || pinned.length === 0 ? undefined : solver.solve(step, NO_PLACEMENTS));
     let solution = attempt() ?? (this.widenOperands(step, pool) ? attempt() : undefined);
-    this.hasParked ||= !solution;
-    solution ??= parking.makeRoom(block, step, (absent) => solver.solve(step, [], absent));
-    const freed = solution ? undefined : parking.borrowFixed(block, step);
-    if (freed)
-      solution = solver.solve(freed, []) ?? parking.makeRoom(block, step, (absent) => solver.solve(freed, [], absent));
+    if (!solution) state.parking = new Parking(this.job, pool, this.file, this.slots, block, step);
+    solution ??= state.parking?.makeRoom(() => solver.solve(step, NO_PLACEMENTS));
     if (!solution) {
-      const { limit, reason } = this.context.target.budget(pool.bank);
+      const { limit, reason } = target.budget(pool.bank);
       const cause = `the operands' classes leave no way to place them in ${pool.bank.name} registers`;
-      throw new FunctionError(this.context.fn, `${cause}, of which the budget is ${limit} (${reason})`, step.first);
+      throw new FunctionError(fn, `${cause}, of which the budget is ${limit} (${reason})`, this.job.firstOf(step));
     }
     mover.moveBefore(
       block,
@@ -279,118 +277,120 @@ export class Scan {
       solution.relocations,
       "the next instruction needs its operands in place",
     );
-    [...step.uses, ...step.defs].forEach((item, at) => {
-      if (item.regClass.bank === pool.bank)
-        this.starts[at] = solution.starts.get(item.operand.isDef ? (item.tied ?? item) : item) ?? NONE;
-    });
   }
 
   /** Lets each operand take any register that its instruction can, apart from the others. Returns whether one gained. */
-  private widenOperands({ uses, defs }: Step, pool: UnitPool): boolean {
-    const { target } = this.context;
+  private widenOperands(step: number, pool: UnitPool): boolean {
+    const { steps } = this;
+    const { context, code } = this.job;
+    const { uses, hosts, owners, indices, banks } = steps;
     let isFreer = false;
-    for (const item of [...uses, ...defs]) {
-      const { instr, index, regClass, host } = item;
-      const widest = regClass.bank === pool.bank ? target.widestClass?.(instr, index, regClass) : undefined;
+    for (let at = uses[step]; at < uses[step + 1]; at++) {
+      const regClass = steps.classOf(at);
+      const widest =
+        banks[at] === pool.bank.index && context.target.widestClass?.(code.instrAt(owners[at]), indices[at], regClass);
       if (!widest) continue;
+      const gains = pool.startsOf(widest).units.length > pool.startsOf(regClass).units.length;
+      const leavesHost = hosts[at] >= 0 && !(code.flags[steps.rowOf(hosts[at])] & OperandFlag.Implicit);
       // The model is not used again after this pass.
-      if (pool.startsOf(widest).length > pool.startsOf(regClass).length) Object.assign(item, { regClass: widest });
-      if (host && !host.operand.has(OperandFlag.Implicit)) Object.assign(item, { host: undefined, offset: 0 });
-      isFreer ||= item.regClass !== regClass || item.host !== host;
+      if (gains) steps.classNumbers[at] = steps.numberOf(widest);
+      if (leavesHost) [hosts[at], steps.offsets[at]] = [NONE, 0];
+      isFreer ||= gains || leavesHost;
     }
     return isFreer;
   }
 
-  private startOfUse(step: Step, at: number): number {
-    const { uses, defs } = step;
-    const use = uses[at];
-    const { host } = use;
-    const owner = host ?? use;
-    const start = owner.tied
-      ? this.starts[uses.length + defs.indexOf(owner.tied)]
-      : this.starts[host ? uses.indexOf(host) : at];
-    return (start === NONE ? this.startOfUndefined(step, owner) : start) + use.offset;
+  private startOfUse(step: number, use: number): number {
+    const { hosts, ties, offsets } = this.steps;
+    const owner = hosts[use] < 0 ? use : hosts[use];
+    const start = this.starts[ties[owner] < 0 ? owner : ties[owner]];
+    return (start === NONE ? this.startOfUndefined(step, owner) : start) + offsets[use];
   }
 
-  private startOfUndefined({ uses, defs, fixedEarly }: Step, use: StepOperand): number {
-    const written = defs.flatMap((def, index) =>
-      Array.from({ length: def.regClass.lanes }, (_, lane) => this.starts[uses.length + index] + lane),
-    );
-    return this.writer.anyStart(use, [...written, ...fixedEarly]);
+  /** Any register of the class will do for an undefined use. One that the step writes would look like an input. */
+  private startOfUndefined(step: number, use: number): number {
+    const { job, steps } = this;
+    const width = steps.widths[use];
+    const isApart = (start: number): boolean => {
+      for (let def = steps.defs[step]; def < steps.uses[step + 1]; def++)
+        if (this.overlaps(def, start, width)) return false;
+      return !steps.fixed[step].early.some((unit) => unit >= start && unit < start + width);
+    };
+    const { units } = job.startsOf(use);
+    if (units.length > 0) return units.find(isApart) ?? units[0];
+    const cause = `no register of the class ${steps.classOf(use).name} is within the budget`;
+    throw new FunctionError(job.context.fn, cause, job.code.instrAt(steps.owners[use]));
   }
 
-  private finishInstructions({ first, last, uses, defs }: Step): void {
-    if (first === last) {
-      if (first?.opcodeId !== Op.Copy) return;
-      this.writer.simplifyCopy(first);
-      if (this.context.target.carriers) this.writer.chooseCopy(first, uses[0] ?? defs[0]);
-      return;
-    }
-    for (let instr = first, end = last?.next; instr && instr !== end; ) {
-      if (instr.isDebug || this.model.lanes.isAlias(instr)) instr = this.passOver(instr);
-      else {
-        const current = instr;
-        instr = instr.next;
-        this.writer.writeInternalUses(current);
-        if (current.opcodeId === Op.Copy) this.writer.simplifyCopy(current);
-      }
+  /** For a step of several instructions. */
+  private finishInstructions(step: number): void {
+    const { code } = this.job;
+    for (let id = this.steps.firsts[step], end = code.nexts[this.steps.lasts[step]], next = id; id !== end; id = next) {
+      next = code.nexts[id];
+      if (this.traits[id] & (Trait.Debug | Trait.Alias)) this.passOver(id);
+      else this.writer.writeInternalUses(code.instrAt(id));
+      if (code.opcodes[id] === Op.Copy) this.writer.simplifyCopy(id);
     }
   }
 
   /** Later passes take a register that is live into a block, and defined on no path from here, for a fault. */
-  private defineUndefinedInputs(block: Block, step: Step): void {
-    const { file, model } = this;
+  private defineUndefinedInputs(block: Block, step: number): void {
+    const { file, job, steps } = this;
+    const { target } = job.context;
     const units: number[] = [];
     for (const next of block.successors) {
-      const edge = model.mergesOf(next).length > 0 ? next.predecessors.indexOf(block) : NONE;
-      for (const { value, inputs } of model.mergesOf(next)) {
+      const merges = job.model.mergesOf(next);
+      const edge = merges.length > 0 ? next.predecessors.indexOf(block) : NONE;
+      for (const { value, inputs } of merges) {
         if (inputs[edge] >= 0) continue;
         const unit = file.homes[value];
-        const { pool, pinned } = this.banks[model.lanes.banks[value]];
-        const regClass = this.context.target.plainClass(pool.bank, 1);
-        const isRead = step.uses.some((use, at) => this.overlaps(use, at, unit, 1));
-        if (!regClass || units.includes(unit) || file.holders[unit] !== NONE || isRead || isPinned(pinned, unit))
-          continue;
-        const name = this.context.target.registerName(regClass, unit);
-        block.insert(
-          new Instruction("IMPLICIT_DEF", [new PhysicalOperand(name, OperandFlag.Def | OperandFlag.Renamable)]),
-          step.first,
+        const { pool, pinned } = this.byIndex[job.banks[value]];
+        const regClass = target.plainClass(pool.bank, 1);
+        let isTaken = units.includes(unit) || file.holders[unit] !== NONE || isPinned(pinned, unit);
+        for (let use = steps.uses[step]; use < steps.defs[step]; use++) isTaken ||= this.overlaps(use, unit, 1);
+        if (!regClass || isTaken) continue;
+        const result = new PhysicalOperand(
+          target.registerName(regClass, unit),
+          OperandFlag.Def | OperandFlag.Renamable,
         );
+        block.insert(new Instruction("IMPLICIT_DEF", [result]), job.firstOf(step));
         file.contents[unit] = NONE;
         units.push(unit);
       }
     }
   }
 
-  private finishEdges(from: Block, step: Step): void {
-    const { context, model, file } = this;
+  private finishEdges(from: Block, step: number): void {
+    const { file } = this;
     for (const { pool, borders } of this.banks) {
       borders.homeResults(from, step);
-      if (pool.bank.masked && context.get(divergence).isSealed(from)) file.forgetCopies(pool);
+      if (pool.bank.masked && this.job.context.get(divergence).isSealed(from)) file.forgetCopies(pool);
     }
-    for (const to of new Set(from.successors)) {
-      if (this.usedBanks.every(({ borders }) => borders.isReady(from, to))) continue;
-      const isLive = (unit: number): boolean => context.get(physicalLiveness).liveIn(to).includes(unit);
-      const code: Instruction[] = [];
-      const liveUnits: number[] = [];
-      for (const { pool, borders, mover, parking } of this.banks) {
-        const isFetched = ([unit, value]: Placement): boolean =>
-          parking.parked.has(value) && file.contents[unit] !== value;
-        const all = borders.wantedOn(from, to);
-        const wanted = all.filter((placement) => !isFetched(placement));
-        const moves = mover.codeFor(wanted, model.fixedAtBorders, isLive, `bb.${to.number} expects it there`, () => {});
-        for (const [unit, value] of all.filter(isFetched)) moves.push(parking.reload(unit, value));
-        if (moves.length > 0) checkEdgeHoldsCode(context, model, from, to, pool.bank);
-        code.push(...moves);
-        for (const [unit, value] of wanted)
-          liveUnits.push(file.contents[unit] === value ? unit : file.locations[value]);
-      }
-      // Where the code goes to the top of `to`, these become its live-ins, so its undefined PHIs count too.
-      for (const { value, inputs } of to.predecessors.length === 1 ? model.mergesOf(to) : [])
-        if (inputs[0] < 0) liveUnits.push(file.homes[value]);
-      if (code.length > 0) this.edges.push({ from, to, code, liveUnits: this.describe([...new Set(liveUnits)]) });
+    for (const to of from.successors.length > 1 ? new Set(from.successors) : from.successors)
+      if (!this.banks.every(({ borders }) => borders.isReady(from, to))) this.addEdge(from, to);
+  }
+
+  private addEdge(from: Block, to: Block): void {
+    const { file } = this;
+    const { context, model } = this.job;
+    const isLive = (unit: number): boolean => context.get(physicalLiveness).liveIn(to).includes(unit);
+    const code: Instruction[] = [];
+    const live = zeros(file.holders.length).fill(NONE);
+    for (const { pool, borders, mover, parking } of this.banks) {
+      const isFetched = ([unit, value]: Placement): unknown =>
+        parking?.parked.has(value) && file.contents[unit] !== value;
+      const all = borders.wantedOn(from, to);
+      const wanted = all.filter((placement) => !isFetched(placement));
+      const moves = mover.codeFor(wanted, model.fixedAtBorders, isLive, `bb.${to.number} expects it there`);
+      if (parking) for (const [unit, value] of all.filter(isFetched)) moves.push(parking.reload(unit, value));
+      if (moves.length > 0) checkEdgeHoldsCode(context, model, from, to, pool.bank);
+      code.push(...moves);
+      for (const [unit, value] of wanted) live[file.contents[unit] === value ? unit : file.locations[value]] = value;
     }
-    for (const { parking } of this.banks) if (parking.parked.size > 0) parking.parked.clear();
+    // Where the code goes to the top of `to`, these become its live-ins, so its undefined PHIs count too.
+    for (const { value, inputs } of to.predecessors.length === 1 ? model.mergesOf(to) : [])
+      if (inputs[0] < 0 && live[file.homes[value]] === NONE) live[file.homes[value]] = value;
+    if (code.length > 0) this.edges.push({ from, to, code, liveIns: this.nameAll(live) });
   }
 }
 

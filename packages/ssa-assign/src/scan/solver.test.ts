@@ -2,6 +2,7 @@ import { demandModel, FunctionContext, parseMir } from "@ssara/mir-ir";
 import { amdgpuTarget } from "@ssara/target-amdgpu";
 import { amdgpuKernel } from "@ssara/test-support";
 import { expect, test } from "vitest";
+import { Job } from "../job.js";
 import { computeLifetimes } from "../plan/lifetimes.js";
 import { Timeline } from "../plan/timeline.js";
 import { def, lines, pair, use } from "../testing/assigned.js";
@@ -22,24 +23,27 @@ function solved(held, code, { planned = {}, soonTaken = [], pinned = [] } = {}) 
   const bank = target.banks[1];
   const unitOf = (register) => bank.firstUnit + register;
   const valueNamed = (name) => model.lanes.baseOf(fn.registers.find((register) => `%${register.name}` === name));
-  const step = model.stepsOf(fn.blocks[0])[names.length];
+  const step = model.firstStepOf(fn.blocks[0]) + names.length;
+  const pool = new UnitPool(target, bank, [...held.keys()].map(unitOf));
+  const job = new Job(context, [new UnitPool(target, target.banks[0], []), pool]);
 
-  const timeline = new Timeline(bank, 2 * model.stepCount);
-  for (const register of soonTaken) timeline.markAt(unitOf(register), 2 * step.number + 2);
+  const timeline = new Timeline(pool, 2 * model.steps.count);
+  for (const register of soonTaken) timeline.markAt(unitOf(register), 2 * step + 2);
   const units = new Int32Array(model.lanes.count).fill(-1);
   for (const [name, register] of Object.entries(planned)) units[valueNamed(name)] = unitOf(register);
-  const lifetimes = computeLifetimes(context, model);
+  const lifetimes = computeLifetimes(job);
   const plan = { units, lifetimes, timelines: [timeline, timeline], registers: [0, held.length] };
-  const file = new RegisterFile(target.unitCount, plan, new Set());
+  const file = new RegisterFile(job, plan);
+  file.reach(step);
   for (const [register, name] of held.entries()) if (name) file.put(unitOf(register), valueNamed(name));
 
-  const pool = new UnitPool(target, bank, [...held.keys()].map(unitOf));
+  const starts = new Int32Array(model.steps.uses[step + 1]);
   const pins = pinned.map((register) => [unitOf(register), valueNamed(held[register])]);
-  const solution = new Solver(pool, file, model.lanes.values).solve(step, pins);
+  const solution = new Solver(job, pool, file, starts).solve(step, pins);
   const moves = solution?.copies.filter(([unit, value]) => file.holders[unit] !== value);
   return (
     solution && {
-      starts: [...solution.starts.values()].map((unit) => unit - bank.firstUnit),
+      starts: [...starts.subarray(model.steps.uses[step])].map((unit) => unit - bank.firstUnit),
       moves: moves.map(([unit, value]) => `v${unit - bank.firstUnit} = ${model.lanes.nameOf(value)}`),
     }
   );

@@ -1,12 +1,12 @@
-import { SparseSet, type Step, type StepOperand } from "@ssara/mir-ir";
+import { Role, StepFlag, type Steps, zeros } from "@ssara/mir-ir/internal";
 import * as Cost from "../costs.js";
+import { type Job, NONE } from "../job.js";
 import { readTime } from "../plan/lifetimes.js";
 import type { UnitPool } from "../units.js";
-import { NONE, type Placement, type RegisterFile } from "./register-file.js";
+import type { Placement, RegisterFile } from "./register-file.js";
 
-/** Where a step's operands go, and the copies that get their values and the displaced ones into place. */
+/** The copies that get a step's values and the displaced ones into place. */
 export interface Solution {
-  readonly starts: Map<StepOperand, number>;
   /** Every unit that must hold a given value when the step runs. */
   readonly copies: Placement[];
   /** The survivors that have a new place. */
@@ -19,29 +19,31 @@ const CLOSED = -2;
 /** An undefined lane of an input. Any value may be there, but no early clobber. */
 const VOID = -3;
 
-/** When the step overwrites a unit: never, after it has read its uses, or before. */
-const Write = { None: 0, Late: 1, Early: 2 } as const;
+/** What the step does to a unit: writes it after it has read its uses or before, destroys it, or must leave it alone. */
+enum Mark {
+  Late = 1,
+  Early = 2,
+  Clobbered = 4,
+  Pinned = 8,
+}
 
 /** The search first minimizes moves, then the room that operands take, and last packs them from the bottom. */
-const Aim = { FewestMoves: 0, LeastRoom: 1, Packed: 2 } as const;
+enum Aim {
+  FewestMoves,
+  LeastRoom,
+  Packed,
+}
 /** How many placements each aim may try before the next takes over. */
 const ATTEMPTS = [200, 1000, 50_000];
 
 /** Room counts for more than any number of moves. */
 const ROOM_WEIGHT = 2 ** 20;
 
-/** The starts that an operand has yet to try, and what each costs. */
-interface Candidates {
-  readonly starts: number[];
-  readonly scores: number[];
-}
-
-/** The first try mostly succeeds, so they are not sorted. */
-function takeBest({ starts, scores }: Candidates): number | undefined {
-  let best = 0;
-  for (let at = 1; at < scores.length; at++) if (scores[at] < scores[best]) best = at;
-  scores.splice(best, 1);
-  return starts.splice(best, 1).at(0);
+/** An operand's place in the search: the candidate that it has got to, which later ones must be worse than. */
+interface Frame {
+  readonly operand: number;
+  score: number;
+  position: number;
 }
 
 /**
@@ -49,194 +51,228 @@ function takeBest({ starts, scores }: Candidates): number | undefined {
  * does not name can go anywhere, so a choice is feasible if it leaves enough units for them.
  */
 export class Solver {
+  private readonly steps: Steps;
   /** By unit, the value that an operand reads there. */
   private readonly reads: Int32Array;
-  /** By unit, a {@link Write}. */
-  private readonly writes: Uint8Array;
-  private readonly clobbers: Uint8Array;
-  private readonly starts = new Map<StepOperand, number>();
-  private items: StepOperand[] = [];
-  private readonly survivors = new SparseSet();
-  private pins = new Set<number>();
-  private bystanders = 0;
-  private attempts = 0;
-  private step: Step | undefined;
+  /** By unit, its {@link Mark} bits. */
+  private readonly marks: Int32Array;
+  /** What the placed operands' units had in those two before. */
+  private readonly undo: number[] = [];
+  private step = 0;
+  private aim = Aim.FewestMoves;
 
-  /** @param values From {@link LaneTable.values}. */
+  /** @param starts By operand, its first unit. The solver fills in those that it places. */
   constructor(
+    private readonly job: Job,
     private readonly pool: UnitPool,
     private readonly file: RegisterFile,
-    private readonly values: Int32Array,
+    private readonly starts: Int32Array,
   ) {
-    this.reads = new Int32Array(file.holders.length);
-    this.writes = new Uint8Array(file.holders.length);
-    this.clobbers = new Uint8Array(file.holders.length);
+    this.steps = job.steps;
+    this.reads = zeros(pool.highest + 1);
+    this.marks = zeros(pool.highest + 1);
   }
 
-  /**
-   * @param pinned Units that must keep their values through the step.
-   * @param absent Values that need no register after it.
-   */
-  solve(step: Step, pinned: readonly Placement[], absent?: ReadonlySet<number>): Solution | undefined {
-    const { bank } = this.pool;
+  /** @param pinned Units that must keep their values through the step. */
+  solve(step: number, pinned: readonly Placement[]): Solution | undefined {
+    const { file, pool } = this;
+    const { uses, defs, banks, hosts, ties, roles, widths, flags } = this.steps;
     this.step = step;
-    const { survivors } = this;
-    survivors.reset(this.values.length);
-    for (const unit of this.pool.units) {
-      const value = this.file.holders[unit];
-      if (value !== NONE && !step.ends.includes(value) && !absent?.has(value)) survivors.add(value);
+    const operands: number[] = [];
+    const named = new Set<number>();
+    for (let at = flags[step] & StepFlag.Loose ? defs[step] : uses[step]; at < uses[step + 1]; at++) {
+      const isPlaced = at < defs[step] ? hosts[at] < 0 && (ties[at] >= 0 || roles[at] === Role.Read) : ties[at] < 0;
+      if (banks[at] !== pool.bank.index || !isPlaced) continue;
+      operands.push(at);
+      for (let lane = 0; lane < widths[at]; lane++)
+        if (file.survives(this.valueOf(at, lane))) named.add(this.valueOf(at, lane));
     }
-    const uses = step.isLoose
-      ? []
-      : step.uses.filter((use) => use.regClass.bank === bank && !use.host && (use.tied || use.operand.isRead));
-    const defs = step.defs.filter((def) => def.regClass.bank === bank && !def.tied);
-    const named = new Set([...uses.flatMap((use) => this.valuesOf(use)), ...pinned.map(([, value]) => value)]);
-    this.bystanders = survivors.size - [...named].filter((value) => this.survives(value)).length;
-    for (const aim of [Aim.FewestMoves, Aim.LeastRoom, Aim.Packed]) {
-      this.reset(step, pinned);
-      const isWritten = (item: StepOperand): number => Number(item.operand.isDef || item.tied !== undefined);
-      const inTurn = [...uses, ...defs];
-      this.items =
-        aim === Aim.FewestMoves
-          ? inTurn
-          : inTurn.sort((a, b) => isWritten(b) - isWritten(a) || b.regClass.lanes - a.regClass.lanes);
-      this.attempts = ATTEMPTS[aim] + this.items.length;
-      if (this.search(aim)) return this.seat(step);
+    for (const [, value] of pinned) if (file.survives(value)) named.add(value);
+    const survivors = file.valuesIn(pool).filter((value) => !file.ends(value));
+    for (this.aim = Aim.FewestMoves; this.aim <= Aim.Packed; this.aim++) {
+      this.reset(pinned);
+      if (this.search(operands, survivors.length, survivors.length - named.size)) return this.seat(survivors);
+      operands.sort((a, b) => Number(this.resultOf(b) >= 0) - Number(this.resultOf(a) >= 0) || widths[b] - widths[a]);
     }
     return undefined;
   }
 
-  private reset(step: Step, pinned: readonly Placement[]): void {
-    this.starts.clear();
-    this.reads.fill(EMPTY);
-    this.writes.fill(Write.None);
-    this.clobbers.fill(0);
-    for (const unit of step.fixedBefore) this.reads[unit] = CLOSED;
-    for (const unit of step.fixedAfter) this.writes[unit] = Write.Late;
-    for (const unit of step.clobbered) this.clobbers[unit] = 1;
-    this.pins = new Set(pinned.map(([unit]) => unit));
-    for (const [unit, value] of pinned) this.reads[unit] = value;
+  private reset(pinned: readonly Placement[]): void {
+    const { reads, marks } = this;
+    const { ranks, lowest } = this.pool;
+    const { before, after, clobbered } = this.steps.fixed[this.step];
+    this.undo.length = 0;
+    reads.fill(EMPTY, lowest);
+    marks.fill(0, lowest);
+    for (const unit of before) if (ranks[unit] >= 0) reads[unit] = CLOSED;
+    for (const unit of after) if (ranks[unit] >= 0) marks[unit] |= Mark.Late;
+    for (const unit of clobbered) if (ranks[unit] >= 0) marks[unit] |= Mark.Clobbered;
+    for (const [unit, value] of pinned) {
+      reads[unit] = value;
+      marks[unit] |= Mark.Pinned;
+    }
   }
 
-  private valuesOf({ lane, regClass, operand }: StepOperand): number[] {
-    return Array.from({ length: regClass.lanes }, (_, at) => (operand.isRead ? this.values[lane + at] : NONE));
+  private valueOf(operand: number, lane: number): number {
+    return this.steps.roles[operand] === Role.Read ? this.job.values[this.steps.lanes[operand] + lane] : NONE;
+  }
+
+  /** The definition that is written where the operand is, or NONE. */
+  private resultOf(operand: number): number {
+    return this.steps.roles[operand] & Role.Def ? operand : this.steps.ties[operand];
   }
 
   /** Depth-first, with a stack of its own: an instruction can have any number of operands. */
-  private search(aim: number): boolean {
-    const { items, reads, writes } = this;
-    const frames: { candidates: Candidates; reads: Int32Array; writes: Uint8Array; start: number }[] = [];
-    for (let isFeasible = true; this.attempts-- > 0; ) {
-      if (isFeasible && frames.length === items.length && this.slack() >= 0) return true;
-      if (isFeasible && frames.length < items.length) {
-        frames.push({
-          candidates: this.candidatesFor(items[frames.length], aim),
-          reads: new Int32Array(0),
-          writes: new Uint8Array(0),
-          start: 0,
-        });
-      }
-      const frame = frames.at(-1);
-      if (!frame) return false;
-      const item = items[frames.length - 1];
-      reads.set(frame.reads, frame.start);
-      writes.set(frame.writes, frame.start);
-      const start = takeBest(frame.candidates);
-      if (start === undefined) {
+  private search(operands: readonly number[], survivors: number, bystanders: number): boolean {
+    const frames: Frame[] = [];
+    let open = this.openUnits();
+    for (let attempts = ATTEMPTS[this.aim] + operands.length; attempts > 0; attempts--) {
+      const isFeasible = frames.length === 0 || open >= bystanders;
+      const isComplete = frames.length === operands.length;
+      if (isFeasible && isComplete && open >= survivors - this.seats().size) return true;
+      if (isFeasible && !isComplete) frames.push({ operand: operands[frames.length], score: -1, position: NONE });
+      else if (frames.length === 0) return false;
+      else this.giveBack(frames[frames.length - 1].operand);
+      while (!this.takeNext(frames[frames.length - 1])) {
         frames.pop();
-        isFeasible = false;
-        continue;
+        if (frames.length === 0) return false;
+        this.giveBack(frames[frames.length - 1].operand);
       }
-      Object.assign(frame, {
-        start,
-        reads: reads.slice(start, start + item.regClass.lanes),
-        writes: writes.slice(start, start + item.regClass.lanes),
-      });
-      this.take(item, start);
-      isFeasible = this.openUnits() >= this.bystanders;
+      open = this.openUnits();
     }
     return false;
   }
 
-  private take(item: StepOperand, start: number): void {
-    this.starts.set(item, start);
-    const isExclusive = item.operand.isDef ? item.isEarly : item.tied?.isEarly;
-    this.valuesOf(item).forEach((value, at) => {
-      if (item.operand.isDef || item.tied) this.writes[start + at] = isExclusive ? Write.Early : Write.Late;
-      if (value >= 0) this.reads[start + at] = value;
-      else if (item.operand.isRead && this.reads[start + at] === EMPTY) this.reads[start + at] = VOID;
-    });
-  }
-
-  /** The starts at which the item can stand beside those placed so far. */
-  private candidatesFor(item: StepOperand, aim: number): Candidates {
-    const { pool, reads, writes } = this;
-    const values = this.valuesOf(item);
-    const def = item.operand.isDef ? item : item.tied;
-    const guests = this.step?.uses.filter(({ host }) => host === item) ?? [];
-    const candidates: Candidates = { starts: [], scores: [] };
-    for (const start of pool.startsOf(item.regClass)) {
-      let fits = !item.tied || pool.allows(item.tied.regClass, start);
-      for (let at = 0; fits && at < values.length; at++) {
-        const unit = start + at;
-        if (def) fits = writes[unit] === Write.None && !this.pins.has(unit) && (!def.isEarly || reads[unit] === EMPTY);
-        if (item.operand.isRead) fits &&= writes[unit] !== Write.Early && !this.step?.fixedEarly.includes(unit);
-        if (values[at] >= 0) fits &&= this.isUnread(unit) || reads[unit] === values[at];
-      }
-      for (let at = 0; fits && at < guests.length; at++)
-        fits = pool.allows(guests[at].regClass, start + guests[at].offset);
-      if (!fits) continue;
-      const room = aim === Aim.FewestMoves ? 0 : this.roomTakenBy(def !== undefined, values, start);
-      candidates.starts.push(start);
-      candidates.scores.push(ROOM_WEIGHT * room + (aim === Aim.Packed ? 0 : this.movesFor(def, values, start)));
+  /** Puts the operand at the best start that it has not tried, if there is one. */
+  private takeNext(frame: Frame): boolean {
+    const { operand, score: last, position: lastPosition } = frame;
+    const candidates = this.job.startsOf(operand).units;
+    let bound = lastPosition === NONE ? this.likelyScore(operand) : Infinity;
+    frame.position = NONE;
+    for (let at = 0; at < candidates.length; at++) {
+      const score = this.scoreOf(operand, candidates[at], bound);
+      const isTried = score < last || (score === last && at <= lastPosition);
+      if (isTried || score === Infinity || score > bound || (score === bound && frame.position !== NONE)) continue;
+      frame.score = bound = score;
+      frame.position = at;
+      if (score === 0) break;
     }
-    return candidates;
+    if (frame.position !== NONE) this.take(operand, candidates[frame.position]);
+    return frame.position !== NONE;
   }
 
-  private roomTakenBy(isWritten: boolean, values: readonly number[], start: number): number {
+  /** The best score of the starts at which a lane is in place, which spares working out most of the others. */
+  private likelyScore(operand: number): number {
+    const { file, steps } = this;
+    let least = Infinity;
+    for (let lane = 0, tried = NONE; lane < steps.widths[operand]; lane++) {
+      const value = this.valueOf(operand, lane);
+      const start = (value < 0 ? file.plan.units[steps.lanes[operand] + lane] : file.locations[value]) - lane;
+      if (start !== tried && this.job.startsOf(operand).has(start))
+        least = Math.min(least, this.scoreOf(operand, start, least));
+      tried = start;
+    }
+    return least;
+  }
+
+  private take(operand: number, start: number): void {
+    const { reads, marks } = this;
+    const { widths, roles } = this.steps;
+    const def = this.resultOf(operand);
+    this.starts[operand] = start;
+    if (def >= 0) this.starts[def] = start;
+    for (let unit = start; unit < start + widths[operand]; unit++) {
+      const value = this.valueOf(operand, unit - start);
+      this.undo.push(reads[unit], marks[unit]);
+      if (def >= 0) marks[unit] |= roles[def] & Role.Early ? Mark.Early : Mark.Late;
+      if (value >= 0) reads[unit] = value;
+      else if (roles[operand] === Role.Read && reads[unit] === EMPTY) reads[unit] = VOID;
+    }
+  }
+
+  private giveBack(operand: number): void {
+    const start = this.starts[operand];
+    for (let unit = start + this.steps.widths[operand] - 1; unit >= start; unit--) {
+      this.marks[unit] = this.undo.pop() as number;
+      this.reads[unit] = this.undo.pop() as number;
+    }
+  }
+
+  /** Infinity if the operand cannot stand there beside those placed so far. Any score above `bound` will do for another. */
+  private scoreOf(operand: number, start: number, bound: number): number {
+    if (!this.fits(operand, start)) return Infinity;
+    const room = this.aim === Aim.FewestMoves ? 0 : ROOM_WEIGHT * this.roomTakenBy(operand, start);
+    if (this.aim === Aim.Packed) return room;
+    const score = room + this.movesNow(operand, start);
+    return score > bound ? score : score + this.movesLater(operand, start);
+  }
+
+  private fits(operand: number, start: number): boolean {
+    const { reads, marks, job, step } = this;
+    const { widths, roles, hosts, offsets, defs, fixed } = this.steps;
+    const def = this.resultOf(operand);
+    for (let unit = start; unit < start + widths[operand]; unit++) {
+      const value = this.valueOf(operand, unit - start);
+      if (def >= 0 && (marks[unit] & ~Mark.Clobbered || (roles[def] & Role.Early && reads[unit] !== EMPTY)))
+        return false;
+      if (roles[operand] === Role.Read && (marks[unit] & Mark.Early || fixed[step].early.includes(unit))) return false;
+      if (value >= 0 && !this.isUnread(unit) && reads[unit] !== value) return false;
+    }
+    for (let guest = operand + 1; guest < defs[step]; guest++)
+      if (hosts[guest] === operand && !job.startsOf(guest).has(start + offsets[guest])) return false;
+    return def < 0 || def === operand || job.startsOf(def).has(start);
+  }
+
+  private roomTakenBy(operand: number, start: number): number {
+    const isWritten = this.resultOf(operand) >= 0;
     let room = 0;
-    values.forEach((value, at) => {
-      const seats = !isWritten && this.survives(value);
-      if (this.isOpen(start + at)) room += seats || (value < 0 && !isWritten) ? 0 : 1;
-      else if (seats && this.reads[start + at] !== value) room++;
-    });
+    for (let unit = start; unit < start + this.steps.widths[operand]; unit++) {
+      const value = this.valueOf(operand, unit - start);
+      const seats = !isWritten && this.file.survives(value);
+      if (this.isOpen(unit) ? !seats && (value >= 0 || isWritten) : seats && this.reads[unit] !== value) room++;
+    }
     return room;
   }
 
-  private movesFor(def: StepOperand | undefined, values: readonly number[], start: number): number {
-    const { pool, file } = this;
-    const time = this.step ? readTime(this.step) : 0;
+  private movesNow(operand: number, start: number): number {
+    const { file } = this;
+    const { inFlight } = this.job;
+    const isWritten = this.resultOf(operand) >= 0;
     let moves = 0;
-    for (let at = 0; at < values.length; at++) {
-      const unit = start + at;
-      const value = values[at];
+    for (let unit = start; unit < start + this.steps.widths[operand]; unit++) {
+      const value = this.valueOf(operand, unit - start);
       const holder = file.holders[unit];
       if (value >= 0 && file.contents[unit] !== value && this.reads[unit] !== value)
         moves += 1 + (file.intendedFor(value) === unit ? 0 : Cost.UNPLANNED_COPY);
-      if (def)
-        moves +=
-          file.costOf(pool, unit, def.lane + at, time + 1) *
-          (file.plan.units[def.lane + at] === NONE ? 1 : Cost.PLANNED_RESULT_FACTOR);
-      else if (value >= 0 && holder !== value) moves += Cost.PASSING_COPY_FACTOR * file.costOf(pool, unit, value, time);
-      const displaces = def ? this.survives(holder) : value >= 0 && holder !== value && this.survives(holder);
-      if (
-        file.inFlight.size > 0 &&
-        holder !== value &&
-        (file.inFlight.has(value) || (displaces && file.inFlight.has(holder)))
-      )
+      const isCovered = value >= 0 && holder !== value && holder !== NONE;
+      const displaces = (isWritten || isCovered) && file.survives(holder);
+      if (inFlight.size > 0 && holder !== value && (inFlight.has(value) || (displaces && inFlight.has(holder))))
         moves += Cost.MOVING_IN_FLIGHT;
       if (displaces) moves += file.intendedFor(holder) === unit ? Cost.DISPLACING_PLANNED : Cost.DISPLACING_UNPLANNED;
-      else if (!def && value >= 0 && holder !== value && holder !== NONE) moves += Cost.COVERING_INPUT;
+      else if (isCovered && !isWritten) moves += Cost.COVERING_INPUT;
     }
     return moves;
   }
 
-  private survives(value: number): boolean {
-    return value >= 0 && this.survivors.has(value);
+  private movesLater(operand: number, start: number): number {
+    const { pool, file } = this;
+    const def = this.resultOf(operand);
+    const time = readTime(this.step);
+    let moves = 0;
+    for (let lane = 0; lane < this.steps.widths[operand]; lane++) {
+      const value = def < 0 ? this.valueOf(operand, lane) : this.steps.lanes[def] + lane;
+      if (def >= 0)
+        moves +=
+          file.costOf(pool, start + lane, value, time + 1) *
+          (file.plan.units[value] === NONE ? 1 : Cost.PLANNED_RESULT_FACTOR);
+      else if (value >= 0 && file.holders[start + lane] !== value)
+        moves += Cost.PASSING_COPY_FACTOR * file.costOf(pool, start + lane, value, time);
+    }
+    return moves;
   }
 
   private isSafe(unit: number): boolean {
-    return this.writes[unit] === Write.None && this.clobbers[unit] === 0;
+    return (this.marks[unit] & ~Mark.Pinned) === 0;
   }
 
   /** Whether a survivor could be put there. */
@@ -259,63 +295,45 @@ export class Solver {
     const seats = new Map<number, number>();
     for (const unit of this.pool.units) {
       const value = this.reads[unit];
-      if (!this.survives(value) || !this.isSafe(unit)) continue;
+      if (!this.file.survives(value) || !this.isSafe(unit)) continue;
       if (!seats.has(value) || this.file.locations[value] === unit) seats.set(value, unit);
     }
     return seats;
   }
 
-  private slack(): number {
-    return this.openUnits() - (this.survivors.size - this.seats().size);
-  }
-
-  /** Keeps the halves of a register together, since each use would have to join them again. Returns the other values. */
-  private seatWholeRegisters(
-    values: readonly number[],
-    isFree: (unit: number) => boolean,
-    settle: (unit: number, value: number) => void,
-  ): readonly number[] {
-    const { pool, file, step } = this;
-    if (pool.bank.unitsPerRegister !== 2 || !step) return values;
-    const isLow = (unit: number): boolean => (unit - pool.bank.firstUnit) % 2 === 0;
-    const rest = new Set(values);
-    for (const value of values) {
-      const own = file.locations[value];
-      if (!isLow(own) || file.holders[own + 1] !== value + 1 || !rest.has(value + 1)) continue;
-      const unit = file.bestUnit(pool, value, readTime(step), (low) => isLow(low) && isFree(low) && isFree(low + 1));
-      for (let half = 0; half < 2 && unit !== NONE; half++) {
-        settle(unit + half, value + half);
-        rest.delete(value + half);
-      }
-    }
-    return [...rest];
-  }
-
-  private seat(step: Step): Solution {
+  private seat(survivors: readonly number[]): Solution {
     const { pool, file, reads } = this;
     const seats = this.seats();
     const relocations: Placement[] = [];
-    const homeless: number[] = [];
-    let slack = this.slack();
-    const staying = new Set<number>();
-    for (let at = 0; at < this.survivors.size; at++) {
-      const value = this.survivors.at(at);
+    const homeless = new Set<number>();
+    let slack = this.openUnits() - (survivors.length - seats.size);
+    for (const value of survivors) {
       const own = file.locations[value];
       const seat = seats.get(value);
       if (seat === own) continue;
       if (this.isOpen(own) && (seat === undefined || (own === file.intendedFor(value) && slack-- > 0)))
-        staying.add(own);
-      else if (seat === undefined) homeless.push(value);
+        reads[own] = CLOSED;
+      else if (seat === undefined) homeless.add(value);
       else relocations.push([seat, value]);
     }
-    const isFree = (unit: number): boolean => this.isOpen(unit) && !staying.has(unit);
-    const settle = (unit: number, value: number): void => {
-      reads[unit] = value;
-      relocations.push([unit, value]);
+    const settle = (value: number, width: number): void => {
+      const isFree = (low: number): boolean =>
+        (low - pool.bank.firstUnit) % width === 0 && this.isOpen(low) && this.isOpen(low + width - 1);
+      const unit = file.bestUnit(pool, value, readTime(this.step), isFree);
+      for (let lane = 0; lane < width && unit !== NONE; lane++) {
+        reads[unit + lane] = value + lane;
+        relocations.push([unit + lane, value + lane]);
+        homeless.delete(value + lane);
+      }
     };
-    for (const value of this.seatWholeRegisters(homeless, isFree, settle))
-      settle(file.bestUnit(pool, value, readTime(step), isFree), value);
+    // The halves of a register stay together, since each use would have to join them again.
+    for (const value of pool.bank.unitsPerRegister === 2 ? homeless : []) {
+      const own = file.locations[value];
+      if ((own - pool.bank.firstUnit) % 2 === 0 && file.holders[own + 1] === value + 1 && homeless.has(value + 1))
+        settle(value, 2);
+    }
+    for (const value of homeless) settle(value, 1);
     const copies = pool.units.filter((unit) => reads[unit] >= 0).map((unit): Placement => [unit, reads[unit]]);
-    return { starts: new Map(this.starts), copies, relocations };
+    return { copies, relocations };
   }
 }

@@ -25,9 +25,9 @@ export const pair = (name, low, high, regClass = "vreg_64") =>
 export const lines = (...all) => all.join("\n");
 export const each = (count, line) => Array.from({ length: count }, (_, at) => line(at));
 
-/** An empty kernel's context, and the pool of its lowest registers in a bank. */
-export function emptyKernel(cpu = "gfx900") {
-  const [fn] = parseMir(amdgpuKernel("bb.0:\nS_ENDPGM 0", cpu)).functions;
+/** The context of a kernel that does nothing for so many instructions, and the pool of its lowest registers in a bank. */
+export function emptyKernel(cpu = "gfx900", length = 0) {
+  const [fn] = parseMir(amdgpuKernel(`bb.0:\n${"S_NOP 0\n".repeat(length)}S_ENDPGM 0`, cpu)).functions;
   const context = new FunctionContext(fn, amdgpuTarget(fn));
   const poolOf = (name, count) => {
     const bank = context.target.banks.find((other) => other.name === name);
