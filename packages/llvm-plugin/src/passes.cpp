@@ -243,6 +243,14 @@ AnalysisID passNamed(StringRef Name) {
   return Info->getTypeInfo();
 }
 
+bool maySendAhead(const Anchor &Place, const TargetPassConfig &Config) {
+  // On a GPU, and in the order of the call graph, a caller's allocation depends on the finished code of its callees.
+  if (!Place.IsHost || Config.requiresCodeGenSCCOrder() || TargetPassConfig::hasLimitedCodeGenPipeline())
+    return false;
+  // A full LTO would hold the whole program's machine code at once, and ThinLTO keeps all cores busy as it is.
+  return !TheSession->isInLinker();
+}
+
 void addPasses(const Anchor &Place, TargetPassConfig &Config) {
   if (TargetPassConfig::hasLimitedCodeGenPipeline() || !Config.getOptimizeRegAlloc())
     for (StringRef Allocator : {"greedy", "regallocbasic", "regallocfast"})
@@ -256,9 +264,8 @@ void addPasses(const Anchor &Place, TargetPassConfig &Config) {
     Config.insertPass(passNamed(Place.After), new EndAudit(*Begin));
     return;
   }
-  // On a GPU, and in the order of the call graph, a caller's allocation depends on the finished code of its callees.
   Send *Sender = nullptr;
-  if (Place.IsHost && !Config.requiresCodeGenSCCOrder() && !TargetPassConfig::hasLimitedCodeGenPipeline()) {
+  if (maySendAhead(Place, Config)) {
     Config.insertPass(Before, Sender = new Send(Place));
     Config.insertPass(Before, new Barrier);
   }

@@ -52,6 +52,7 @@ json::Value describeCaller() {
 Session::Session(const Settings &Settings) : Ssara(Settings.Ssara), Chosen(Settings.Options) {
   Host Program;
   keepCachesRight(Program, Ssara, Chosen);
+  IsInLinker = Program.isLinker();
   HasBlindCache = hasBlindLinkerCache(Program);
   if (Program.isOn("enable-new-pm"))
     Host::complain("every function" + outcome() + "a plugin cannot add to the pipeline of -enable-new-pm",

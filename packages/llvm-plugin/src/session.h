@@ -18,6 +18,7 @@ public:
   ~Session();
 
   bool isAudit() const { return Chosen.has("--audit"); }
+  bool isInLinker() const { return IsInLinker; }
   bool takesHostCode() const { return Chosen.has("--host"); }
 
   /// Gets ssara ready for the module's first function.
@@ -42,7 +43,7 @@ private:
 
   Installation Ssara;
   Options Chosen;
-  bool HasBlindCache;
+  bool IsInLinker, HasBlindCache;
   /// Whether ssara has refused the options, which is said once.
   std::atomic<bool> HasFault = false;
 

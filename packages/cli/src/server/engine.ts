@@ -9,7 +9,9 @@ const NURSERY_MEGABYTES = 16;
 /** With more garbage than this in the nursery, it is emptied before the next function. */
 const MOST_YOUNG_BYTES = 2 << 20;
 /** The server makes too few objects for V8 to notice its dead buffers. */
-const MOST_CARRIED_BYTES = 4 << 20;
+const MOST_CARRIED_BYTES = 1 << 20;
+/** One in so many of its collections is a full one, for the buffers that it kept for a while. */
+const FULL_EVERY = 16;
 
 export const WORKER_FLAGS = [
   `--min-semi-space-size=${NURSERY_MEGABYTES}`,
@@ -28,6 +30,7 @@ export const WORKER_FLAGS = [
 const { gc } = globalThis as { gc?: (options?: { type: "minor" }) => void };
 
 let carriedBytes = 0;
+let collections = 0;
 
 /** In a long life it pays to optimize sooner. */
 export function tuneForLongLife(): void {
@@ -49,5 +52,5 @@ export function noteCarried(bytes: number): void {
   carriedBytes += bytes;
   if (carriedBytes < MOST_CARRIED_BYTES) return;
   carriedBytes = 0;
-  setImmediate(() => gc?.());
+  setImmediate(() => (++collections % FULL_EVERY === 0 ? gc?.() : gc?.({ type: "minor" })));
 }

@@ -2,7 +2,6 @@ import { codeHash } from "../installation.js";
 import { Backlog } from "./backlog.js";
 import type { Frame } from "./frames.js";
 import type { Limits } from "./limits.js";
-import { megabytesOf } from "./usage.js";
 import { Warming } from "./warming.js";
 import { WorkerProcess } from "./worker-process.js";
 
@@ -100,7 +99,7 @@ export class Pool {
       job.settle(reply);
       this.lastBusy = performance.now();
       if (reply) this.warming.remember(job.frame, milliseconds);
-      if (megabytesOf(worker.pid) > this.limits.workerMegabytes) worker.kill();
+      if (worker.hasOutgrown(this.limits.workerMegabytes)) worker.kill();
     });
   }
 

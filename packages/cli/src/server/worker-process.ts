@@ -3,9 +3,12 @@ import type { Duplex } from "node:stream";
 import { ownCommand } from "../installation.js";
 import { WORKER_FLAGS } from "./engine.js";
 import { type Frame, Kind, onFrames, passOn } from "./frames.js";
+import { megabytesOf } from "./usage.js";
 
 /** No client times a start or a rehearsal, yet clients wait behind them. One that takes longer is stuck. */
 const UNWATCHED_MILLISECONDS = 30_000;
+/** Less work than this adds little memory, and asking the system takes as long as carrying a function. */
+const UNWEIGHED_MILLISECONDS = 100;
 
 /** Gets the reply, or nothing if the worker has died first, and the time that the work took. */
 type Settle = (reply: Buffer | undefined, milliseconds: number) => void;
@@ -27,6 +30,7 @@ export class WorkerProcess {
   private readonly socket: Duplex | undefined;
   private settle: Settle | undefined;
   private busySince = 0;
+  private experienceWhenWeighed = Number.NEGATIVE_INFINITY;
   private watchdog: NodeJS.Timeout | undefined;
 
   constructor(events: WorkerEvents, ownHash: string) {
@@ -66,6 +70,12 @@ export class WorkerProcess {
     this.busySince = performance.now();
     if (frame.kind === Kind.Rehearsal) this.watch();
     if (this.socket) passOn(this.socket, frame);
+  }
+
+  hasOutgrown(megabytes: number): boolean {
+    if (this.experience - this.experienceWhenWeighed < UNWEIGHED_MILLISECONDS) return false;
+    this.experienceWhenWeighed = this.experience;
+    return megabytesOf(this.pid) > megabytes;
   }
 
   kill(): void {
