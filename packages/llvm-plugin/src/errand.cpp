@@ -26,6 +26,7 @@ bool Errand::apply(TargetNames &Names) {
   Ssara.use(Answer, MF, Writer, [&](const NewFunction &Allocated) {
     Error Failure = rewrite(MF, Allocated, Writer, Names);
     IsRewritten = !Failure;
+    KeepsOrder = IsRewritten && Allocated.KeepsOrder;
     return Failure;
   });
   Phis.settle(IsRewritten);

@@ -22,6 +22,9 @@ public:
   /// Uses the answer, and tells whether the function is now allocated. If not, it is as it was.
   bool apply(TargetNames &Names);
 
+  /// Whether the answer that was applied asks that no scheduler touch the function again.
+  bool keepsOrder() const { return KeepsOrder; }
+
 private:
   Session &Ssara;
   llvm::MachineFunction &MF;
@@ -30,6 +33,7 @@ private:
   std::string Request;
   std::shared_future<Delivery> Promised;
   Delivery Answer;
+  bool KeepsOrder = false;
 };
 
 } // namespace ssara

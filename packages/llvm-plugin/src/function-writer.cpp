@@ -112,8 +112,13 @@ public:
          {&OpcodeNames.Names, &RegisterNames.Names, &SubregisterNames.Names, &ClassNames.Names})
       appendSection(Packet, *Names);
     appendSection(Packet, Texts.all());
-    for (const Column *Each : {&Virtuals, &Kinds, &Values, &Flags, &Subregisters, &Ties, &Opcodes, &EndOperands,
-                               &FlagTexts, &AnnotationTexts, &MemoryTexts, &Bundled, &Graph, &GapPositions})
+    const Column *Columns[] = {&Virtuals,  &Forms,           &Values,      &Ties,    &Opcodes, &EndOperands,
+                               &FlagTexts, &AnnotationTexts, &MemoryTexts, &Bundled, &Graph,   &GapPositions};
+    size_t Size = Packet.size();
+    for (const Column *Each : Columns)
+      Size += (1 + Each->size()) * sizeof(int32_t);
+    Packet.reserve(Size);
+    for (const Column *Each : Columns)
       appendSection(Packet, *Each);
     return Packet;
   }
@@ -164,16 +169,15 @@ private:
   }
 
   void addRow(int Kind, int Value, int Bits = 0, int Subregister = 0, int Tie = -1) {
-    Kinds.push_back(Kind);
+    if (Tie >= 0)
+      Ties.insert(Ties.end(), {int(Forms.size()), Tie});
+    Forms.push_back(OperandForm::of(Kind, Bits, Subregister));
     Values.push_back(Value);
-    Flags.push_back(Bits);
-    Subregisters.push_back(Subregister);
-    Ties.push_back(Tie);
   }
 
   void endInstruction(unsigned Opcode, int FlagText, int AnnotationText, int MemoryText, bool IsBundled) {
     Opcodes.push_back(OpcodeNames.numberOf(Opcode, [&] { return MF.getSubtarget().getInstrInfo()->getName(Opcode); }));
-    EndOperands.push_back(Kinds.size());
+    EndOperands.push_back(Forms.size());
     FlagTexts.push_back(FlagText);
     AnnotationTexts.push_back(AnnotationText);
     MemoryTexts.push_back(MemoryText);
@@ -190,7 +194,9 @@ private:
 
   /// Pairs of a number and a class.
   Column Virtuals;
-  Column Kinds, Values, Flags, Subregisters, Ties;
+  Column Forms, Values;
+  /// Pairs of an operand's row and the index of the definition that it is tied to.
+  Column Ties;
   Column Opcodes, EndOperands, FlagTexts, AnnotationTexts, MemoryTexts, Bundled;
   Column Graph, GapPositions;
 };

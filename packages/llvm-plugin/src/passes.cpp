@@ -4,9 +4,11 @@
 
 #include "llvm/CodeGen/MachineDominators.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/IR/Module.h"
 #include "llvm/PassRegistry.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Target/RegisterTargetPassConfigCallback.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -121,6 +123,9 @@ public:
   static inline char ID;
   explicit Allocate(const Anchor &Anchored = {}, Send *Earlier = nullptr) : SsaraPass(ID, Anchored), Sender(Earlier) {}
 
+  /// Whether ssara has chosen the final order of the function that it had last.
+  bool KeepsOrder = false;
+
 private:
   /// The intervals are kept, since a function that is left to LLVM needs their gaps.
   void getAnalysisUsage(AnalysisUsage &Usage) const override {
@@ -143,7 +148,9 @@ private:
     }
     Asked->await([&] { prepareFor(MF); });
     prepareFor(MF);
-    if (!Asked->apply(*Names))
+    bool IsAllocated = Asked->apply(*Names);
+    KeepsOrder = Asked->keepsOrder() && !MF.getFunction().hasOptNone();
+    if (!IsAllocated)
       return false;
     if (!Sender) {
       getAnalysis<MachineDominatorTreeWrapperPass>().getDomTree().recalculate(MF);
@@ -154,6 +161,31 @@ private:
   }
 
   Send *Sender;
+};
+
+/// One stands on each side of LLVM's post-RA scheduler. That has no switch for one function, but skips an `optnone`
+/// one.
+template <bool IsBefore> class KeepOrder final : public MachineFunctionPass {
+public:
+  static inline char ID;
+  explicit KeepOrder(const Allocate &Pass) : MachineFunctionPass(ID), Allocator(Pass) {}
+  StringRef getPassName() const override { return "ssara: keep the order of the instructions"; }
+
+private:
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    if (Allocator.KeepsOrder && IsBefore)
+      MF.getFunction().addFnAttr(Attribute::OptimizeNone);
+    else if (Allocator.KeepsOrder)
+      MF.getFunction().removeFnAttr(Attribute::OptimizeNone);
+    return false;
+  }
+
+  const Allocate &Allocator;
 };
 
 /// Notes the function as LLVM's allocators get it.
@@ -212,7 +244,7 @@ private:
 template <bool MayBeHost> class Witness final : public SsaraPass {
 public:
   static inline char ID;
-  Witness() : SsaraPass(ID, {"", "", "", "", MayBeHost}) {}
+  Witness() : SsaraPass(ID, {"", "", "", "", "", MayBeHost}) {}
 
 private:
   void getAnalysisUsage(AnalysisUsage &Usage) const override {
@@ -243,6 +275,11 @@ AnalysisID passNamed(StringRef Name) {
   return Info->getTypeInfo();
 }
 
+bool hasPostRaScheduler() {
+  const cl::Option *Switch = cl::getRegisteredOptions().lookup("disable-post-ra");
+  return !Switch || Switch->getNumOccurrences() == 0;
+}
+
 bool maySendAhead(const Anchor &Place, const TargetPassConfig &Config) {
   // On a GPU, and in the order of the call graph, a caller's allocation depends on the finished code of its callees.
   if (!Place.IsHost || Config.requiresCodeGenSCCOrder() || TargetPassConfig::hasLimitedCodeGenPipeline())
@@ -269,7 +306,12 @@ void addPasses(const Anchor &Place, TargetPassConfig &Config) {
     Config.insertPass(Before, Sender = new Send(Place));
     Config.insertPass(Before, new Barrier);
   }
-  Config.insertPass(Before, new Allocate(Place, Sender));
+  auto *Allocator = new Allocate(Place, Sender);
+  Config.insertPass(Before, Allocator);
+  if (*Place.BeforeScheduler && !TargetPassConfig::hasLimitedCodeGenPipeline() && hasPostRaScheduler()) {
+    Config.insertPass(passNamed(Place.BeforeScheduler), new KeepOrder<true>(*Allocator));
+    Config.insertPass(&PostMachineSchedulerID, new KeepOrder<false>(*Allocator));
+  }
 }
 
 } // namespace

@@ -15,7 +15,7 @@ static bool fromJSON(const json::Value &Value, Message &Out, json::Path Path) {
 
 static bool fromJSON(const json::Value &Value, NewFunction &Out, json::Path Path) {
   json::ObjectMapper Fields(Value, Path);
-  return Fields && Fields.map("attributes", Out.Attributes);
+  return Fields && Fields.map("attributes", Out.Attributes) && Fields.map("keepsOrder", Out.KeepsOrder);
 }
 
 static bool fromJSON(const json::Value &Value, Reply &Out, json::Path Path) {
@@ -35,13 +35,14 @@ public:
     Out.Fields = Packet.text();
     for (std::vector<StringRef> *Names : {&Out.OpcodeNames, &Out.RegisterNames, &Out.Texts})
       *Names = Packet.names();
-    for (Words *Column :
-         {&Out.Kinds, &Out.Values, &Out.Flags, &Out.Ties, &Out.Opcodes, &Out.EndOperands, &Out.Origins, &Out.Bits})
+    Words Ties;
+    for (Words *Column : {&Ties, &Out.Forms, &Out.Values, &Out.Opcodes, &Out.EndOperands, &Out.Origins, &Out.Bits})
       *Column = Packet.column();
+    readTies(PacketReader(Ties));
     std::vector<StringRef> MemoryFlags = Packet.names();
     readSlotAccesses(PacketReader(Packet.column()), MemoryFlags);
     readGraph(PacketReader(Packet.column()));
-    if (!Packet.wasWhole() || !all_equal({Out.Kinds.size(), Out.Values.size(), Out.Flags.size(), Out.Ties.size()}) ||
+    if (!Packet.wasWhole() || Out.Forms.size() != Out.Values.size() ||
         !all_equal({Out.Opcodes.size(), Out.EndOperands.size(), Out.Origins.size(), Out.Bits.size()}))
       return false;
     checkColumns();
@@ -52,6 +53,14 @@ private:
   unsigned below(size_t Bound, unsigned Word) {
     IsDamaged |= Word >= Bound;
     return Word;
+  }
+
+  void readTies(PacketReader Pairs) {
+    while (!Pairs.isAtEnd()) {
+      int Row = below(Out.Forms.size(), Pairs.word()), Definition = Pairs.word();
+      if (!IsDamaged)
+        Out.Ties[Row] = Definition;
+    }
   }
 
   void readSlotAccesses(PacketReader Rows, ArrayRef<StringRef> TargetFlags) {
@@ -91,9 +100,10 @@ private:
   void checkColumns() {
     for (auto [Opcode, End] : zip(Out.Opcodes, Out.EndOperands)) {
       below(Out.OpcodeNames.size(), Opcode);
-      below(Out.Kinds.size() + 1, End);
+      below(Out.Forms.size() + 1, End);
     }
-    for (auto [Kind, Value] : zip(Out.Kinds, Out.Values)) {
+    for (auto [Form, Value] : zip(Out.Forms, Out.Values)) {
+      int Kind = OperandForm::kindIn(Form);
       if (Kind == OperandKind::Physical)
         below(Out.RegisterNames.size(), Value);
       else if (Kind == OperandKind::Text || Kind == OperandKind::WideImmediate)

@@ -39,11 +39,14 @@ struct NewFunction {
   enum InstructionBit { IsOrigin = 1, IsLikeOrigin = 2, IsBundled = 4 };
 
   std::map<std::string, std::string> Attributes;
+  bool KeepsOrder = false;
   llvm::StringRef Fields;
   std::vector<llvm::StringRef> OpcodeNames, RegisterNames;
   /// Their numbers follow those of the texts that were sent.
   std::vector<llvm::StringRef> Texts;
-  Words Kinds, Values, Flags, Ties;
+  Words Forms, Values;
+  /// By an operand's row, the index of the definition that it is tied to, unless its opcode says so.
+  std::map<int, int> Ties;
   Words Opcodes, EndOperands, Origins, Bits;
   std::vector<SlotAccess> SlotAccesses;
   /// Above every block's id.

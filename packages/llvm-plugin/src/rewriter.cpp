@@ -79,7 +79,8 @@ private:
     size_t SentTexts = Carried.size();
     Carried.resize(SentTexts + Answer.Texts.size());
     const BitVector &Reserved = MF.getRegInfo().getReservedRegs();
-    for (auto [Kind, Value, Flags] : zip(Answer.Kinds, Answer.Values, Answer.Flags)) {
+    for (auto [Form, Value] : zip(Answer.Forms, Answer.Values)) {
+      int Kind = OperandForm::kindIn(Form), Flags = OperandForm::flagsIn(Form);
       // Some of LLVM's flags reserve registers in ways that the function does not show.
       if (Kind == OperandKind::Physical && (Flags & OperandFlag::Renamable) && Reserved.test(Registers[Value]))
         return fail("it uses $" + Answer.RegisterNames[Value] + ", which this compiler reserves");
@@ -104,9 +105,9 @@ private:
   }
 
   MachineOperand operandAt(unsigned Row) const {
-    int Value = Answer.Values[Row], Flags = Answer.Flags[Row];
+    int Value = Answer.Values[Row], Flags = OperandForm::flagsIn(Answer.Forms[Row]);
     bool IsDef = Flags & OperandFlag::Def;
-    switch (Answer.Kinds[Row]) {
+    switch (OperandForm::kindIn(Answer.Forms[Row])) {
     case OperandKind::Physical:
       return MachineOperand::CreateReg(Registers[Value], IsDef, Flags & OperandFlag::Implicit,
                                        (Flags & OperandFlag::Kill) && !IsDef, (Flags & OperandFlag::Dead) && IsDef,
@@ -219,9 +220,9 @@ private:
     int First = Row ? Answer.EndOperands[Row - 1] : 0, End = Answer.EndOperands[Row];
     for (int At = First; At < End; ++At)
       Instr->addOperand(MF, operandAt(At));
-    for (int At = First; At < End; ++At)
-      if (Answer.Ties[At] >= 0 && !Instr->getOperand(At - First).isTied())
-        Instr->tieOperands(Answer.Ties[At], At - First);
+    for (int At = First; At < End && !Answer.Ties.empty(); ++At)
+      if (auto Tie = Answer.Ties.find(At); Tie != Answer.Ties.end() && !Instr->getOperand(At - First).isTied())
+        Instr->tieOperands(Tie->second, At - First);
     return Instr;
   }
 

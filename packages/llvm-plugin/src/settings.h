@@ -10,6 +10,8 @@ struct Anchor {
   const char *Before;
   /// A pass that follows the last rewriter at once.
   const char *After;
+  /// The last pass before the post-RA scheduler, or empty if that always runs.
+  const char *BeforeScheduler;
   /// That of the LLVM whose tables ssara has, or empty if it has none.
   const char *Fingerprint;
   /// Whether it may be the host of a GPU.

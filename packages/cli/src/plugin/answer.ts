@@ -61,7 +61,9 @@ async function allocate(
     onWarning: ({ message, line }) => messages.push({ text: message, isError: false, origin: originAt(line) }),
   });
   const remark = request.wantsRemark ? remarkOn(statisticsOf(context)) : undefined;
-  inPlaceTargetOf(fn.module?.triple ?? "")?.finish?.(fn);
+  const inPlace = inPlaceTargetOf(fn.module?.triple ?? "");
+  inPlace?.finish?.(fn);
+  const keepsOrder = inPlace?.scheduler?.isSkippedFor(context) ?? false;
   const sections = encoder.encode();
   if (keepAfter) await keepAfter(fn);
   const [finding] = options.proves ? check(before, fn, options) : [];
@@ -74,7 +76,7 @@ async function allocate(
     messages.push({ text: `${fn.name} has no report: ${causeOf(error, fn.name)}`, isError: options.isStrict });
   }
   const attributes = Object.fromEntries(context.target.amendedAttributes ?? []);
-  return { messages, remark, function: { attributes, sections } };
+  return { messages, remark, function: { attributes, keepsOrder, sections } };
 }
 
 async function audit(request: Request, before: MachineFunction, options: PluginOptions): Promise<Reply> {

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describeWithTools } from "@ssara/test-support";
 import { expect, it } from "vitest";
-import { emptyFolder } from "../testing/command.js";
+import { EXAMPLES, emptyFolder } from "../testing/command.js";
 import { compiler, describeWithPlugin, plugin } from "../testing/plugin.js";
 
 const HIP = `struct dim3 { unsigned x, y, z; };
@@ -35,6 +35,20 @@ describeWithPlugin("clang with the plugin", () => {
     });
     expect(clang("--target=amdgcn-amd-amdhsa", "-mcpu=gfx900", "-nogpulib", flag(), "-c", "a.cl")).toContain("k");
     expect(clang(...RISCV, "-g", flag(), "-c", "b.c", "c.cpp")).toEqual(["_Z1gILi5EEii", "f"]);
+  });
+
+  it.each([
+    ["attention", true],
+    ["divergence", false],
+  ])("keeps LLVM's post-RA scheduler from %s: %s", (name, isSkipped) => {
+    const gpu = ["--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-nogpulib", "-O3"];
+    const assemblyWith = (...flags) => {
+      const command = ["clang-22", ...gpu, flag(), ...flags, "-S", "-o-", join(EXAMPLES, `kernels/${name}.cl`)];
+      const { status, stdout } = compiler(command, "");
+      expect(status).toBe(0);
+      return stdout;
+    };
+    expect(assemblyWith() === assemblyWith("-mllvm", "-enable-post-misched=0")).toBe(isSkipped);
   });
 
   it.each([[[]], [["-g", "-save-temps"]]])("allocates each GPU's code of a HIP file, with %j", (more) => {

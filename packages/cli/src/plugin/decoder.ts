@@ -13,10 +13,12 @@ import {
   SUBREG_NAMES,
 } from "@ssara/pipeline/internal";
 import type { PacketReader } from "./packet.js";
-import { lineAt, type Received } from "./protocol.js";
+import { FormShift, lineAt, type Received } from "./protocol.js";
 
 /** How the plugin writes a flag that is newer than ssara. */
 const UNKNOWN_FLAG = "bit-";
+const KIND_BITS = (1 << FormShift.Flags) - 1;
+const FLAG_BITS = (1 << (FormShift.Subregister - FormShift.Flags)) - 1;
 
 export function decodeFunction(packet: PacketReader): Received {
   const [fn] = parseMir(packet.text()).functions;
@@ -42,16 +44,19 @@ function addRegisters(fn: MachineFunction, pairs: Int32Array, classes: readonly 
 }
 
 function addOperands(code: Code, packet: PacketReader, registers: readonly number[], names: readonly number[]): void {
-  const kinds = packet.column();
-  code.reserve(0, kinds.length);
-  code.operandCount = kinds.length;
-  const { values, subregs } = code;
-  code.kinds.set(kinds);
-  for (const column of [values, code.flags, subregs, code.ties]) column.set(packet.column());
-  for (let at = 0; at < kinds.length; at++) {
-    if (kinds[at] === OperandKind.Physical) values[at] = registers[values[at]];
-    subregs[at] = names[subregs[at]];
+  const [forms, sent, tied] = [packet.column(), packet.column(), packet.column()];
+  code.reserve(0, forms.length);
+  code.operandCount = forms.length;
+  const { kinds, values, flags, subregs, ties } = code;
+  for (let at = 0; at < forms.length; at++) {
+    const form = forms[at];
+    kinds[at] = form & KIND_BITS;
+    values[at] = kinds[at] === OperandKind.Physical ? registers[sent[at]] : sent[at];
+    flags[at] = (form >> FormShift.Flags) & FLAG_BITS;
+    subregs[at] = names[form >> FormShift.Subregister];
   }
+  ties.fill(-1, 0, forms.length);
+  for (let at = 0; at < tied.length; at += 2) ties[tied[at]] = tied[at + 1];
 }
 
 function addInstructions(code: Code, packet: PacketReader, names: readonly number[]): void {

@@ -9,7 +9,7 @@ import {
   REGISTER_NAMES,
 } from "@ssara/pipeline/internal";
 import { joinNames, type Section } from "./packet.js";
-import { originAt } from "./protocol.js";
+import { FormShift, originAt } from "./protocol.js";
 
 const FUNCTION_INFO = "machineFunctionInfo";
 const SLOT_ACCESS = /\((?:"([\w-]+)" )?(load|store) \(s(\d+)\) (?:from|into) %stack\.(\d+)(?: \+ (\d+))?/g;
@@ -84,7 +84,8 @@ export class Encoder {
     const { order } = this;
     const { firstOperands, endOperands } = code;
     const count = order.reduce((sum, id) => sum + endOperands[id] - firstOperands[id], 0);
-    const [kinds, values, flags, ties] = columnsOf(4, count);
+    const [forms, values] = columnsOf(2, count);
+    const ties: number[] = [];
     const [opcodes, ends] = columnsOf(2, order.length);
     for (let row = 0, to = 0; row < order.length; row++) {
       const id = order[row];
@@ -92,15 +93,14 @@ export class Encoder {
         const kind = code.kinds[at];
         if (kind === OperandKind.Virtual)
           throw new FunctionError(this.fn, "a virtual register is left", code.instrAt(id));
-        kinds[to] = kind;
+        forms[to] = kind | (code.flags[at] << FormShift.Flags);
         values[to] = kind === OperandKind.Physical ? this.registers.numberOf(code.values[at]) : code.values[at];
-        flags[to] = code.flags[at];
-        ties[to] = code.ties[at];
+        if (code.ties[at] >= 0) ties.push(to, code.ties[at]);
       }
       opcodes[row] = this.opcodes.numberOf(code.opcodes[id]);
       ends[row] = to;
     }
-    return [kinds, values, flags, ties, opcodes, ends];
+    return [ties, forms, values, opcodes, ends];
   }
 
   /** Each instruction's origin, which gives it its source location, its bits, and the memory operands to add. */

@@ -34,9 +34,10 @@ export async function loaderPath(
   const index = await cached("tables.json", tables, (path) => writeFile(path, JSON.stringify(tables)));
   const [node, script] = ownCommand();
   const installation = [node, script, codeHashPath(), codeHash(), serverName()];
-  const anchors = Object.entries(IN_PLACE_TARGETS).map(([architecture, { passBefore, passAfter, isHost }]) => {
+  const anchors = Object.entries(IN_PLACE_TARGETS).map(([architecture, target]) => {
+    const { passBefore, passAfter, scheduler, isHost } = target;
     const { fingerprint = "" } = tables.targets[architecture] ?? {};
-    return `{${[architecture, passBefore, passAfter, fingerprint].map(literal)}, ${isHost}}`;
+    return `{${[architecture, passBefore, passAfter, scheduler?.passBefore ?? "", fingerprint].map(literal)}, ${isHost}}`;
   });
   // A build cache sees the plugin, and not the user's passes that it loads.
   const passes = words

@@ -5,6 +5,12 @@ import type { MachineFunction } from "@ssara/pipeline";
 import type { Caller } from "../server/caller.js";
 import type { Section } from "./packet.js";
 
+/** All of an operand but its value and its tie is one word: the kind, then the flags, then the subregister. */
+export enum FormShift {
+  Flags = 3,
+  Subregister = 12,
+}
+
 /** What comes with each request, since one process serves many compilers. */
 export interface Envelope {
   /** The plugin's options, as words. */
@@ -61,6 +67,8 @@ export interface Message {
 export interface NewFunction {
   /** Function attributes to set, which change the registers that LLVM reserves. */
   readonly attributes: Readonly<Record<string, string>>;
+  /** Whether LLVM's post-RA scheduler is to leave it alone. */
+  readonly keepsOrder: boolean;
   readonly sections: readonly Section[];
 }
 

@@ -41,6 +41,6 @@ export async function serveFunction(content: Buffer, isRehearsal: boolean): Prom
 }
 
 function bytesOf({ function: allocated, ...rest }: Reply): Uint8Array {
-  const head = JSON.stringify({ ...rest, function: allocated && { attributes: allocated.attributes } });
+  const head = JSON.stringify({ ...rest, function: allocated && { ...allocated, sections: undefined } });
   return packetOf([head, ...(allocated?.sections ?? [])]);
 }

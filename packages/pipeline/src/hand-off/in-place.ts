@@ -1,7 +1,9 @@
 // What must be known of each target to allocate inside LLVM, where a function is edited in place.
 import {
+  type FunctionContext,
   llvmArchitecture,
   type MachineFunction,
+  OPCODE_NAMES,
   OperandFlag,
   OperandKind,
   type PhysicalOperand,
@@ -31,6 +33,12 @@ export interface InPlaceTarget {
   readonly foreignBanks?: readonly string[];
   /** Fields of the function info that LLVM must not read a second time. */
   readonly fieldsReadOnce?: readonly string[];
+  /** LLVM's post-RA scheduler, if some functions are better off without it. */
+  readonly scheduler?: {
+    /** The last pass before it. */
+    readonly passBefore: string;
+    isSkippedFor(context: FunctionContext): boolean;
+  };
   readonly trial: Trial;
   /** Readies an allocated function for LLVM's later passes. */
   finish?(fn: MachineFunction): void;
@@ -51,6 +59,7 @@ export const IN_PLACE_TARGETS: Readonly<Record<string, InPlaceTarget>> = {
     isHost: false,
     // LLVM adds what these say to its count of user SGPRs each time that it reads them.
     fieldsReadOnce: ["argumentInfo", "numKernargPreloadSGPRs"],
+    scheduler: { passBefore: "si-post-ra-bundler", isSkippedFor: hasOrderedMatrixCode },
     trial: {
       triple: "amdgcn-amd-amdhsa",
       cpu: "gfx942",
@@ -73,6 +82,24 @@ export const IN_PLACE_TARGETS: Readonly<Record<string, InPlaceTarget>> = {
 export function inPlaceTargetOf(triple: string): InPlaceTarget | undefined {
   const architecture = llvmArchitecture(triple);
   return architecture && IN_PLACE_TARGETS[architecture];
+}
+
+const isMatrixProduct = OPCODE_NAMES.facts((name) => /^V_S?MFMA/.test(name));
+
+/**
+ * Such a function spends its time in the blocks that ssara has ordered. In others the scheduler fills wait states that
+ * matter, and an author's directives are meant for it.
+ */
+function hasOrderedMatrixCode({ fn, target: { effectOrder }, counts }: FunctionContext): boolean {
+  if (!effectOrder || !counts.has("retimed-blocks")) return false;
+  let isOrdered = false;
+  for (const block of fn.blocks) {
+    for (let instr = block.first; instr; instr = instr.next) {
+      if (effectOrder.directsOrder(instr)) return false;
+      if (isMatrixProduct(instr.opcodeId) && instr.next && effectOrder.isPin(instr.next)) isOrdered = true;
+    }
+  }
+  return isOrdered;
 }
 
 const isVgpr = REGISTER_NAMES.facts((name) => name.startsWith("vgpr"));
