@@ -62,6 +62,15 @@ test("waves that recomputing gains are not paid for with scratch", () => {
   expect([waves, takesScratch]).toEqual([7, false]);
 });
 
+test("without scratch, a kernel still gets the wave that keeps its constants out of AGPRs", () => {
+  const before = times(30, (at) => `%c${at}:vgpr_32 = V_MOV_B32_e32 ${at}, ${EXEC}`);
+  const after = [...times(30, (at) => `DS_WRITE_B32_gfx9 %x, %c${at}, 0, 0, ${EXEC}`), ...times(240, store)];
+  expect(allocated(240, CHASE, { before, after, scratchForWaves: false })).toMatchObject({
+    waves: 2,
+    takesScratch: false,
+  });
+});
+
 test.each([
   ["has no stalls to fill", 270, ARITHMETIC, {}],
   ["would reload too much in its loop", 480, [...CHASE.slice(55), ...times(480, store)], {}],

@@ -15,6 +15,7 @@ import {
   functionTable,
   Ladder,
   type Launch,
+  occupancyChoice,
   type Pass,
   pressure,
   type Rung,
@@ -90,44 +91,68 @@ class Chooser {
         peaks.every((peak, bank) => bank === usual.index || Math.min(peak, ladder.room[bank]) <= pressures[bank]),
       );
     const start: Load = { waves: sure, accesses: spills.accessesWithin(ladder.room) };
-    let best = { at: -1, load: start };
-    const pays = (load: Load): boolean =>
-      mayGainEnough(best.load.waves, load.waves) &&
-      forecast.shareOf(best.load, load, 1 - GAIN_FOR_SCRATCH) <= 1 - GAIN_FOR_SCRATCH;
-    for (const [at, rung] of rungs.entries()) {
-      const { waves } = rung;
-      if (!pays({ waves, accesses: 0 })) continue;
-      const load = { waves, accesses: spills.accessesWithin(rung.pressures) };
-      if (!pays(load) || forecast.shareOf(best.load, { waves, accesses: MOST_SPILLS * load.accesses }) > 1) continue;
-      if (!spills.canReach(rung) || (!this.launch.takesScratchForWaves && this.takesScratch(rung))) break;
-      // Scratch must pay against the best that can be had without it.
-      if (at > best.at + 1 && load.accesses > 0 && !this.takesScratch(rungs[at - 1]))
-        best = { at: at - 1, load: { waves: rungs[at - 1].waves, accesses: 0 } };
-      if (pays(load)) best = { at, load };
+    let chosen: { rung: Rung; load: Load } | undefined;
+    let present = start;
+    let below = sure;
+    let hasTried = false;
+    for (const rung of rungs) {
+      const skips = below > present.waves;
+      below = rung.waves;
+      const load = this.loadIfPaying(rung, present);
+      if (!load) continue;
+      if (!spills.canReach(rung) || !(this.launch.takesScratchForWaves || this.needsNoScratch(rung, load))) break;
+      // Scratch must pay against the best that can be had without it, and `remat` may reach the rungs between.
+      if (skips && load.accesses > 0 && present.accesses === 0 && !hasTried) {
+        hasTried = true;
+        present = { waves: Math.max(present.waves, this.wavesWithoutScratch(chosen?.rung)), accesses: 0 };
+        if (!this.loadIfPaying(rung, present)) continue;
+      }
+      chosen = { rung, load };
+      present = load;
     }
-    if (best.at < 0) return;
-    const { waves } = best.load;
-    const share = forecast.shareOf(start, best.load).toFixed(2);
-    const reason = `chosen for ${waves} waves per EU, which take about ${share} of the cycles of ${sure}`;
-    this.lowerTo(context, rungs[best.at], reason);
-    context.count("chosen-waves", waves);
+    if (!chosen) return;
+    const { rung, load } = chosen;
+    const share = forecast.shareOf(start, load).toFixed(2);
+    this.lowerTo(
+      context,
+      rung,
+      `chosen for ${rung.waves} waves per EU, which take about ${share} of the cycles of ${sure}`,
+    );
+    context.count("chosen-waves", rung.waves);
   }
 
-  /** Whether a copy of the function that is fitted to the rung spills a vector to memory, or cannot be fitted. */
-  private takesScratch(rung: Rung): boolean {
+  private loadIfPaying({ waves, pressures }: Rung, present: Load): Load | undefined {
+    const takesAtMost = (accesses: number, share: number): boolean =>
+      this.forecast.shareOf(present, { waves, accesses }, share) <= share;
+    if (!mayGainEnough(present.waves, waves) || !takesAtMost(0, 1 - GAIN_FOR_SCRATCH)) return undefined;
+    const accesses = this.spills.accessesWithin(pressures);
+    const pays = takesAtMost(accesses, 1 - GAIN_FOR_SCRATCH) && takesAtMost(MOST_SPILLS * accesses, 1);
+    return pays ? { waves, accesses } : undefined;
+  }
+
+  /** `remat` reaches such rungs by itself, unless they take the overflow bank's help or must keep values out of it. */
+  private needsNoScratch(rung: Rung, { accesses }: Load): boolean {
+    const { index } = this.usual;
+    const isWorthTrying = accesses === 0 || this.peaks[index] > this.ladder.room[index];
+    return isWorthTrying && this.wavesWithoutScratch(rung) > 0;
+  }
+
+  /** The waves of a copy of the function that is fitted to a rung, or to its own budget. 0 if that takes scratch, or fails. */
+  private wavesWithoutScratch(rung: Rung | undefined): number {
     const { fn, target, options } = this.context;
     const copy = fn.clone();
     const ownTarget = target.forFunction?.(copy);
-    if (!ownTarget) return true;
+    if (!ownTarget) return 0;
     const trial = new FunctionContext(copy, ownTarget, { analyses: options.analyses });
-    this.lowerTo(trial, rung, "a trial");
+    if (rung) this.lowerTo(trial, rung, "a trial");
     try {
       for (const pass of this.fitting) trial.run(pass);
+      if (copy.stack.slice(fn.stack.length).some(({ stackId }) => stackId === "default")) return 0;
+      return trial.get(occupancyChoice).waves;
     } catch (error) {
-      if (error instanceof FunctionError) return true;
+      if (error instanceof FunctionError) return 0;
       throw error;
     }
-    return copy.stack.slice(fn.stack.length).some(({ stackId }) => stackId === "default");
   }
 
   private lowerTo({ target }: FunctionContext, { registers }: Rung, reason: string): void {

@@ -89,19 +89,14 @@ export class Descent {
   private reach(aim: Aim, allowance: number, movesLoads: boolean): boolean {
     const { lowering } = this;
     const reordered = this.reordered[aim.bank];
-    const buy = (block: Block): boolean =>
-      lowering.recompute(block, aim, (_, excess) => (allowance - this.spent) * Math.min(1, COST_SPREAD / excess)) &&
-      this.spent <= allowance;
+    const loads = movesLoads && lowering.context.target.banks[aim.bank].masked;
+    const mostCost = (_: unknown, excess: number): number =>
+      (allowance - this.spent) * Math.min(1, COST_SPREAD / excess);
     return lowering.blocksAbove(aim).every((block) => {
       if (lowering.sink(block, aim)) return true;
-      if (!reordered.has(block)) lowering.reorder(block, aim, 0, false);
+      if (!reordered.has(block) && lowering.reorder(block, aim, 0, loads)) this.movedLoads ||= loads;
       reordered.add(block);
-      const { steps } = lowering;
-      if (buy(block)) return true;
-      lowering.rollBackTo(steps);
-      if (!movesLoads || !lowering.context.target.banks[aim.bank].masked) return false;
-      this.movedLoads = true;
-      return lowering.reorder(block, aim, aim.limits[aim.bank], true) && buy(block);
+      return lowering.recompute(block, aim, mostCost) && this.spent <= allowance;
     });
   }
 }
