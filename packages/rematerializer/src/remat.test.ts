@@ -170,6 +170,12 @@ describe("remat", () => {
     expect(run(interleaved(40, add, "SCHED_BARRIER 0")).result).toBe("unchanged");
   });
 
+  it("recomputes beside a scheduling barrier only in place of a spill", () => {
+    const body = invariants(30, 1200).replace(LATCH, `SCHED_BARRIER 0\n${LATCH}`);
+    expect(run(body).result).toBe("unchanged");
+    expect(run(body, {}, 24).peaks[1]).toBeLessThanOrEqual(24);
+  });
+
   it("leaves a lower peak that gains no wave when told to, and functions outside SSA form always", () => {
     expect(run(interleaved(10, add), { withinTier: false }).result).toBe("unchanged");
     expect(run(interleaved(10, add)).peaks).toEqual([11, 3]);

@@ -25,7 +25,8 @@ export function fitBudget(
 ): void {
   const { context, tracker, candidates } = lowering;
   const { target } = context;
-  const aim: Aim = { bank: bank.index, limits, reason: `to stay within ${target.budget(bank).limit} ${bank.name}s` };
+  const reason = `to stay within ${target.budget(bank).limit} ${bank.name}s`;
+  const aim: Aim = { bank: bank.index, limits, avoidsSpill: true, reason };
   const goal = limits[bank.index];
   const lowerEach = (lower: (block: Block) => void): void => {
     lowering.renewEffort();

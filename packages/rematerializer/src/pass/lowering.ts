@@ -25,6 +25,8 @@ export interface Aim {
   readonly bank: number;
   /** By bank index: the pressure that is low enough for this bank, and what the others may rise to. */
   readonly limits: readonly number[];
+  /** Whether what stays above it will be spilled. */
+  readonly avoidsSpill?: boolean;
   /** Why, as a phrase for people. */
   readonly reason: string;
 }
@@ -134,14 +136,14 @@ export class Lowering {
    */
   recompute(block: Block, aim: Aim, mostCost: (peak: Peak, excess: number) => number): boolean {
     const { tracker, live, candidates } = this;
-    const { bank, limits } = aim;
+    const { bank, limits, avoidsSpill = false } = aim;
     this.reason = aim.reason;
     for (let excess = this.excessOf(block, aim); excess > 0; excess = this.excessOf(block, aim)) {
       if (this.isExhausted) return false;
       const position = tracker.peakPosition(block, bank);
       tracker.findLiveBefore(block, position, live);
       const room = limits.map((limit, other) => limit - tracker.peaks[other][block.index]);
-      const peak = { block, position, bank, live, room };
+      const peak = { block, position, bank, live, room, avoidsSpill };
       const most = mostCost(peak, excess);
       const offers = candidates.at(peak, most);
       if (offers.length === 0) return false;

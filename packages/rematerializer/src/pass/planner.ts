@@ -26,6 +26,8 @@ export interface Peak extends Place {
   readonly live: SparseSet;
   /** By bank, how many more values may be live there. */
   readonly room: number[];
+  /** Whether what stays live there will be spilled. */
+  readonly avoidsSpill: boolean;
 }
 
 /** A way to have one register dead at a peak: to compute it again afterwards. Registers are given by id. */
@@ -77,7 +79,8 @@ export class Planner {
     const { rows, lanes, firstRows, endRows } = this.table;
     const { bank, live, room } = peak;
     const home = lanes.definitions[register]?.block;
-    const sites = home && this.isCloneable(register) ? this.sites.after(peak, home, register) : undefined;
+    const sites =
+      home && this.isCloneable(register) ? this.sites.after(peak, home, register, peak.avoidsSpill) : undefined;
     if (!sites) return undefined;
     const cloned = [register];
     const extended: number[] = [];

@@ -54,14 +54,15 @@ export class SiteFinder {
 
   /**
    * The places for clones that leave a register dead at `peak`, as few as can be. A clone that does not dominate the
-   * peak is not live there. There are none if the clones would free nothing, or pass a scheduling barrier.
+   * peak is not live there. There are none if the clones would free nothing, or pass a scheduling barrier
+   * without the excuse that a reload would have to go there otherwise.
    *
    * @param home - The block of the register's definition.
    */
-  after(peak: Place, home: Block, register: number): Site[] | undefined {
+  after(peak: Place, home: Block, register: number, avoidsSpill: boolean): Site[] | undefined {
     const { forest, ranks, table } = this;
     const { rows, traits } = table;
-    if (this.isFenced(home)) return undefined;
+    if (!avoidsSpill && this.isFenced(home)) return undefined;
     let around: Loop | undefined;
     for (let loop = forest.loopOf(peak.block); loop && !forest.contains(loop, home); loop = loop.parent) around = loop;
     const next = this.realFrom(peak.position);
@@ -91,8 +92,8 @@ export class SiteFinder {
     if (later) sites.push(later);
     for (const site of sites) {
       this.passFixedInputs(site);
-      if (this.isFenced(site.block) || (site.block === peak.block && this.realFrom(site.position) === next))
-        return undefined;
+      if (!avoidsSpill && this.isFenced(site.block)) return undefined;
+      if (site.block === peak.block && this.realFrom(site.position) === next) return undefined;
     }
     return sites.length > 0 ? sites : undefined;
   }
