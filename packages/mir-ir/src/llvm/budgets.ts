@@ -38,15 +38,17 @@ export function cpuBudgets(
   return uses.map(({ bank: { name, firstUnit }, order, keptFirst = [] }) => {
     const open = (numbers: readonly number[]): number[] =>
       numbers.map((number) => firstUnit + number).filter((unit) => !isReserved(unit));
-    const calleeSaved = open(order).filter((unit) => !unsaved.includes(unit));
-    const all = [...open(order).filter((unit) => !calleeSaved.includes(unit)), ...calleeSaved];
-    const limit = Math.min(limits[name] ?? Infinity, all.length);
-    const kept = [...new Set([...open(keptFirst), ...all])].slice(0, limit);
+    const allowed = open(order);
+    const calleeSaved = allowed.filter((unit) => !unsaved.includes(unit));
+    const units = [...allowed.filter((unit) => !calleeSaved.includes(unit)), ...calleeSaved];
+    const limit = limits[name] ?? Infinity;
+    if (limit >= units.length) return { units, calleeSaved, limit: units.length, reason: "all that are not reserved" };
+    const kept = [...new Set([...open(keptFirst), ...units])].slice(0, limit);
     return {
-      units: all.filter((unit) => kept.includes(unit)),
+      units: units.filter((unit) => kept.includes(unit)),
       calleeSaved: calleeSaved.filter((unit) => kept.includes(unit)),
       limit,
-      reason: limit < all.length ? `the limit ${name}=${limit}` : "all that are not reserved",
+      reason: `the limit ${name}=${limit}`,
     };
   });
 }

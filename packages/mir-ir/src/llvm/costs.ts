@@ -22,9 +22,9 @@ export function llvmCosts(
   opcode: (name: string) => OpcodeInfo | undefined,
   movesIn: (bank?: Bank) => readonly [copy: string, store: string, load: string],
 ): CostModel {
-  const model = processors.map((name) => packedValue(tables.MODEL_NUMBERS, name)).find(Boolean) ?? "0";
-  const known = knownModels(opcode).get(model);
+  const known = knownModels(opcode).get(processors.join());
   if (known) return known;
+  const model = processors.map((name) => packedValue(tables.MODEL_NUMBERS, name)).find(Boolean) ?? "0";
   const [width, window, resources] = packedFields(tables.MODELS, model);
   const issue = 1 / Number(width);
   // An out-of-order processor goes on for this long before a late result holds it up.
@@ -47,6 +47,6 @@ export function llvmCosts(
     spill: (bank) => timingOf(movesIn(bank)[1]),
     reload: (bank) => timingOf(movesIn(bank)[2]),
   };
-  knownModels(opcode).set(model, costs);
+  knownModels(opcode).set(processors.join(), costs);
   return costs;
 }
