@@ -124,7 +124,7 @@ export class PressureTracker {
     this.work += visited;
   }
 
-  /** @internal See {@link Pressure.walkBackwards}. */
+  /** @hidden See {@link Pressure.walkBackwards}. */
   walkBackwards(block: Block, visit: (instr: Instruction | undefined, live: ArrayLike<number>) => void): void {
     this.table.update();
     this.startAtEnd(block, this.live);

@@ -16,6 +16,7 @@ import {
   firstTerminator,
   functionTable,
   type Instruction,
+  isLandingPad,
   OperandFlag,
   type PressureTracker,
   Trait,
@@ -43,7 +44,7 @@ export function drawAhead(
   const costs = context.get(costModel);
   const frequencies = context.get(blockFrequencies);
   const [next, other] = block.successors
-    .filter(({ predecessors, isLandingPad }) => predecessors.length === 1 && !isLandingPad)
+    .filter((each) => each.predecessors.length === 1 && !isLandingPad(each))
     .sort((a, b) => frequencies[b.index] - frequencies[a.index] || b.index - a.index);
   if (!next || next === block || frequencies[next.index] < LEAST_LIKELIHOOD * frequencies[block.index]) return 0;
   const instrs = next.instructions();

@@ -33,6 +33,11 @@ import { timeGraph } from "./timed-graph.js";
 
 /** The default of {@link LatencyOptions.slack}. */
 const SLACK = 0.1;
+/**
+ * The share of a bank that stays free where a tuple is defined, since it would otherwise find a place only through moves.
+ * A lone wave keeps none: it pays in full for each stall, and many of its moves fall into one.
+ */
+const TUPLE_ROOM = 0.05;
 /** A shorter block is left to the compiler's own later scheduler, which has no trouble with it. */
 const LEAST_INSTRUCTIONS = 12;
 /** A block keeps its order unless a new one saves this share of the function's time. */
@@ -68,7 +73,7 @@ function hideLatency(context: FunctionContext, effectOrder: EffectOrder, slack: 
   const leastGain = LEAST_GAIN * estimate.total;
   const stalling = open.filter((block) => estimate.worthOf(estimate.stallsIn(block)) >= leastGain);
   if (stalling.length === 0) return;
-  const { tiers, allowances } = context.get(occupancyChoice);
+  const { tiers, waves, allowances } = context.get(occupancyChoice);
   if (allowances.some(({ shortfall }) => shortfall > 0)) return;
   const usable = allowances.map(({ bank, units, least }) =>
     effectOrder.ownsRegisters && least > 0 ? units : tiers.unitsWithin(bank, least),
@@ -76,6 +81,7 @@ function hideLatency(context: FunctionContext, effectOrder: EffectOrder, slack: 
   const ample = usable.map(({ length }) => Math.floor(length * (1 - slack)));
   // Scalar registers have short-lived fixed uses, which pressure does not show.
   const allowed = banks.map(({ index, masked }) => (masked ? usable[index].length : ample[index]));
+  const tupleRoom = usable.map(({ length }) => (waves > 1 ? Math.floor(length * TUPLE_ROOM) : 0));
   const frequencies = context.get(blockFrequencies);
   const { tracker } = context.get(pressure);
   const builder = new GraphBuilder(context, tracker, effectOrder);
@@ -86,7 +92,7 @@ function hideLatency(context: FunctionContext, effectOrder: EffectOrder, slack: 
     const drawn = drawAhead(context, tracker, block, stalls / frequencies[block.index], ample);
     if (drawn > 0) context.count("drawn-ahead", drawn);
     tracker.update();
-    const graph = timeGraph(context, builder.build(block, undefined, false));
+    const graph = timeGraph(context, builder.build(block, undefined, false), tupleRoom);
     const worthOfCycle = (frequencies[block.index] * estimate.worthOf(stalls)) / stalls;
     const order = retime(graph, { allowed, ample, leastGain: leastGain / worthOfCycle });
     if (!order) continue;

@@ -26,8 +26,6 @@ export interface Limits {
   readonly near: readonly number[];
   readonly far: readonly number[];
   readonly reach: number;
-  /** What stands for {@link ValueFlow.margins}. */
-  readonly margins: readonly Int32Array[];
 }
 
 /**
@@ -39,7 +37,7 @@ export interface Limits {
  */
 export function listSchedule(graph: TimedGraph, base: Int32Array, guide: Int32Array, limits: Limits): Schedule {
   const { size, successors, timings, roles } = graph;
-  const room = new Room(graph, base, limits.margins);
+  const room = new Room(graph, base, graph.roomyMargins);
   const timeline = new Timeline(graph);
   const { clock, inputsAt } = timeline;
   const { places } = room;

@@ -11,8 +11,6 @@ import { Timeline } from "./timeline.js";
  * moves come first, since they gain the most for the room that they take.
  */
 const REACHES = [64, 512];
-/** An order that leaves no room for tuples must save this share of the cycles, to pay for the moves. */
-const LEAST_GAIN_WHEN_FULL = 0.08;
 /** The units of other banks that the first order may take, to free some in the fullest. */
 const OTHER_ROOM = 8;
 
@@ -37,19 +35,13 @@ export function retime(graph: TimedGraph, { allowed, ample, leastGain }: Means):
   const fits = loadOf(graph, first, graph.margins).peaks.every(
     (peak, bank) => peak <= allowed[bank] || peak <= peaks[bank],
   );
-  const margins = graph.roomyMargins;
   let best: Schedule = { order: present, length: before, isCramped: true };
   let last = best;
   for (const [round, reach] of REACHES.entries()) {
     const guide = round === 0 ? first : last.order;
-    last = listSchedule(graph, fits ? guide : last.order, guide, { near: allowed, far: ample, reach, margins });
+    last = listSchedule(graph, fits ? guide : last.order, guide, { near: allowed, far: ample, reach });
     if (last.length < best.length) best = last;
     if (!last.isCramped || best.length - floor < leastGain) break;
-  }
-  if (last.isCramped && floor < best.length * (1 - LEAST_GAIN_WHEN_FULL)) {
-    const limits = { near: allowed, far: ample, reach: REACHES[0], margins: graph.margins };
-    const full = listSchedule(graph, best.order, best.order, limits);
-    if (full.length < best.length * (1 - LEAST_GAIN_WHEN_FULL)) best = full;
   }
   return before - best.length >= leastGain ? best.order : undefined;
 }

@@ -24,7 +24,7 @@ export enum Role {
 /** A block's graph with what its nodes take. */
 export interface TimedGraph extends ScheduleGraph {
   readonly costs: CostModel;
-  /** The margins, with {@link TUPLE_ROOM} added where a tuple is defined. */
+  /** The margins, with some room added where a tuple is defined. */
   readonly roomyMargins: readonly Int32Array[];
   /** By node. */
   readonly timings: readonly Timing[];
@@ -36,11 +36,10 @@ export interface TimedGraph extends ScheduleGraph {
   readonly entryTimes: Float64Array;
 }
 
-/** The registers that stay free where a tuple is defined. In a full bank, it would find a place only through moves. */
-const TUPLE_ROOM = 4;
 const NO_TIME: Timing = { issue: 0, pipe: 0, busy: 0, latency: 0 };
 
-export function timeGraph(context: FunctionContext, graph: ScheduleGraph): TimedGraph {
+/** @param tupleRoom - By bank, the units that should stay free where a tuple is defined. */
+export function timeGraph(context: FunctionContext, graph: ScheduleGraph, tupleRoom: readonly number[]): TimedGraph {
   const costs = context.get(costModel);
   const { size, instrs, writes, readers } = graph;
   const { traits } = context.get(functionTable);
@@ -63,7 +62,7 @@ export function timeGraph(context: FunctionContext, graph: ScheduleGraph): Timed
   const { banks } = context.target;
   const widths = wholeLoads(graph, roles, banks);
   const roomyMargins = banks.map(({ index, unitsPerRegister }) =>
-    graph.margins[index].map((margin) => (margin > unitsPerRegister ? margin + TUPLE_ROOM * unitsPerRegister : margin)),
+    graph.margins[index].map((margin) => (margin > unitsPerRegister ? margin + tupleRoom[index] : margin)),
   );
   const entryTimes = entryTimesOf(context, costs, graph, timings);
   return { ...graph, widths, roomyMargins, costs, timings, roles, feeds, delays, entryTimes };
