@@ -43,7 +43,6 @@ export type {
 export { Capacity } from "./demand/capacity.js";
 export type { Merge } from "./demand/merges.js";
 export { DemandModel, demandModel } from "./demand/model.js";
-export type { Step, StepOperand } from "./demand/step-views.js";
 export { Block, type LiveIn } from "./ir/block.js";
 export { MirError, MirSyntaxError } from "./ir/errors.js";
 export { MachineFunction } from "./ir/function.js";

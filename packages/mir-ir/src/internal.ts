@@ -7,7 +7,6 @@ export { delayBetween, IssueClock } from "./cycles/issue-clock.js";
 export { Ladder, likelyAccesses, type Rung } from "./cycles/ladder.js";
 export { registersInUse } from "./cycles/registers-in-use.js";
 export { fillableIn, registersUpTo, wavesMayPay, worthOfWaves } from "./cycles/tiers.js";
-export { isDefinedBy } from "./demand/step-views.js";
 export { type FixedUnits, NO_FIXED_UNITS, NO_NUMBERS, Role, StepFlag, Steps } from "./demand/steps.js";
 export * from "./index.js";
 export { Code, OperandKind } from "./ir/code.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { assignPass } from "./index.js";
+import { assignPass, chooseBanksPass, chooseFormsPass } from "./index.js";
 import { assigned, def, each, lines, pair, use } from "./testing/assigned.js";
 
 test("the parts of a tuple are defined in place, and aligned where they must be", () => {
@@ -195,4 +195,17 @@ test("a loop that is bound by arithmetic gives up a wave that it would pay for i
     "S_ENDPGM 0",
   );
   expect(assigned(body, 64).moves).toBe(0);
+});
+
+test("an accumulator that is copied to a VGPR and back stays in its AGPR, though its first name lives on", () => {
+  const body = lines(
+    "bb.0:",
+    def("%acc", "agpr_32"),
+    "%via:vgpr_32 = COPY %acc, implicit $exec",
+    "%back:agpr_32 = COPY %via",
+    use("%back"),
+    use("%acc"),
+  );
+  const { code } = assigned(body, 8, "gfx942", [chooseBanksPass(), chooseFormsPass(), assignPass()]);
+  expect(code.slice(1)).toEqual(["S_NOP 0, implicit-def $agpr0", use("$agpr0"), use("$agpr0")]);
 });

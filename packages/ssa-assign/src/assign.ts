@@ -2,8 +2,8 @@
  * Assigns physical registers to a function in SSA form that fits its budget, and takes it out of SSA form.
  *
  * First comes a plan. Values that tuples, ties and PHIs connect are joined into webs, and each web gets one place
- * for its whole life, by first fit. Most functions need nothing more. Then a scan in dominance order follows the
- * plan, and where a value has no place in it, moves others aside: each lane can move alone, so there is always room.
+ * for its whole life. Most functions need nothing more; in a full bank, a few live ranges are split. Then a scan in
+ * dominance order follows the plan, and moves values where that fails: each lane can move alone, so there is room.
  *
  *     %0 = A                        $r0 = A
  *     %1 = B                        $r1 = B
@@ -23,9 +23,11 @@ import {
 } from "@ssara/mir-ir/internal";
 import { finishFunction } from "./finish.js";
 import { protectFlights } from "./flights.js";
+
 import { pauseForSlowResults } from "./pauses.js";
 import { choosePlan } from "./plan/choose-plan.js";
 import { Scan } from "./scan/scan.js";
+
 import { followVariables } from "./variables/follow.js";
 
 /** The pass `assign`: gives physical registers to a function in SSA form that `spill` has fitted to its budget. */

@@ -21,12 +21,15 @@ import {
   splitDebugValue,
   Trait,
 } from "@ssara/mir-ir/internal";
+import { forwardCopies } from "./forward-copies.js";
 
-/** The pass `choose-forms`: commutes operands to meet ties, and discards unused results. It leaves non-SSA functions alone. */
+/** The pass `choose-forms`: forwards copies, commutes operands to meet ties, and discards unused results, in SSA form only. */
 export function chooseFormsPass(): Pass {
   return heldPass("choose-forms", (context) => {
     const { lanes, anyTraits } = context.get(functionTable);
     if (!lanes.isSsa) return;
+    // A copy of a value in flight marks where it lands.
+    if (!context.target.lateLoads) forwardCopies(context);
     if (anyTraits & Trait.Tied && context.target.variantsOf) commuteForTies(context);
     discardUnusedResults(context);
   });

@@ -1,9 +1,15 @@
 // What the assigner's choices are taken to cost. The unit is one move, at the frequency of its block.
 
-/** A value without a place in the plan moves about once in this many steps. */
-export const STEPS_PER_MOVE = 16;
-/** One that is live across blocks takes another's home, and that one the next's. */
-export const STEPS_PER_GLOBAL_MOVE = 2;
+/** A single register without a place in the plan moves about so many times. */
+export const UNPLACED_SINGLE = 2;
+/** Each lane of a tuple without one drives others out of theirs. */
+export const UNPLACED_LANE = 4;
+/** One that is live across blocks takes another's home, and that one the next's, about once in this many steps. */
+export const STEPS_PER_MOVE = 2;
+/** One within a block finds longer gaps. */
+export const STEPS_PER_LOCAL_MOVE = 32;
+/** A tuple that makes way for another may have to drive out more. */
+export const MOVED_TUPLE_LANE = 2;
 /** A value in flight can move only after a wait for its load. */
 export const WAIT = 100;
 
@@ -43,9 +49,7 @@ export const SAVE_AND_RESTORE = 2;
 export const WISHED_FOR = 0.5;
 /** How much of what a web would cost without a place counts for its turn to choose. */
 export const CHANCE_OF_NO_PLACE = 0.1;
-/** The walk finds cheaper ways than the plan expects, and makes about this share of its moves. */
-export const MOVES_MADE = 0.5;
-/** The share of a function's time that moves may cost beyond a wave's worth, since their number is only a guess. */
+/** The share of a function's time that moves may cost beyond a wave's worth, since their price is only a guess. */
 export const TOLERATED_LOSS = 0.02;
 /** For the same reason, no wave is given up for fewer moves than this. */
 export const LEAST_MOVES_FOR_WAVE = 32;

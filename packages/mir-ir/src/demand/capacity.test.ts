@@ -8,15 +8,12 @@ const ALL = [0, 1, 2, 3, 4, 5, 6, 7];
 function demandOf(body: string, units = ALL) {
   const context = contextOf(`bb.0:; ${body}; RET`);
   const model = context.get(demandModel);
-  const steps = model.stepsOf(context.fn.blocks[0]);
-  const step = steps.find(({ first }) => first?.flags === "nsw");
-  const live = new Set<number>();
-  for (const { defs, ends } of steps.slice(0, steps.indexOf(step))) {
-    for (const { lane, regClass } of defs) for (let at = 0; at < regClass.lanes; at++) live.add(lane + at);
-    for (const value of ends) live.delete(value);
-  }
-  for (const value of step.ends) live.delete(value);
-  return model.capacity(context.target.banks[0], units).demand(step.number, live.size, (value) => live.has(value));
+  const { steps, lanes } = model;
+  const [bank] = context.target.banks;
+  const step = steps.byInstruction[context.fn.blocks[0].instructions().find(({ flags }) => flags === "nsw").id];
+  const survives = (value) => !steps.endsAt(step, value);
+  const results = [...lanes.values.keys()].filter((value) => steps.defines(step, value) && survives(value));
+  return model.capacity(bank, units).demand(step, model.liveBefore(step + 1, bank) - results.length, survives);
 }
 
 const TWO = "%a:word = LI 1; %b:word = LI 2";

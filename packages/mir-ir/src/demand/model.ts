@@ -3,7 +3,7 @@ import { type Divergence, divergence } from "../analysis/divergence.js";
 import { type Liveness, liveness } from "../analysis/liveness.js";
 import type { Block } from "../ir/block.js";
 import { FunctionError } from "../ir/function-error.js";
-import type { Instruction } from "../ir/instruction.js";
+
 import type { Analysis, FunctionContext } from "../pass/context.js";
 import { zeros } from "../support/arrays.js";
 import type { LaneTable } from "../table/lane-table.js";
@@ -14,7 +14,7 @@ import { Capacity } from "./capacity.js";
 import { Dispatch } from "./dispatch.js";
 import { FixedUnitFinder } from "./fixed-units.js";
 import { type Merge, mergesIn } from "./merges.js";
-import { type Step, viewOf } from "./step-views.js";
+
 import { NO_FIXED_UNITS, Role, StepFlag, type Steps } from "./steps.js";
 
 /**
@@ -28,11 +28,9 @@ export class DemandModel {
   readonly liveness: Liveness;
   /** The steps. */
   readonly steps: Steps;
-  /** One more than the highest {@link Step.number}. */
-  readonly stepCount: number;
   /** The units that physical registers hold at some border, and that therefore hold no value at any. */
   readonly fixedAtBorders: readonly number[];
-  private readonly views: Step[][] = [];
+
   /** By block index. */
   private readonly firstSteps: Int32Array;
   private readonly lastSteps: Int32Array;
@@ -66,7 +64,7 @@ export class DemandModel {
       builder.build(block);
       this.lastSteps[block.index] = steps.count - 1;
     }
-    this.stepCount = steps.count;
+
     this.sleep = context.get(divergence);
     const { banks } = context.target;
     this.hasValues = banks.map(({ index }) => this.lanes.banks.includes(index));
@@ -117,21 +115,6 @@ export class DemandModel {
   /** The step of the block's terminators. */
   lastStepOf(block: Block): number {
     return this.lastSteps[block.index];
-  }
-
-  /** The block's steps as objects. */
-  stepsOf(block: Block): readonly Step[] {
-    const first = this.firstStepOf(block);
-    this.views[block.index] ??= Array.from({ length: this.lastStepOf(block) + 1 - first }, (_, at) =>
-      viewOf(this.steps, this.context.fn.code, first + at),
-    );
-    return this.views[block.index];
-  }
-
-  /** The step that an instruction belongs to. A PHI has none, nor has an alias or a debug instruction between steps. */
-  stepOf({ id, block }: Instruction): Step | undefined {
-    const step = this.steps.byInstruction[id];
-    return step && block ? this.stepsOf(block)[step - this.firstStepOf(block)] : undefined;
   }
 
   /** The lanes of the block's PHIs that are read. */

@@ -116,7 +116,7 @@ export class WebFinder {
       if (traits[rows.owners[row]] & Trait.Debug) continue;
       const need = this.needOf(row, other);
       if (need === "impossible") return undefined;
-      isWelcome = need !== "copy" && this.instrAt(row).opcodeId !== Op.Copy;
+      isWelcome = need !== "copy" && (this.instrAt(row).opcodeId !== Op.Copy || this.copiesOtherBank(row));
     }
     if (!isWelcome) return undefined;
     const own: number[] = [];
@@ -133,6 +133,12 @@ export class WebFinder {
       else if (need !== "nothing") reformed.push([this.instrAt(row), need.opcode]);
     }
     return { register, other, rows: own, copied, reformed };
+  }
+
+  private copiesOtherBank(row: number): boolean {
+    const { rows, lanes, firstRows } = this.table;
+    const first = firstRows[rows.owners[row]];
+    return lanes.banks[rows.lanes[row === first ? row + 1 : first]] === this.other.index;
   }
 
   private needOf(row: number, other: RegClass): Need {

@@ -5,8 +5,8 @@ import type { Prices } from "./prices.js";
 import { NOWHERE, type Web } from "./webs.js";
 
 /** How many segments ejecting may look at: for each web, and besides. */
-const EFFORT_PER_WEB = 100;
-const LEAST_EFFORT = 100_000;
+const EFFORT_PER_WEB = 200;
+const LEAST_EFFORT = 200_000;
 /** A few webs have few layouts, and the search would only go through them again. */
 const EFFORT_PER_PAIR = 20;
 
@@ -20,7 +20,7 @@ export function colour(webs: readonly Web[], layout: Layout): void {
   else placeByFirstFit(webs, layout);
   const leastEffort = Math.min(LEAST_EFFORT, EFFORT_PER_PAIR * webs.length ** 2);
   if (webs.some(({ origin }) => origin === NOWHERE))
-    placeByEjecting(layout, webs, layout.prices ? 200 * webs.length : leastEffort + EFFORT_PER_WEB * webs.length);
+    placeByEjecting(layout, webs, (layout.prices ? 0 : leastEffort) + EFFORT_PER_WEB * webs.length);
 }
 
 /** First those that cross blocks, the widest, and those with the most to lose. */

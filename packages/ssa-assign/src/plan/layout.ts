@@ -6,12 +6,17 @@ import type { Prices } from "./prices.js";
 import { Timeline } from "./timeline.js";
 import { NOWHERE, type Web, type WebSet } from "./webs.js";
 
+/** A gap of so many ticks before or after a web is as good as an empty unit. */
+const LONGEST_GAP = 512;
+
 /** The webs of one bank while they are being placed. Each web's `origin` says where it is. */
 export class Layout {
   /** With prices, only other webs keep a web from a place, so this lacks the fixed registers. */
   readonly timeline: Timeline;
   /** The most registers that a placed web has reached. */
   registers = 0;
+  /** Whether a tuple takes the free place where it leaves the shortest gaps in time, rather than the first. */
+  fitsClosely = false;
   /** By rank, for the web in hand. */
   private readonly costs: number[];
 
@@ -59,8 +64,30 @@ export class Layout {
     if (this.prices) return this.findCheapest(web, this.prices);
     const hinted = web.hints ? this.findHinted(web, false) : NOWHERE;
     if (hinted !== NOWHERE) return hinted;
-    const first = this.timeline.firstFree(web.origins.units, web.low, web.lanes);
-    return first < 0 ? NOWHERE : web.origins.units[first];
+    const { timeline } = this;
+    const { low, lanes } = web;
+    const { units } = web.origins;
+    const fitsClosely = this.fitsClosely && lanes.length > this.pool.bank.unitsPerRegister;
+    let best = NOWHERE;
+    let least = Infinity;
+    for (
+      let at = timeline.firstFree(units, 0, low, lanes);
+      at >= 0;
+      at = timeline.firstFree(units, at + 1, low, lanes)
+    ) {
+      let gaps = 0;
+      for (let lane = 0; fitsClosely && lane < lanes.length && gaps < least; lane++) {
+        const own = lanes[lane];
+        if (own.length === 0) continue;
+        gaps += timeline.freeBefore(units[at] + low + lane, own[0], LONGEST_GAP);
+        if (gaps < least) gaps += timeline.runFrom(units[at] + low + lane, own[own.length - 1] + 1, LONGEST_GAP, false);
+      }
+      if (gaps === 0) return units[at];
+      if (gaps >= least) continue;
+      best = units[at];
+      least = gaps;
+    }
+    return best;
   }
 
   /** The first free place that a hint asks for, else NOWHERE. */

@@ -77,3 +77,11 @@ export function addSegments(segments: Segments, added: Segments): void {
     else segments.splice(position, 0, added[at], added[at + 1]);
   }
 }
+
+/** What lies from `start` to `end`. */
+export function partFrom(segments: Segments, start: number, end: number): Segments {
+  const part: Segments = [];
+  for (let at = firstEndingFrom(segments, start); at < segments.length && segments[at] <= end; at += 2)
+    part.push(Math.max(start, segments[at]), Math.min(end, segments[at + 1]));
+  return part;
+}

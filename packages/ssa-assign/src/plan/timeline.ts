@@ -6,12 +6,18 @@ import type { Segments } from "./lifetimes.js";
 export class Timeline {
   private readonly first: number;
   private readonly stride: number;
-  private readonly words: Int32Array;
 
-  constructor({ lowest, highest }: UnitPool, duration: number) {
-    this.first = lowest;
-    this.stride = Math.max(0, highest + 1 - lowest);
-    this.words = zeros(((duration >> 5) + 1) * this.stride);
+  constructor(
+    private readonly pool: UnitPool,
+    private readonly duration: number,
+    private readonly words: Int32Array = zeros(((duration >> 5) + 1) * Math.max(0, pool.highest + 1 - pool.lowest)),
+  ) {
+    this.first = pool.lowest;
+    this.stride = pool.highest + 1 - pool.lowest;
+  }
+
+  clone(): Timeline {
+    return new Timeline(this.pool, this.duration, this.words.slice());
   }
 
   markAt(unit: number, time: number): void {
@@ -43,8 +49,8 @@ export class Timeline {
     return true;
   }
 
-  /** The first position in `origins` at which `lanes` are free `low` units up. Or -1. */
-  firstFree(origins: readonly number[], low: number, lanes: readonly Segments[]): number {
+  /** The first position in `origins`, from `from` on, at which `lanes` are free `low` units up. Or -1. */
+  firstFree(origins: readonly number[], from: number, low: number, lanes: readonly Segments[]): number {
     const { words, stride } = this;
     // One word at each end of the first segment rules out nearly all that are taken.
     const probed = lanes[0];
@@ -56,7 +62,7 @@ export class Timeline {
     const headBits = isShort ? (-1 << start) & untilEnd : -1 << start;
     const tail = (end >> 5) * stride + low - this.first;
     const tailBits = isShort ? headBits : untilEnd;
-    for (let at = 0; at < origins.length; at++) {
+    for (let at = from; at < origins.length; at++) {
       const origin = origins[at];
       if (words[head + origin] & headBits || words[tail + origin] & tailBits) continue;
       if (this.areFree(origin + low, lanes)) return at;
@@ -64,17 +70,46 @@ export class Timeline {
     return -1;
   }
 
+  /** The first time at which one of the units from `unit` on is taken during its entry in `lanes`. There must be one. */
+  firstClash(unit: number, lanes: readonly Segments[]): number {
+    let first = this.duration;
+    for (let lane = 0; lane < lanes.length; lane++) {
+      const segments = lanes[lane];
+      for (let at = 0; at < segments.length && segments[at] < first; at += 2) {
+        const time = this.nextTaken(unit + lane, segments[at], Math.min(first, segments[at + 1]));
+        if (time >= 0) first = time;
+      }
+    }
+    return first;
+  }
+
   /** The first time from `start` to `end` at which the unit is taken, or -1. */
   nextTaken(unit: number, start: number, end: number): number {
+    const time = start + this.runFrom(unit, start, end + 1 - start, false);
+    return time <= end ? time : -1;
+  }
+
+  /** For how many ticks from `start` on the unit stays taken, or free, up to `most`. */
+  runFrom(unit: number, start: number, most: number, isTaken: boolean): number {
     const { words, stride } = this;
+    const lastWord = Math.min(start + most - 1, this.duration) >> 5;
     let index = (start >> 5) * stride + unit - this.first;
-    let mask = -1 << start;
-    for (let word = start >> 5; word <= end >> 5; word++, index += stride, mask = -1) {
-      const bits = words[index] & mask;
-      if (bits === 0) continue;
-      const time = word * 32 + 31 - Math.clz32(bits & -bits);
-      return time <= end ? time : -1;
+    for (let word = start >> 5, mask = -1 << start; word <= lastWord; word++, index += stride, mask = -1) {
+      const bits = (isTaken ? ~words[index] : words[index]) & mask;
+      if (bits !== 0) return Math.min(most, word * 32 + 31 - Math.clz32(bits & -bits) - start);
     }
-    return -1;
+    return most;
+  }
+
+  /** For how many ticks before `end` the unit has been free, up to `most`. */
+  freeBefore(unit: number, end: number, most: number): number {
+    const { words, stride } = this;
+    const firstWord = Math.max(0, end - most) >> 5;
+    let index = (end >> 5) * stride + unit - this.first;
+    for (let word = end >> 5, mask = ~(-1 << end); word >= firstWord; word--, index -= stride, mask = -1) {
+      const bits = words[index] & mask;
+      if (bits !== 0) return Math.min(most, end - 1 - (word * 32 + 31 - Math.clz32(bits)));
+    }
+    return most;
   }
 }

@@ -62,6 +62,8 @@ export class Scan {
   private readonly slots = new Map<RegClass, StackObject[]>();
   /** By operand, its first unit. */
   private readonly starts: Int32Array;
+  /** How many of the plan's moves it has come to. */
+  private nextMove = 0;
 
   constructor(
     private readonly job: Job,
@@ -135,6 +137,8 @@ export class Scan {
     const flags = steps.flags[step];
     const isBorder = (flags & (StepFlag.LeavesBlock | StepFlag.ChangesMask)) !== 0;
     file.reach(step);
+    if (this.nextMove < file.plan.moves.length && file.plan.moves[this.nextMove].step === step)
+      this.makeMoves(block, step);
     if (isBorder) this.crossBorder(block, step);
     const fixed = steps.fixed[step];
     const loan = fixed === NO_FIXED_UNITS ? undefined : file.plan.loans.get(step);
@@ -164,6 +168,30 @@ export class Scan {
       state.pinned = NO_PLACEMENTS;
       state.parking = undefined;
       if (state.pool.bank.masked && isBorder && !(flags & StepFlag.LeavesBlock)) file.forgetCopies(state.pool);
+    }
+  }
+
+  /** Where the scan has strayed from the plan, a value's new unit may be taken. It then stays until it is in the way. */
+  private makeMoves(block: Block, step: number): void {
+    const { file } = this;
+    const { moves, units } = file.plan;
+    const { before } = this.steps.fixed[step];
+    let open: Placement[] = [];
+    for (; moves[this.nextMove]?.step === step; this.nextMove++) {
+      const { value, unit } = moves[this.nextMove];
+      units[value] = unit;
+      if (unit !== NONE && file.isHeld(value) && file.homes[value] === NONE && !before.includes(unit))
+        open.push([unit, value]);
+    }
+    for (let count = NONE; count !== open.length; ) {
+      count = open.length;
+      open = open.filter(
+        ([unit], _, all) => file.holders[unit] === NONE || all.some(([, value]) => value === file.holders[unit]),
+      );
+    }
+    for (const { pool, mover } of this.banks) {
+      const own = open.filter(([unit]) => pool.ranks[unit] >= 0);
+      if (own.length > 0) mover.moveBefore(block, step, own, own, "its register is needed for a tuple");
     }
   }
 
