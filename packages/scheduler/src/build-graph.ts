@@ -15,12 +15,14 @@ import {
   zeros,
 } from "@ssara/mir-ir/internal";
 import type { Nodes, ScheduleGraph, ValueFlow } from "./graph.js";
+import { Kind, Kinds } from "./kinds.js";
 import { ascending, invert, type Lists } from "./lists.js";
-import { Kind, kindOf, Orderings } from "./ordering.js";
+import { Orderings } from "./ordering.js";
 import { ValueFinder } from "./value-flow.js";
 
 /** Makes the {@link ScheduleGraph} of one block after another. */
 export class GraphBuilder {
+  readonly kinds: Kinds;
   private readonly target: Target;
   private readonly table: FunctionTable;
   private readonly values: ValueFinder;
@@ -38,7 +40,8 @@ export class GraphBuilder {
   ) {
     this.target = context.target;
     this.table = context.get(functionTable);
-    this.values = new ValueFinder(this.target, this.table, this.exit);
+    this.kinds = new Kinds(context, effectOrder);
+    this.values = new ValueFinder(this.target, context.fn.code, this.table, this.exit);
   }
 
   /**
@@ -60,7 +63,7 @@ export class GraphBuilder {
     const kinds = zeros(size);
     const pinned = zeros(size);
     for (let node = 0; node < size; node++) {
-      kinds[node] = kindOf(target, table, instrs[node], this.effectOrder);
+      kinds[node] = this.kinds.of(instrs[node]);
       pinned[node] = kinds[node] > (guardsLoads ? Kind.Pure : Kind.ConstantLoad) ? 1 : 0;
     }
     const gates = guardsLoads ? lastLoadsBefore(original, kinds) : undefined;
@@ -115,7 +118,7 @@ export class GraphBuilder {
         lastBoundary = node;
       }
       if (pinned[node]) orderings.visitEffect(instr, node, (own & Trait.WritesReserved) !== 0);
-      if (ordering === 0 || own & ordering) orderings.visitRegisters(instr, node);
+      if (ordering === 0 || own & ordering) orderings.visitRegisters(block.parent.code, instr.id, node);
       for (let row = firstRows[instr.id]; row < endRows[instr.id]; row++) {
         const register = rows.registers[row];
         const isDef = (rows.flags[row] & OperandFlag.Def) !== 0;

@@ -1,101 +1,15 @@
 import {
-  type Bank,
+  type Code,
   type EffectOrder,
-  type FunctionTable,
   type Instruction,
   memoized,
-  Op,
   OperandFlag,
+  OperandKind,
+  REGISTER_NAMES,
   type Target,
-  Trait,
 } from "@ssara/mir-ir/internal";
+import { EVERY_CHAIN } from "./kinds.js";
 
-/** How freely an instruction moves within its block. */
-export enum Kind {
-  /** Its operands alone hold it. */
-  Pure = 0,
-  /** It reads memory that never changes. */
-  ConstantLoad = 1,
-  /** It reads memory, and keeps its order with all that are not pure. */
-  Load = 2,
-  /** It has some other effect, and keeps its order likewise. */
-  Effect = 3,
-  /** Nothing moves past it. */
-  Boundary = 4,
-}
-
-/** The instruction's {@link Kind}. */
-export function kindOf(
-  target: Target,
-  { infos, traits }: FunctionTable,
-  instr: Instruction,
-  effectOrder?: EffectOrder,
-): Kind {
-  const info = infos[instr.id];
-  const own = traits[instr.id];
-  if (own & Trait.Alias && !instr.bundled && !instr.next?.bundled) return Kind.Pure;
-  if (!info || info.isCall || own & Trait.ChangesMask || instr.bundled || instr.next?.bundled) return Kind.Boundary;
-  if (own & Trait.Fixed && passesFixedValue(target, instr)) return Kind.Boundary;
-  // Most instructions name no physical register but those that they read implicitly.
-  const isPlain = !(own & (Trait.Fixed | Trait.WritesReserved)) && instr.opcodeId !== Op.Copy;
-  const byRegisters = isPlain ? Kind.Pure : kindByFixedRegisters(target, instr);
-  if (effectOrder) {
-    if (byRegisters === Kind.Boundary) return Kind.Boundary;
-    if (target.slotAccessOf(instr) || (info.hasSideEffects && effectOrder.chainsOf(instr) !== EVERY_CHAIN))
-      return Kind.Effect;
-  }
-  if (info.hasSideEffects) return Kind.Boundary;
-  if (info.mayLoad) return target.isRecomputable(instr) ? Kind.ConstantLoad : Kind.Load;
-  if (byRegisters !== Kind.Pure) return byRegisters;
-  if (instr.opcodeId === Op.Copy) return Kind.Pure;
-  if (info.isMeta) return instr.opcodeId === Op.Kill ? Kind.Effect : Kind.Boundary;
-  return (target.isReorderable?.(instr) ?? target.isRecomputable(instr)) ? Kind.Pure : Kind.Effect;
-}
-
-/** Whether it reads or writes a value in a numbered register, which would live longer if it left the value's copy. */
-function passesFixedValue(target: Target, { operands }: Instruction): boolean {
-  for (let at = 0; at < operands.length; at++) {
-    const operand = operands[at];
-    if (operand.kind !== "physical" || operand.has(OperandFlag.Dead)) continue;
-    for (const unit of target.registerUnits(operand.name) ?? []) {
-      const bank = target.isReserved(unit) ? undefined : bankOf(target, unit);
-      if (bank && isNumbered(bank, unit)) return true;
-    }
-  }
-  return false;
-}
-
-function bankOf({ banks }: Target, unit: number): Bank | undefined {
-  for (let at = 0; at < banks.length; at++)
-    if (unit >= banks[at].firstUnit && unit < banks[at].firstUnit + banks[at].unitCount) return banks[at];
-  return undefined;
-}
-
-function isNumbered({ firstUnit, unitCount, numberedRegisters = unitCount }: Bank, unit: number): boolean {
-  return unit < firstUnit + numberedRegisters;
-}
-
-/**
- * Pressure counts virtual registers alone, so it would not show a physical register's live range growing. A copy from
- * or to an allocatable register therefore stays where it is, as does any mention of a physical vector register. An
- * instruction that sets a reserved register keeps its order with other effects.
- */
-function kindByFixedRegisters(target: Target, { opcodeId, operands }: Instruction): Kind {
-  let kind = Kind.Pure;
-  for (let at = 0; at < operands.length; at++) {
-    const operand = operands[at];
-    if (operand.kind !== "physical" || (operand.has(OperandFlag.Implicit) && !operand.isDef)) continue;
-    const unit = target.registerUnits(operand.name)?.[0] ?? 0;
-    // A condition register after the numbered ones is one value at most, and is set for each instruction that reads it.
-    const bank = bankOf(target, unit);
-    if (bank?.masked || (opcodeId === Op.Copy && (!operand.isDef || (bank && isNumbered(bank, unit)))))
-      return Kind.Boundary;
-    if (operand.isDef && target.isReserved(unit) && !target.isConstant(unit)) kind = Kind.Effect;
-  }
-  return kind;
-}
-
-const EVERY_CHAIN = -1;
 /** Keeps the edges from readers to dead writes linear in number. */
 const MOST_READERS = 8;
 
@@ -132,7 +46,7 @@ export class Orderings {
   private readonly effects: Resource;
   private readonly ofChain: (bit: number) => Resource;
   private readonly ofSlot: (slot: number) => Resource;
-  private readonly ofRegister: (name: string) => readonly { resource: Resource; isReserved: boolean }[];
+  private readonly ofRegister: (register: number) => readonly { resource: Resource; isReserved: boolean }[];
 
   /** @param effectOrder - Without it, all effects form one chain. */
   constructor(
@@ -149,8 +63,8 @@ export class Orderings {
     this.effects = create(0);
     this.ofChain = memoized(create);
     this.ofSlot = memoized(create);
-    this.ofRegister = memoized((name: string) => {
-      const units = target.registerUnits(name) ?? [];
+    this.ofRegister = memoized((register: number) => {
+      const units = target.registerUnits(REGISTER_NAMES.names[register]) ?? [];
       // What changes the mask is a boundary, so its readers need no edges.
       return units.some((unit) => target.mask?.units.includes(unit)) ? [] : units.map(ofUnit);
     });
@@ -173,12 +87,13 @@ export class Orderings {
     }
   }
 
-  visitRegisters({ operands }: Instruction, node: number): void {
-    for (let at = 0; at < operands.length; at++) {
-      const operand = operands[at];
-      if (operand.kind !== "physical") continue;
-      for (const { resource, isReserved } of this.ofRegister(operand.name)) {
-        if (operand.isDef) resource.write(node, operand.has(OperandFlag.Dead) && !isReserved);
+  visitRegisters({ kinds, values, flags, firstOperands, endOperands }: Code, id: number, node: number): void {
+    for (let at = firstOperands[id]; at < endOperands[id]; at++) {
+      if (kinds[at] !== OperandKind.Physical) continue;
+      const units = this.ofRegister(values[at]);
+      for (let unit = 0; unit < units.length; unit++) {
+        const { resource, isReserved } = units[unit];
+        if (flags[at] & OperandFlag.Def) resource.write(node, (flags[at] & OperandFlag.Dead) !== 0 && !isReserved);
         else resource.read(node);
       }
     }

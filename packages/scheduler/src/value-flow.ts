@@ -1,4 +1,5 @@
 import {
+  type Code,
   type FunctionTable,
   type Instruction,
   NO_ENTRIES,
@@ -31,6 +32,7 @@ export class ValueFinder {
   /** @param exit - The lanes that are live after the body in hand. */
   constructor(
     private readonly target: Target,
+    private readonly code: Code,
     private readonly table: FunctionTable,
     private readonly exit: SparseSet,
   ) {}
@@ -161,8 +163,7 @@ export class ValueFinder {
       if (rows.flags[use] === 0 && tiedDefOf(this.target, instr, rows.indices[use]) === index) return false;
     const { unitsPerRegister } = this.target.banks[this.table.lanes.banks[rows.lanes[row]]];
     if (rows.widths[row] > unitsPerRegister || infos[instr.id]?.earlyClobbers.includes(index)) return true;
-    const operand = instr.operands[index];
-    return operand.kind === "virtual" && operand.has(OperandFlag.EarlyClobber);
+    return (this.code.flags[this.code.firstOperands[instr.id] + index] & OperandFlag.EarlyClobber) !== 0;
   }
 
   /** Turns lists of lanes into lists of values, in place. */

@@ -1,3 +1,6 @@
+import { OperandKind } from "../ir/code.js";
+import { REGISTER_NAMES } from "../ir/names.js";
+import { isDebugOpcode } from "../ir/opcode.js";
 import { type FunctionContext, functionTable } from "../pass/context.js";
 import { Trait } from "../table/traits.js";
 
@@ -10,14 +13,16 @@ import { Trait } from "../table/traits.js";
 export function registersInUse(context: FunctionContext, isRough = false): number[] {
   const { fn, target } = context;
   const traits = isRough ? context.get(functionTable).traits : undefined;
-  const names = new Set<string>();
+  const { nexts, opcodes, kinds, values, firstOperands, endOperands } = fn.code;
+  const named = new Set<number>();
   for (const block of fn.blocks) {
-    for (let instr = block.first; instr; instr = instr.next) {
-      if (instr.isDebug || (traits && !(traits[instr.id] & Trait.Fixed))) continue;
-      for (const operand of instr.operands) if (operand.kind === "physical") names.add(operand.name);
+    for (let id = block.firstId; id >= 0; id = nexts[id]) {
+      if (isDebugOpcode(opcodes[id]) || (traits && !(traits[id] & Trait.Fixed))) continue;
+      for (let at = firstOperands[id]; at < endOperands[id]; at++)
+        if (kinds[at] === OperandKind.Physical) named.add(values[at]);
     }
   }
-  const units = [...new Set([...names].flatMap((name) => target.registerUnits(name) ?? []))];
+  const units = [...new Set([...named].flatMap((id) => target.registerUnits(REGISTER_NAMES.names[id]) ?? []))];
   return target.banks.map((bank) => {
     const budget = target.budget(bank);
     if (budget.calleeSaved) return budget.units.filter((unit) => units.includes(unit)).length;

@@ -1,5 +1,7 @@
 import type { Block } from "../ir/block.js";
+import { type Code, OperandKind } from "../ir/code.js";
 import type { Instruction } from "../ir/instruction.js";
+import { REGISTER_NAMES } from "../ir/names.js";
 import { OperandFlag } from "../ir/operand.js";
 import { type FunctionContext, functionTable } from "../pass/context.js";
 import { zeros } from "../support/arrays.js";
@@ -34,6 +36,9 @@ export class Wave {
   /** The issue whose result came last, or -1 if it waited for none. */
   readonly awaited: Int32Array;
   private readonly target: Target;
+  private readonly code: Code;
+  /** By physical register, its units that are not reserved. */
+  private readonly unitsOf: (register: number) => readonly number[];
   private readonly costs: CostModel;
   private readonly table: FunctionTable;
   private readonly clock: IssueClock;
@@ -52,6 +57,10 @@ export class Wave {
   constructor(context: FunctionContext, costs: CostModel) {
     const { fn, target } = context;
     this.target = target;
+    this.code = fn.code;
+    this.unitsOf = REGISTER_NAMES.facts((name) =>
+      (target.registerUnits(name) ?? []).filter((unit) => !target.isReserved(unit)),
+    );
     this.costs = costs;
     this.table = context.get(functionTable);
     const { traits, lanes } = this.table;
@@ -122,9 +131,12 @@ export class Wave {
     }
     // Reserved registers are set seldom, and by short instructions.
     if (!(table.traits[id] & Trait.Fixed)) return;
-    for (const operand of this.instrs[issue].operands) {
-      if (operand.kind !== "physical" || !(operand.isDef || operand.isRead)) continue;
-      for (const unit of this.target.registerUnits(operand.name) ?? []) this.awaitPlace(unit, issue, operand.isDef);
+    const { code } = this;
+    for (let at = code.firstOperands[id]; at < code.endOperands[id]; at++) {
+      const isDef = (code.flags[at] & OperandFlag.Def) !== 0;
+      if (code.kinds[at] !== OperandKind.Physical || (!isDef && code.flags[at] & OperandFlag.Undef)) continue;
+      const units = this.unitsOf(code.values[at]);
+      for (let unit = 0; unit < units.length; unit++) this.awaitPlace(units[unit], issue, isDef);
     }
   }
 
@@ -149,7 +161,7 @@ export class Wave {
   }
 
   private writeResults(issue: number, start: number): void {
-    const { target, table } = this;
+    const { target, table, code } = this;
     const { flags, lanes, widths } = table.rows;
     const id = this.ids[issue];
     for (let row = table.firstRows[id], rowEnd = table.endRows[id]; row < rowEnd; row++) {
@@ -158,10 +170,10 @@ export class Wave {
         this.put(target.unitCount + lane, issue, start);
     }
     if (!(table.traits[id] & Trait.Fixed)) return;
-    for (const operand of this.instrs[issue].operands) {
-      if (operand.kind !== "physical" || !operand.isDef) continue;
-      for (const unit of target.registerUnits(operand.name) ?? [])
-        if (!target.isReserved(unit)) this.put(unit, issue, start);
+    for (let at = code.firstOperands[id]; at < code.endOperands[id]; at++) {
+      if (code.kinds[at] !== OperandKind.Physical || !(code.flags[at] & OperandFlag.Def)) continue;
+      const units = this.unitsOf(code.values[at]);
+      for (let unit = 0; unit < units.length; unit++) this.put(units[unit], issue, start);
     }
   }
 

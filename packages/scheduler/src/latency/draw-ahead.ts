@@ -21,7 +21,7 @@ import {
   type PressureTracker,
   Trait,
 } from "@ssara/mir-ir/internal";
-import { Kind, kindOf } from "../ordering.js";
+import { Kind, type Kinds } from "../kinds.js";
 
 /** A successor that is taken less often gives nothing, since its code would mostly run in vain. */
 const LEAST_LIKELIHOOD = 1 / 2;
@@ -35,6 +35,7 @@ const LEAST_LIKELIHOOD = 1 / 2;
 export function drawAhead(
   context: FunctionContext,
   tracker: PressureTracker,
+  kinds: Kinds,
   block: Block,
   stalls: number,
   limits: readonly number[],
@@ -68,7 +69,7 @@ export function drawAhead(
       room[bank] = Math.min(room[bank], limits[bank] - pressures[position + bank]);
     const traits = table.traits[instr.id];
     if (traits & (Trait.Phi | Trait.Debug)) continue;
-    const kind = kindOf(target, table, instr, target.effectOrder);
+    const kind = kinds.of(instr);
     if (kind === Kind.Boundary || traits & Trait.WritesReserved) break;
     const access = target.slotAccessOf(instr);
     hasSpilled ||= access !== undefined && access.kind !== "reload";

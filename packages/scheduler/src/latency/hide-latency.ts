@@ -89,7 +89,7 @@ function hideLatency(context: FunctionContext, effectOrder: EffectOrder, slack: 
   tracker.followEdits();
   for (const block of stalling) {
     const stalls = estimate.stallsIn(block);
-    const drawn = drawAhead(context, tracker, block, stalls / frequencies[block.index], ample);
+    const drawn = drawAhead(context, tracker, builder.kinds, block, stalls / frequencies[block.index], ample);
     if (drawn > 0) context.count("drawn-ahead", drawn);
     tracker.update();
     const graph = timeGraph(context, builder.build(block, undefined, false), tupleRoom);
