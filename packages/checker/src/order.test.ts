@@ -15,6 +15,13 @@ const LINES = {
   unreadStray: "$vgpr5 = GLOBAL_LOAD_DWORD $vgpr8_vgpr9, 0, 0, implicit $exec :: (load (s32), addrspace 1)",
   barrier: "S_BARRIER",
   mfma: "$agpr0_agpr1_agpr2_agpr3 = V_MFMA_F32_4X4X1F32_e64 $vgpr0, $vgpr1, 0, 0, 0, 0, implicit $mode, implicit $exec",
+  second:
+    "$agpr4_agpr5_agpr6_agpr7 = V_MFMA_F32_4X4X1F32_e64 $vgpr6, $vgpr7, 0, 0, 0, 0, implicit $mode, implicit $exec",
+  crossed:
+    "$agpr0_agpr1_agpr2_agpr3 = V_MFMA_F32_4X4X1F32_e64 $vgpr6, $vgpr7, 0, 0, 0, 0, implicit $mode, implicit $exec",
+  crossedSecond:
+    "$agpr4_agpr5_agpr6_agpr7 = V_MFMA_F32_4X4X1F32_e64 $vgpr0, $vgpr1, 0, 0, 0, 0, implicit $mode, implicit $exec",
+  mode: "S_SETREG_IMM32_B32 1, 2177, implicit-def $mode, implicit $mode",
   m0: "$m0 = S_MOV_B32 1",
   narrow: "$exec = S_MOV_B64 $sgpr0_sgpr1",
 };
@@ -64,4 +71,11 @@ test("loads that look alike may change places, but not addresses, and not across
   expect(kinds("load store twin", "twin store load")).toEqual(["value"]);
   expect(kinds("load barrier twin", "twin barrier load")).toEqual(["value"]);
   expect(kinds("load m0 twin", "twin m0 load")).toEqual(["value"]);
+});
+
+test("matrix instructions may change places, but not results, and not across a change of MODE or EXEC", () => {
+  expect(kinds("mfma store second", "second mfma store")).toEqual([]);
+  expect(kinds("mfma second", "crossed crossedSecond")).toEqual(["value"]);
+  expect(kinds("mfma mode second", "second mode mfma")).toEqual(["value"]);
+  expect(kinds("mfma narrow second", "second narrow mfma")).toEqual(["value"]);
 });

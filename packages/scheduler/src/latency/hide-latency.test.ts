@@ -1,12 +1,13 @@
 import { checkAllocation } from "@ssara/checker";
 import { cycleEstimate, FunctionContext, parseMir, pressure } from "@ssara/mir-ir";
+import { occupancyChoice } from "@ssara/mir-ir/internal";
 import { amdgpuTarget } from "@ssara/target-amdgpu";
 import { expect, test } from "vitest";
 import { hideLatencyPass } from "../index.js";
 
 const times = (count, line) => Array.from({ length: count }, (_, at) => line(at));
 
-function run(lines, vgpr = 256, options = {}, attribute = "") {
+function run(lines, limit = 256, options = {}, attribute = "", cpu = "gfx942") {
   const body = lines.toSpliced(
     Number(lines[0].startsWith("successors")),
     0,
@@ -25,13 +26,17 @@ body: |
 ${body.map((line) => `${line.startsWith("bb.") ? "  " : "    "}${line}\n`).join("")}    S_ENDPGM 0
 `;
   const [[original], [fn]] = [parseMir(text).functions, parseMir(text).functions];
-  const context = new FunctionContext(fn, amdgpuTarget(fn, { cpu: "gfx942", limits: { vgpr } }));
+  const context = new FunctionContext(
+    fn,
+    amdgpuTarget(fn, { cpu, limits: typeof limit === "number" ? { vgpr: limit } : limit }),
+  );
   const before = context.get(cycleEstimate).total;
   context.run(hideLatencyPass(options));
   expect(checkAllocation(original, fn, context.target).map(({ message }) => message)).toEqual([]);
   const opcodes = fn.blocks[0].instructions().map(({ opcode }) => opcode);
   return {
     ratio: context.get(cycleEstimate).total / before,
+    context,
     fn,
     opcodes,
     peak: context.get(pressure).peak(context.target.banks[1]),
@@ -181,4 +186,37 @@ test("a loop and the path that skips it share their starting value", () => {
   ]);
   const isSeven = (instr) => `${instr}`.includes("V_MOV_B32_e32 7");
   expect(fn.blocks.map((block) => block.instructions().filter(isSeven).length)).toEqual([1, 0, 0, 0, 0]);
+});
+
+test("an order that fits by its pressure, but not beside a fixed register, is not kept", () => {
+  const loads = times(24, (at) => [
+    `%k${at}:sreg_32_xm0_xexec = S_LOAD_DWORD_IMM %base, ${4 * at}, 0 :: (load (s32), addrspace 1)`,
+    `%x${at + 1}:vgpr_32 = V_XOR_B32_e32 %k${at}, %x${at}, implicit $exec`,
+  ]).flat();
+  const lines = [
+    "%base:sreg_64 = S_MOV_B64 0",
+    "$vcc = S_MOV_B64 1",
+    ...loads,
+    "S_NOP 0, implicit %x24, implicit $vcc",
+  ];
+  const { context, ratio } = run(lines, { sgpr: 16 }, { slack: 0 });
+  expect(context.get(occupancyChoice).allowances.map(({ shortfall }) => shortfall)).toEqual([0, 0, 0]);
+  expect(ratio).toBe(1);
+  expect(run(lines, { sgpr: 16 }, { slack: 0.2 }).ratio).toBeLessThan(0.5);
+});
+
+test("from gfx10 on nothing is pinned, and a load into half a VGPR counts as all of it", () => {
+  const lines = [
+    ...times(32, (at) => [
+      `%l${at}:vgpr_16 = DS_READ_U16_t16 %x0, ${2 * at}, 0, implicit $exec :: (load (s16), addrspace 3)`,
+      `%t${at}:vgpr_32 = nofpexcept V_CVT_F32_F16_t16_e32 %l${at}, implicit $mode, implicit $exec`,
+      `%x${at + 1}:vgpr_32 = V_XOR_B32_e32 %x${at}, %t${at}, implicit $exec`,
+    ]).flat(),
+    "S_NOP 0, implicit %x32",
+  ];
+  const { ratio, opcodes } = run(lines, 12, {}, '"target-features"="+real-true16"', "gfx1100");
+  expect(ratio).toBeLessThan(0.5);
+  expect(opcodes).not.toContain("SCHED_BARRIER");
+  const firstReader = opcodes.indexOf("V_CVT_F32_F16_t16_e32");
+  expect(opcodes.slice(0, firstReader).filter((opcode) => opcode.startsWith("DS")).length).toBeLessThan(12);
 });
