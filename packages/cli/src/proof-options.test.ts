@@ -5,9 +5,9 @@ import { expect, it } from "vitest";
 import { emptyFolder, SAXPY, ssara } from "./testing/command.js";
 
 const DAMAGE = `const damage = ({ fn }) => {
-  for (const { opcode, operands } of fn.blocks.flatMap((block) => block.instructions()))
-    if (/^(GLOBAL_STORE|SD$)/.test(opcode))
-      operands[operands.findIndex(({ kind }) => kind === "immediate")] = { kind: "immediate", value: 996 };
+  for (const instr of fn.blocks.flatMap((block) => block.instructions()))
+    if (/^(GLOBAL_STORE|SD$)/.test(instr.opcode))
+      instr.setOperand(instr.operands.findIndex(({ kind }) => kind === "immediate"), { kind: "immediate", value: 996 });
 };`;
 /** No policy is meant to change the code, so this one stands for a fault in the allocator. */
 const FAULT = `${DAMAGE} export const evictionPolicy = ({ context }) => (damage(context), 1);`;
