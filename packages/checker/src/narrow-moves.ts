@@ -6,7 +6,7 @@ import {
   type Operand,
   type RegClass,
   type Target,
-} from "@ssara/mir-ir";
+} from "@ssara/mir-ir/internal";
 import { type ErrorList, quote } from "./check-error.js";
 import { NOWHERE } from "./code/locations.js";
 import type { Both, Side } from "./code/side.js";

@@ -10,11 +10,9 @@ export { Pressure, pressure } from "./analysis/pressure.js";
 export { UseDef, useDef } from "./analysis/use-def.js";
 export { FunctionBuilder, type Input, type Output } from "./build/builder.js";
 export type { KnownName } from "./build/known-name.js";
-export { type Allowance, type OccupancyChoice, occupancyChoice } from "./cycles/allowances.js";
 export { costModel, withMemoryLatency } from "./cycles/cost-model.js";
 export { type CycleEstimate, cycleEstimate, estimateCycles } from "./cycles/estimate.js";
 export type { CycleShares, InstructionCycles } from "./cycles/shares.js";
-export { Tiers } from "./cycles/tiers.js";
 export { defineTarget, Machine } from "./define/define-target.js";
 export type {
   BankDescription,
@@ -40,8 +38,6 @@ export type {
   ResultOf,
   WithRest,
 } from "./define/typed.js";
-export { Capacity } from "./demand/capacity.js";
-export type { Merge } from "./demand/merges.js";
 export { DemandModel, demandModel } from "./demand/model.js";
 export { Block, type LiveIn } from "./ir/block.js";
 export { MirError, MirSyntaxError } from "./ir/errors.js";
@@ -66,15 +62,7 @@ export {
   VirtualOperand,
 } from "./ir/operand.js";
 export { type StackObject, type StackObjectType, VirtualRegister } from "./ir/register.js";
-export { llvmArchitecture } from "./llvm/architecture.js";
-export {
-  type Analysis,
-  type ContextOptions,
-  FunctionContext,
-  functionTable,
-  type Pass,
-  type Remark,
-} from "./pass/context.js";
+export { type Analysis, type ContextOptions, FunctionContext, type Pass, type Remark } from "./pass/context.js";
 export type {
   BlockScheduler,
   NextUseDistances,
@@ -85,23 +73,16 @@ export type {
   Scheduler,
   SsaRepair,
 } from "./pass/contracts.js";
-export { SparseSet } from "./support/sparse-set.js";
-export { LaneTable, UNDEFINED_VALUE } from "./table/lane-table.js";
-export { OperandRows } from "./table/operand-rows.js";
+export { LaneTable } from "./table/lane-table.js";
 export { PressureTracker } from "./table/pressure-tracker.js";
-export { FunctionTable, type Mention } from "./table/table.js";
-export { Trait } from "./table/traits.js";
-export type { Carriers } from "./target/carriers.js";
+export type { Mention } from "./table/table.js";
 export type { CostModel, Pipe, Timing } from "./target/costs.js";
 export type { EffectOrder } from "./target/effect-order.js";
-export type { LateLoads, LoadEvent } from "./target/late-loads.js";
 export type { Launch, WaveBound } from "./target/launch.js";
 export { firstTerminator, splitEdge, tiedDefOf } from "./target/queries.js";
-export type { BitMove, RegisterParts } from "./target/register-parts.js";
 export type { Bank, Budget, LaneRange, RegClass } from "./target/registers.js";
 export type {
   BitwiseResult,
-  Hazards,
   MaskEffect,
   MaskModel,
   Move,
@@ -110,8 +91,6 @@ export type {
   SlotAccess,
   ThreadAccess,
 } from "./target/semantics.js";
-export type { SlotOperands, UnfoldedInstruction } from "./target/slot-operands.js";
-export type { BusyRegister, SlowResults } from "./target/slow-results.js";
 export type { LlvmTables, Target, TargetOptions } from "./target/target.js";
 export type { IrFunction, IrSource } from "./text/embedded-ir.js";
 export { type FieldMap, Fields, type FieldValue } from "./text/fields.js";

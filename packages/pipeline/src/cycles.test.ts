@@ -1,4 +1,4 @@
-import { cycleEstimate, FunctionContext, occupancyChoice, parseMir } from "@ssara/mir-ir";
+import { cycleEstimate, FunctionContext, occupancyChoice, parseMir } from "@ssara/mir-ir/internal";
 import { amdgpuTarget } from "@ssara/target-amdgpu";
 import { expect, test } from "vitest";
 import { allocate, checkModule, passesNamed } from "./index.js";

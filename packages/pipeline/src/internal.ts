@@ -8,9 +8,12 @@ export {
   CLASS_NAMES,
   type Code,
   isDebugOpcode,
+  llvmArchitecture,
   type NameTable,
   OPCODE_NAMES,
+  OperandFlag,
   OperandKind,
+  Operands,
   REGISTER_NAMES,
   SUBREG_NAMES,
 } from "@ssara/mir-ir/internal";

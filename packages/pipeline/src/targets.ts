@@ -1,4 +1,10 @@
-import { FunctionError, llvmArchitecture, type MachineFunction, type Target, type TargetOptions } from "@ssara/mir-ir";
+import {
+  FunctionError,
+  llvmArchitecture,
+  type MachineFunction,
+  type Target,
+  type TargetOptions,
+} from "@ssara/mir-ir/internal";
 import { amdgpuTarget } from "@ssara/target-amdgpu";
 import { riscvTarget } from "@ssara/target-riscv";
 import { x86Target } from "@ssara/target-x86";

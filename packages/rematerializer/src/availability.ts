@@ -13,7 +13,7 @@ import {
   type PhysicalOperand,
   type VirtualOperand,
   type VirtualRegister,
-} from "@ssara/mir-ir";
+} from "@ssara/mir-ir/internal";
 import type { Mobility } from "./mobility.js";
 import type { Place } from "./place.js";
 import { isBefore } from "./regions.js";

@@ -1,4 +1,4 @@
-import type { Block, FunctionTable, Instruction } from "@ssara/mir-ir";
+import type { Block, FunctionTable, Instruction } from "@ssara/mir-ir/internal";
 
 /** Where a use takes place: before an instruction, or for a PHI at the end of a predecessor. */
 export interface Place {

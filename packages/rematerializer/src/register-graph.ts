@@ -7,7 +7,7 @@ import {
   type Operand,
   OperandFlag,
   type VirtualRegister,
-} from "@ssara/mir-ir";
+} from "@ssara/mir-ir/internal";
 import { Availability, overlap } from "./availability.js";
 import { Mobility } from "./mobility.js";
 import { type Place, positionOf } from "./place.js";

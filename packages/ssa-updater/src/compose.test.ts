@@ -1,4 +1,4 @@
-import { FunctionContext, functionTable, parseMir, printFunction } from "@ssara/mir-ir";
+import { FunctionContext, functionTable, parseMir, printFunction } from "@ssara/mir-ir/internal";
 import { amdgpuTarget } from "@ssara/target-amdgpu";
 import { amdgpuKernel, codeOf } from "@ssara/test-support";
 import { expect, test } from "vitest";

@@ -1,4 +1,11 @@
-import { FunctionContext, functionTable, laneTable, parseMir, printFunction, verifyFunction } from "@ssara/mir-ir";
+import {
+  FunctionContext,
+  functionTable,
+  laneTable,
+  parseMir,
+  printFunction,
+  verifyFunction,
+} from "@ssara/mir-ir/internal";
 import { amdgpuTarget } from "@ssara/target-amdgpu";
 import { amdgpuKernel, codeOf } from "@ssara/test-support";
 import { expect, test } from "vitest";

@@ -28,7 +28,7 @@ export interface AmdgpuHandOff {
   mend(fn: MachineFunction): void;
   /** Lines to add to the IR module, given the names of its machine functions. */
   globalsFor(names: readonly string[]): string[];
-  /** The text of the IR module, with the {@link Target.amendedAttributes} of the functions of these names. */
+  /** The text of the IR module, with the `Target.amendedAttributes` of the functions of these names. */
   amend(ir: string, names: readonly string[]): string;
 }
 

@@ -1,4 +1,4 @@
-import type { Instruction, LateLoads, LoadEvent, MachineFunction } from "@ssara/mir-ir";
+import type { Instruction, LateLoads, LoadEvent, MachineFunction } from "@ssara/mir-ir/internal";
 import { addedInstruction, isMarkedAsAdded } from "./added.js";
 import { assemblyLines, isAssembly } from "./assembly.js";
 

@@ -1,5 +1,11 @@
 // The wait states are those of LLVM's GCNHazardRecognizer, which does not look into inline assembly.
-import { type BusyRegister, type EffectOrder, isRegister, type MachineFunction, type SlowResults } from "@ssara/mir-ir";
+import {
+  type BusyRegister,
+  type EffectOrder,
+  isRegister,
+  type MachineFunction,
+  type SlowResults,
+} from "@ssara/mir-ir/internal";
 import { addedInstruction, isMarkedAsAdded } from "./added.js";
 import { type AssemblyLine, assemblyLines, isAssembly } from "./assembly.js";
 import type { Machine } from "./machine.js";

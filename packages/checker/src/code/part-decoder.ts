@@ -8,7 +8,7 @@ import {
   type RegisterParts,
   type SlotAccess,
   type Target,
-} from "@ssara/mir-ir";
+} from "@ssara/mir-ir/internal";
 import { concat, EMPTY, indexOf, itemAt, type List, ListBuilder, lengthOf, repeated, slice } from "../store/lists.js";
 import { type Locations, NOWHERE } from "./locations.js";
 import type { Machine } from "./machine.js";

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { llvmArchitecture } from "@ssara/pipeline";
+import { llvmArchitecture } from "@ssara/pipeline/internal";
 import { Failure, usageError } from "../failure.js";
 import { readBytes, textOf } from "../files.js";
 import { generatesCode } from "../launcher/jobs.js";

@@ -1,5 +1,6 @@
 import { extname } from "node:path";
-import { llvmArchitecture, type TargetOptions } from "@ssara/pipeline";
+import type { TargetOptions } from "@ssara/pipeline";
+import { llvmArchitecture } from "@ssara/pipeline/internal";
 import { usageError } from "../failure.js";
 
 /** Each language, by clang's name for it, with its extensions. */

@@ -1,4 +1,5 @@
-import { allocate, OperandFlag, parseMir } from "@ssara/pipeline";
+import { allocate, parseMir } from "@ssara/pipeline";
+import { OperandFlag } from "@ssara/pipeline/internal";
 import { amdgpuKernel } from "@ssara/test-support";
 import { expect, it } from "vitest";
 import { answer } from "./answer.js";

@@ -1,4 +1,5 @@
-import { explainAllocation, type MachineFunction, Operands, type PipelineOptions } from "@ssara/pipeline";
+import { explainAllocation, type MachineFunction, type PipelineOptions } from "@ssara/pipeline";
+import { Operands } from "@ssara/pipeline/internal";
 import { Failure } from "../failure.js";
 import { saveReport } from "../report/folder.js";
 import { readSource } from "../report/sources.js";

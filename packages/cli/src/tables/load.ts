@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type LlvmTables, llvmArchitecture } from "@ssara/pipeline";
+import type { LlvmTables } from "@ssara/pipeline";
+import { llvmArchitecture } from "@ssara/pipeline/internal";
 import { Failure } from "../failure.js";
 import { causeOf } from "../files.js";
 import type { DumpedTables } from "./index-file.js";

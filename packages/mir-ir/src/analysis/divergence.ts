@@ -141,5 +141,17 @@ function findWakes(context: FunctionContext): Wakes[] {
   return all;
 }
 
-/** Where threads sleep and wake. On a machine without a mask, every place is awake. */
+/**
+ * Where threads sleep and wake. On a machine without a mask, every place is awake.
+ *
+ * @example
+ * ```ts
+ * import { type Block, divergence, type FunctionContext, type Instruction } from "@ssara/mir-ir";
+ *
+ * export function addForAllThreads(context: FunctionContext, block: Block, instr: Instruction): void {
+ *   const threads = context.get(divergence);
+ *   if (!threads.isSealed(block)) block.insert(instr, threads.firstAwake(block));
+ * }
+ * ```
+ */
 export const divergence: Analysis<Divergence> = { name: "divergence", compute: (context) => new Divergence(context) };

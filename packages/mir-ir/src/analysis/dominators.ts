@@ -90,7 +90,19 @@ export class DominatorTree {
   }
 }
 
-/** The dominator tree. */
+/**
+ * The dominator tree.
+ *
+ * @example
+ * ```ts
+ * import { type Block, dominators, type FunctionContext } from "@ssara/mir-ir";
+ *
+ * export function blocksBelow(context: FunctionContext, top: Block): Block[] {
+ *   const tree = context.get(dominators);
+ *   return context.fn.blocks.filter((block) => tree.dominates(top, block));
+ * }
+ * ```
+ */
 export const dominators: Analysis<DominatorTree> = {
   name: "dominators",
   graphOnly: true,

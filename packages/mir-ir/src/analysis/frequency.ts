@@ -17,6 +17,16 @@ const LEAST_SHARE = 1 / 4;
  *
  * On a machine without a mask, if all branches have weights, those alone decide: a loop runs as often as they say, and
  * a block may be as rare as they say. That is how a profile counts.
+ *
+ * @example
+ * ```ts
+ * import { blockFrequencies, type FunctionContext } from "@ssara/mir-ir";
+ *
+ * export function instructionsRun(context: FunctionContext): number {
+ *   const runs = context.get(blockFrequencies);
+ *   return context.fn.blocks.reduce((sum, block) => sum + runs[block.index] * block.instructions().length, 0);
+ * }
+ * ```
  */
 export const blockFrequencies: Analysis<Float64Array> = {
   name: "block-frequencies",

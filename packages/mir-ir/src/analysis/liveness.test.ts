@@ -1,6 +1,14 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { functionTable, laneTable, liveness, physicalLiveness, pressure, UNDEFINED_VALUE, useDef } from "../index.js";
+import {
+  functionTable,
+  laneTable,
+  liveness,
+  physicalLiveness,
+  pressure,
+  UNDEFINED_VALUE,
+  useDef,
+} from "../internal.js";
 import { contextOf } from "../testing/machine.js";
 import { contextOfGraph, effectOn, functions, graphs } from "../testing/random-functions.js";
 

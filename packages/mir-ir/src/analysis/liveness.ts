@@ -104,7 +104,19 @@ function reportAccesses(target: Target, table: FunctionTable, block: Block, solv
   }
 }
 
-/** Lane-exact liveness of virtual registers, in SSA form or not. */
+/**
+ * Lane-exact liveness of virtual registers, in SSA form or not.
+ *
+ * @example
+ * ```ts
+ * import { type Block, type FunctionContext, liveness } from "@ssara/mir-ir";
+ *
+ * export function liveInto(context: FunctionContext, block: Block): string[] {
+ *   const live = context.get(liveness);
+ *   return live.liveIn(block).map((value) => live.lanes.nameOf(value));
+ * }
+ * ```
+ */
 export const liveness: Analysis<Liveness> = {
   name: "liveness",
   compute: (context) =>

@@ -126,7 +126,18 @@ class ComponentFinder {
   }
 }
 
-/** The loop forest. */
+/**
+ * The loop forest.
+ *
+ * @example
+ * ```ts
+ * import { type Block, type FunctionContext, loopForest } from "@ssara/mir-ir";
+ *
+ * export function outerHeaders(context: FunctionContext): Block[] {
+ *   return context.get(loopForest).loops.flatMap(({ header, depth }) => (depth === 1 ? [header] : []));
+ * }
+ * ```
+ */
 export const loopForest: Analysis<LoopForest> = {
   name: "loops",
   graphOnly: true,

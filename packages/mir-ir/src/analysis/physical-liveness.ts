@@ -148,7 +148,19 @@ export class PhysicalLiveness {
   }
 }
 
-/** Liveness of physical registers. */
+/**
+ * Liveness of physical registers.
+ *
+ * @example
+ * ```ts
+ * import { type Block, type FunctionContext, physicalLiveness } from "@ssara/mir-ir";
+ *
+ * export function isFreeAtEnd(context: FunctionContext, block: Block, name: string): boolean {
+ *   const live = context.get(physicalLiveness);
+ *   return live.unitsOf(name).every((unit) => !live.liveOut(block).includes(unit));
+ * }
+ * ```
+ */
 export const physicalLiveness: Analysis<PhysicalLiveness> = {
   name: "physical-liveness",
   compute: (context) => new PhysicalLiveness(context.fn, context.target, context.get(functionTable)),

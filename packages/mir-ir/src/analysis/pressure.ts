@@ -35,5 +35,17 @@ export class Pressure {
   }
 }
 
-/** Register pressure. `demandModel` adds what ties, clobbers and fixed registers cost. */
+/**
+ * Register pressure. `demandModel` adds what ties, clobbers and fixed registers cost.
+ *
+ * @example
+ * ```ts
+ * import { type Bank, type Block, type FunctionContext, pressure } from "@ssara/mir-ir";
+ *
+ * export function fullestBlock(context: FunctionContext, bank: Bank): Block | undefined {
+ *   const live = context.get(pressure);
+ *   return context.fn.blocks.find((block) => live.peakIn(block, bank) === live.peak(bank));
+ * }
+ * ```
+ */
 export const pressure: Analysis<Pressure> = { name: "pressure", compute: (context) => new Pressure(context) };

@@ -26,7 +26,7 @@ export function mergesIn(context: FunctionContext, block: Block, live: Int32Arra
   /** By the index of a predecessor, the first lane of what the PHI in hand takes from there. */
   const sources = new Map<number, number>();
   for (let phi: Instruction | undefined = block.first; phi?.isPhi; phi = phi.next) {
-    const result = firstRows[phi.id];
+    const result: number = firstRows[phi.id];
     if (result === endRows[phi.id] || rows.indices[result] !== 0)
       throw new FunctionError(context.fn, "a PHI must define a virtual register", phi);
     const base = rows.lanes[result];

@@ -26,9 +26,9 @@ export class DemandModel {
   readonly lanes: LaneTable;
   /** Where they are live. */
   readonly liveness: Liveness;
-  /** The steps. */
+  /** @hidden The steps. */
   readonly steps: Steps;
-  /** The units that physical registers hold at some border, and that therefore hold no value at any. */
+  /** @hidden The units that physical registers hold at some border, and that therefore hold no value at any. */
   readonly fixedAtBorders: readonly number[];
 
   /** By block index. */
@@ -107,17 +107,23 @@ export class DemandModel {
     return this.hasValues[bank.index];
   }
 
-  /** The block's first step. The number before it stands for the block's top. */
+  /** How many units of a bank the function needs if nothing is spilled. It fits if its budget has so many. */
+  peak(bank: Bank): number {
+    const peaks = this.peaks(this.capacity(bank, this.context.target.budget(bank).units));
+    return peaks.reduce((most, peak) => Math.max(most, peak), 0);
+  }
+
+  /** @hidden The block's first step. The number before it stands for the block's top. */
   firstStepOf(block: Block): number {
     return this.firstSteps[block.index];
   }
 
-  /** The step of the block's terminators. */
+  /** @hidden The step of the block's terminators. */
   lastStepOf(block: Block): number {
     return this.lastSteps[block.index];
   }
 
-  /** The lanes of the block's PHIs that are read. */
+  /** @hidden The lanes of the block's PHIs that are read. */
   mergesOf(block: Block): readonly Merge[] {
     return this.merges[block.index];
   }
@@ -127,7 +133,7 @@ export class DemandModel {
     return this.liveBefore(this.firstStepOf(block), bank);
   }
 
-  /** How many values of a bank are live before a step. The number after a block's last stands for the block's end. */
+  /** @hidden How many values of a bank are live before a step. The number after a block's last stands for the block's end. */
   liveBefore(step: number, bank: Bank): number {
     return this.liveCounts[bank.index][step];
   }
@@ -140,23 +146,23 @@ export class DemandModel {
     return most;
   }
 
-  /** Whether the moves for an edge must stand before the terminators of `from`, for want of a place on the edge. */
+  /** @hidden Whether the moves for an edge must stand before the terminators of `from`, for want of a place on the edge. */
   isRigid(from: Block, to: Block, bank: Bank): boolean {
     if (bank.masked && !this.sleep.isAwakeOn(from, to)) return true;
     return to.predecessors.length > 1 && !canSplitEdge(this.context.target, from, to);
   }
 
-  /** Whether the block is one of several that the same computed gotos lead to, and nothing else does. */
+  /** @hidden Whether the block is one of several that the same computed gotos lead to, and nothing else does. */
   sharesDispatch(block: Block): boolean {
     return this.dispatch.isHandler(block);
   }
 
-  /** For a PHI lane of such a block, the one that stands for all with its inputs, which must share a register. Else itself. */
+  /** @hidden For a PHI lane of such a block, the one that stands for all with its inputs, which must share a register. Else itself. */
   twinOf(value: number): number {
     return this.dispatch.twinOf(value);
   }
 
-  /** Measures steps against some units of a bank. */
+  /** @hidden Measures steps against some units of a bank. */
   capacity(bank: Bank, units: readonly number[]): Capacity {
     const isSame = (other: readonly number[]): boolean =>
       other.length === units.length && other.every((unit, at) => unit === units[at]);
@@ -169,7 +175,7 @@ export class DemandModel {
     return capacity;
   }
 
-  /** By {@link Block.index}, the highest demand in each block if nothing is spilled. */
+  /** @hidden By {@link Block.index}, the highest demand in each block if nothing is spilled. */
   peaks(capacity: Capacity): Int32Array {
     let peaks = this.knownPeaks.get(capacity);
     if (!peaks) {
@@ -262,5 +268,16 @@ function hasPhis({ first }: Block): boolean {
   return first?.isPhi === true;
 }
 
-/** The steps of a function in SSA form, and what they need. */
+/**
+ * The registers that a function in SSA form needs, counting ties, early clobbers, fixed registers and calls.
+ *
+ * @example
+ * ```ts
+ * import { type Bank, demandModel, type FunctionContext } from "@ssara/mir-ir";
+ *
+ * export function mustSpill(context: FunctionContext, bank: Bank): boolean {
+ *   return context.get(demandModel).peak(bank) > context.target.budget(bank).units.length;
+ * }
+ * ```
+ */
 export const demandModel: Analysis<DemandModel> = { name: "demand", compute: (context) => new DemandModel(context) };

@@ -8,6 +8,16 @@ import { cloneOperand, isRegister, type Operand } from "./operand.js";
  * One machine instruction. Operands are in LLVM's order: explicit definitions, explicit uses, implicit operands.
  *
  * In a block it is a handle on one row of its function's columns, which every change is written to.
+ *
+ * @example
+ * ```ts
+ * import { type Block, Instruction, OperandFlag, Operands, VirtualOperand } from "@ssara/mir-ir";
+ *
+ * export function defineZero(block: Block): Instruction {
+ *   const result = new VirtualOperand(block.parent.createRegister("vgpr_32"), OperandFlag.Def);
+ *   return block.insert(new Instruction("V_MOV_B32_e32", [result, Operands.immediate(0)]), block.firstNonPhi());
+ * }
+ * ```
  */
 export class Instruction {
   /** The opcode's name. To change it, put another instruction in this one's place. */
@@ -20,7 +30,7 @@ export class Instruction {
   readonly isDebug: boolean;
   /** The block that holds it. {@link Block}'s methods maintain this. */
   block: Block | undefined = undefined;
-  /** While it is in a block, a number that no other instruction of the function has. It indexes a `FunctionTable`. */
+  /** While it is in a block, a number that no other instruction of the function has. It can index typed arrays. */
   id = -1;
   /** @hidden The columns, while it is in a block. */
   code: Code | undefined = undefined;

@@ -24,7 +24,7 @@ export interface LaneColumns {
 
 /**
  * Numbers all lanes of a function's virtual registers densely, so that analyses can use typed arrays. Registers
- * made later are not in it, unless it is that of a {@link FunctionTable}.
+ * made later are not in it, unless it is that of a `FunctionTable`.
  */
 export class LaneTable {
   /** How many lanes there are. */
@@ -37,7 +37,7 @@ export class LaneTable {
   readonly banks: Uint8Array;
   /**
    * By lane, the lane that stands for its value. In SSA form `REG_SEQUENCE` and `INSERT_SUBREG` only give new names
-   * to values, and `IMPLICIT_DEF` gives {@link UNDEFINED_VALUE}. Outside SSA form each lane stands for itself.
+   * to values, and `IMPLICIT_DEF` gives -1. Outside SSA form each lane stands for itself.
    */
   readonly values: Int32Array;
   /** @hidden By register id, the number of its lane 0. One more entry closes the last register. */

@@ -88,7 +88,7 @@ export class PressureTracker {
     return this.peakPositions[bank][block.index];
   }
 
-  /** Fills a set with the values that are live before an instruction, or at the block's end. */
+  /** @hidden Fills a set with the values that are live before an instruction, or at the block's end. */
   findLiveBefore(block: Block, position: Instruction | undefined, live: SparseSet): void {
     this.startAtEnd(block, live);
     const { previous } = block.parent.code;

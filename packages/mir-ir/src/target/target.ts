@@ -64,23 +64,23 @@ export interface Target {
   readonly occupancy?: Occupancy;
   /** The function attributes that the compiler must be given with the allocated code, since the budgets assume them. */
   readonly amendedAttributes?: ReadonlyMap<string, string>;
-  /** What close dependences cost in instructions, on a machine where they do. */
+  /** @hidden What close dependences cost in instructions, on a machine where they do. */
   readonly hazards?: Hazards;
   /** What code costs in cycles. Passes ask the analysis {@link costModel}, which has a default. */
   readonly costs?: CostModel;
-  /** Which moves carry which values, on a machine where one unit is not always moved alike. */
+  /** @hidden Which moves carry which values, on a machine where one unit is not always moved alike. */
   readonly carriers?: Carriers;
   /** A register that ignores what is written to it, and so can take unused results. */
   readonly zeroRegister?: string;
   /** Which effects may pass each other. Without it, all keep their order. */
   readonly effectOrder?: EffectOrder;
-  /** The loads that the program waits for by itself, in a function that has any. */
+  /** @hidden The loads that the program waits for by itself, in a function that has any. */
   readonly lateLoads?: LateLoads;
-  /** The instructions that neither the hardware nor the compiler waits for, in a function that has any. */
+  /** @hidden The instructions that neither the hardware nor the compiler waits for, in a function that has any. */
   readonly slowResults?: SlowResults;
-  /** The operands that may be spill slots, on a machine that has any. */
+  /** @hidden The operands that may be spill slots, on a machine that has any. */
   readonly slotOperands?: SlotOperands;
-  /** The parts of a unit, on a machine where writing one may keep or clear the others. */
+  /** @hidden The parts of a unit, on a machine where writing one may keep or clear the others. */
   readonly registerParts?: RegisterParts;
 
   /** The same machine as another function sees it, such as a clone. For its own function, it gives itself. */

@@ -18,6 +18,18 @@ export type Report = (reason: string, instr?: Instruction) => boolean;
  * broken ties and early clobbers, and reads that some path reaches without a definition. In SSA form that last is a
  * use which its definition does not dominate. Reads of physical registers are checked where the function states
  * `tracksRegLiveness`. It changes nothing, and trusts no cached analysis.
+ *
+ * @example
+ * ```ts
+ * import { type Pass, verifyFunction } from "@ssara/mir-ir";
+ *
+ * export const verify: Pass = {
+ *   name: "verify",
+ *   run(context) {
+ *     for (const fault of verifyFunction(context)) console.error(fault.message);
+ *   },
+ * };
+ * ```
  */
 export function verifyFunction({ fn, target }: FunctionContext): FunctionError[] {
   const [faults, report] = faultList(fn);

@@ -1,4 +1,4 @@
-import { type FunctionContext, type Instruction, llvmArchitecture, type Operand } from "@ssara/mir-ir";
+import { type FunctionContext, type Instruction, llvmArchitecture, type Operand } from "@ssara/mir-ir/internal";
 
 /** AMDGPU's stores that name their address before their data. The others, and RISC-V's, start with the data. */
 const ADDRESS_FIRST = /^(GLOBAL|FLAT|DS)_/;

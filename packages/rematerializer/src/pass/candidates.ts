@@ -8,7 +8,7 @@ import {
   OperandFlag,
   type PressureTracker,
   Trait,
-} from "@ssara/mir-ir";
+} from "@ssara/mir-ir/internal";
 import type { Peak, Plan, Planner } from "./planner.js";
 
 /** What planning for one register counts as, in instructions visited. */

@@ -7,7 +7,7 @@ import {
   type PressureTracker,
   type Scheduler,
   SparseSet,
-} from "@ssara/mir-ir";
+} from "@ssara/mir-ir/internal";
 import type { Region } from "../regions.js";
 import type { RematRegister } from "../remat-register.js";
 import { Rematerializer } from "../rematerializer.js";

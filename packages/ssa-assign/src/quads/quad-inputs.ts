@@ -16,7 +16,7 @@ import {
   PhysicalOperand,
   useDef,
   type VirtualRegister,
-} from "@ssara/mir-ir";
+} from "@ssara/mir-ir/internal";
 import { fixRegisters } from "../fix-registers.js";
 import { type ExposedInput, findExposedInputs } from "./exposed.js";
 import { Intervals } from "./intervals.js";
