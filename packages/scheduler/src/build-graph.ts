@@ -69,7 +69,7 @@ export class GraphBuilder {
     const gates = guardsLoads ? lastLoadsBefore(original, kinds) : undefined;
     const predecessors = this.findDependences(block, nodes, flow, kinds, pinned, gates);
     const earliest = guardsLoads ? this.earliestPlaces(original, flow) : zeros(size);
-    return { ...nodes, ...flow, original, predecessors, successors: invert(predecessors, size), pinned, earliest };
+    return { original, predecessors, successors: invert(predecessors, size), pinned, earliest, ...nodes, ...flow };
   }
 
   /** By node, those that must stay before it. */

@@ -79,7 +79,7 @@ export function subtargetOf(fn: MachineFunction, options: TargetOptions): Subtar
   const key = `${cpu} ${os} ${changes}`;
   const processor = knownProcessors(tables).get(key) ?? processorOf(fn, tables, cpu, os, packedList(changes));
   knownProcessors(tables).set(key, processor);
-  return { ...processor, processor, callingConvention: irFunction?.callingConvention ?? "ccc", attributes };
+  return { processor, callingConvention: irFunction?.callingConvention ?? "ccc", attributes, ...processor };
 }
 
 const knownProcessors = weaklyMemoized((_: Tables) => new Map<string, Processor>());

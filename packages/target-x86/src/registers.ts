@@ -56,13 +56,15 @@ export class Registers {
     const entry = this.catalog.classEntry(name);
     if (!entry) return undefined;
     const firstUnits = entry.isHigh ? entry.highUnits : entry.lowUnits;
-    return { ...entry, name, bank: this.bankNamed(entry.bankName), lanes: 1, firstUnits };
+    return { name, bank: this.bankNamed(entry.bankName), lanes: 1, firstUnits, ...entry };
   });
   private readonly partsOf = memoized((whole: RegClass) =>
     memoized((index: string): X86Class | undefined => {
       const part = this.classNamed(this.catalog.classEntry(whole.name)?.subregs.get(index) ?? "");
+      if (!part) return undefined;
+      const { name, bank, lanes } = part;
       // LLVM's class for the parts may have more registers than the whole's class has.
-      return part && { ...part, firstUnits: whole.firstUnits };
+      return { name, bank, lanes, firstUnits: whole.firstUnits, ...(this.catalog.classEntry(name) as ClassEntry) };
     }),
   );
 

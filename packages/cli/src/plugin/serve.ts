@@ -20,7 +20,7 @@ let last: Setup | undefined;
 /** Answers the plugin about one function. A rehearsal writes no files. */
 export async function serveFunction(content: Buffer, isRehearsal: boolean): Promise<Uint8Array> {
   const packet = new PacketReader(content);
-  const request: Request = { ...JSON.parse(packet.text()), next: () => decodeFunction(packet) };
+  const request: Request = { next: () => decodeFunction(packet), ...JSON.parse(packet.text()) };
   const words = JSON.stringify(request.options);
   try {
     if (last?.words !== words) {

@@ -65,7 +65,7 @@ export function timeGraph(context: FunctionContext, graph: ScheduleGraph, tupleR
     graph.margins[index].map((margin) => (margin > unitsPerRegister ? margin + tupleRoom[index] : margin)),
   );
   const entryTimes = entryTimesOf(context, costs, graph, timings);
-  return { ...graph, widths, roomyMargins, costs, timings, roles, feeds, delays, entryTimes };
+  return { costs, timings, roles, feeds, delays, entryTimes, roomyMargins, ...graph, widths };
 }
 
 /** The widths of the values if a load into half a register holds all of it, as the other half is for its neighbour in a tuple. */

@@ -22,15 +22,20 @@ const WIDE_MOVE = /^(WWM_COPY|COPY|A?V_MOV_B\d+_(IMM_)?PSEUDO)$/;
 const ACCESS_DWORDS = /DWORDX(\d+)|_[BUIF](64|96|128)(?:_|$)|_X(2)(?:_|$)|FORMAT_X([YZW]+)|^IMAGE_\w+?_V(\d)_V/;
 const TWO_ADDRESSES = /^DS_(READ|WRITE)2/;
 
+/** Gives every timing the same fields. With more than four shapes, V8 reads them slowly in the schedulers' loops. */
+function uniform({ issue, pipe, busy, latency, forwardedLatency, awaits, rival, splitIssue }: Timing): Timing {
+  return { issue, pipe, busy, latency, forwardedLatency, awaits, rival, splitIssue };
+}
+
 /** So many of one instruction in a row. */
 function repeated(timing: Timing, count: number): Timing {
   const { issue, busy, latency } = timing;
-  return { ...timing, issue: issue * count, busy: busy * count, latency: latency + busy * (count - 1) };
+  return uniform({ ...timing, issue: issue * count, busy: busy * count, latency: latency + busy * (count - 1) });
 }
 
 /** One access to so many dwords for each thread. */
 function widened(timing: Timing, dwords: number): Timing {
-  return { ...repeated(timing, dwords), issue: timing.issue };
+  return uniform({ ...repeated(timing, dwords), issue: timing.issue });
 }
 
 function dwordsAccessedBy(name: string): number {
@@ -57,10 +62,10 @@ export function costsOf(machine: Machine): CostModel {
   const { single, copies, fixedTimingOf, ...shared } = costsFor(subtarget.processor);
   const byOperands = (instr: Instruction): Timing => {
     const [result] = instr.operands;
-    if (!result || !isRegister(result)) return { ...single("S_NOP"), awaits: awaitedBy(subtarget, instr) };
+    if (!result || !isRegister(result)) return uniform({ ...single("S_NOP"), awaits: awaitedBy(subtarget, instr) });
     return copies(fileOf(machine, result) | (Math.ceil((bitsOf(machine, result) ?? 32) / 32) << 2));
   };
-  return { ...shared, timingOf: (instr) => fixedTimingOf(instr) ?? byOperands(instr) };
+  return { timingOf: (instr) => fixedTimingOf(instr) ?? byOperands(instr), ...shared };
 }
 
 interface ProcessorCosts extends Omit<CostModel, "timingOf"> {
@@ -75,7 +80,7 @@ interface ProcessorCosts extends Omit<CostModel, "timingOf"> {
 const costsFor = weaklyMemoized((processor: Processor): ProcessorCosts => {
   const opcode = opcodeTable(processor);
   const rates = ratesOf(processor);
-  const single = memoized((name: string) => opcodeTiming(processor, rates, name, opcode(name)));
+  const single = memoized((name: string) => uniform(opcodeTiming(processor, rates, name, opcode(name))));
   const dwordsIn = (bank: Bank, lanes: number): number => Math.ceil(lanes / bank.unitsPerRegister);
 
   const copy = (file: number, dwords: number): Timing =>
@@ -84,17 +89,17 @@ const costsFor = weaklyMemoized((processor: Processor): ProcessorCosts => {
     // Scalars go to single threads of a VGPR.
     if (isScalar) return repeated(single("V_MOV_B32_e32"), dwords);
     const issue = rates.slot * Math.ceil(dwords / rates.spillDwords);
-    return { ...widened(single("BUFFER_LOAD_DWORD_OFFSET"), dwords), issue };
+    return uniform({ ...widened(single("BUFFER_LOAD_DWORD_OFFSET"), dwords), issue });
   };
 
   const fixedTimingOf = byOpcode((name): Timing | undefined => {
     if (WIDE_MOVE.test(name) || name === "ATOMIC_FENCE" || name === "S_WAITCNT") return undefined;
     const [, file, bits] = SPILL.exec(name) ?? [];
     if (file) return slotAccess(file === "S", Math.ceil(Number(bits) / 32));
-    if (name === "REG_SEQUENCE" || name === "INSERT_SUBREG" || name === "PHI") return NO_TIME;
+    if (name === "REG_SEQUENCE" || name === "INSERT_SUBREG" || name === "PHI") return uniform(NO_TIME);
     const timing = single(name);
     // A callee begins by waiting for everything.
-    if (opcode(name)?.isCall) return { ...timing, awaits: ALL_MEMORY };
+    if (opcode(name)?.isCall) return uniform({ ...timing, awaits: ALL_MEMORY });
     return timing.pipe === MEMORY || timing.pipe === LDS ? widened(timing, dwordsAccessedBy(name)) : timing;
   });
   const copies = memoized((key: number) => copy(key & 3, key >> 2));
