@@ -71,9 +71,9 @@ export class Layout {
     let best = NOWHERE;
     let least = Infinity;
     for (
-      let at = timeline.firstFree(units, 0, low, lanes);
+      let at = timeline.firstLikely(units, 0, low, lanes);
       at >= 0;
-      at = timeline.firstFree(units, at + 1, low, lanes)
+      at = timeline.firstLikely(units, at + 1, low, lanes)
     ) {
       let gaps = 0;
       for (let lane = 0; fitsClosely && lane < lanes.length && gaps < least; lane++) {
@@ -82,8 +82,9 @@ export class Layout {
         gaps += timeline.freeBefore(units[at] + low + lane, own[0], LONGEST_GAP);
         if (gaps < least) gaps += timeline.runFrom(units[at] + low + lane, own[own.length - 1] + 1, LONGEST_GAP, false);
       }
+      // A life is often far longer than the gaps around it, so it is looked at last.
+      if (gaps >= least || !timeline.areFree(units[at] + low, lanes)) continue;
       if (gaps === 0) return units[at];
-      if (gaps >= least) continue;
       best = units[at];
       least = gaps;
     }

@@ -49,10 +49,12 @@ export class Timeline {
     return true;
   }
 
-  /** The first position in `origins`, from `from` on, at which `lanes` are free `low` units up. Or -1. */
-  firstFree(origins: readonly number[], from: number, low: number, lanes: readonly Segments[]): number {
+  /**
+   * The first position in `origins`, from `from` on, at which `lanes` may be free `low` units up. Or -1. It looks only at
+   * one word at each end of the first segment, which rules out nearly all that are taken.
+   */
+  firstLikely(origins: readonly number[], from: number, low: number, lanes: readonly Segments[]): number {
     const { words, stride } = this;
-    // One word at each end of the first segment rules out nearly all that are taken.
     const probed = lanes[0];
     const start = probed.length > 0 ? probed[0] : 0;
     const end = probed.length > 0 ? probed[1] : 0;
@@ -64,8 +66,7 @@ export class Timeline {
     const tailBits = isShort ? headBits : untilEnd;
     for (let at = from; at < origins.length; at++) {
       const origin = origins[at];
-      if (words[head + origin] & headBits || words[tail + origin] & tailBits) continue;
-      if (this.areFree(origin + low, lanes)) return at;
+      if (!(words[head + origin] & headBits || words[tail + origin] & tailBits)) return at;
     }
     return -1;
   }
