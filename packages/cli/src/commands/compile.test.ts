@@ -122,6 +122,11 @@ describeWithLlvm("compile", () => {
     expect(stderr).toMatch(/^bad.cl:1:19: error:.*clang-22 failed\n$/s);
     expect(readdirSync(cwd)).toEqual(["bad.cl"]);
   });
+
+  it("shows an error of clang's driver without the driver's commands", () => {
+    const args = ["compile", "-", "-x", "cl", "--mcpu", "gfx900", "-o", "-", "--", "-fno-such-flag"];
+    expect(ssara(args).stderr).toMatch(/^clang-22: error: .*'-fno-such-flag'.*\nclang-22 failed\n$/);
+  });
 });
 
 describeWithTools(["clang-22", "llc-22", "script"], "compile on a terminal", () => {

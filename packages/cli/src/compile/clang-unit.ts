@@ -49,7 +49,12 @@ export async function clangUnit(tools: Toolchain, source: Source): Promise<Unit>
     o: ["-c", ...(isHip ? ["-fhip-emit-relocatable"] : [])],
     mir: ["-S", "-mllvm", stopWhenAllocated(version)],
   };
-  const job = compilerJob(await tools.messagesOf("clang", command([...actions[source.format], "-###"])));
+  const listing = tools.messagesOf("clang", command([...actions[source.format], "-###"])).catch(async (error) => {
+    // The listing would bury the driver's complaint, which the command itself prints alone.
+    await tools.messagesOf("clang", command(actions[source.format]));
+    throw error;
+  });
+  const job = compilerJob(await listing);
   const input = path === "-" ? await readBytes(path) : "";
   const run = async (action: readonly string[], options: RunOptions = {}): Promise<Buffer> => {
     const output = await tools.run("clang", command(action), { input, ...options });
