@@ -3,15 +3,8 @@ import type { Holder, Place } from "./model.js";
 
 export interface NextUse {
   readonly row: number;
-  /** In instructions, along the shortest path. */
+  /** In instructions, along the shortest path. Leaving a loop counts as the whole function, since most rounds stay in it. */
   readonly distance: number;
-}
-
-export interface LiveValue {
-  readonly value: ListedValue;
-  /** The row of the nearest definition that reaches the point. */
-  readonly definition: number | undefined;
-  readonly nextUse: NextUse | undefined;
 }
 
 /** The first index in `0..length` at which `isPast` holds, given that it holds from there on. */
@@ -62,13 +55,6 @@ export function holdersAmong({ holders }: InputListing, values: readonly ListedV
   return [...sums]
     .sort(([first, a], [second, b]) => b - a || first - second)
     .map(([index, registers]) => ({ ...holders[index], registers }));
-}
-
-/** A bank's values that are live at a row. Those used furthest away come first. */
-export function liveValuesAt(listing: Listing, row: number, bank: string): LiveValue[] {
-  return valuesLiveAt(listing, row, bank)
-    .map((value) => ({ value, definition: definitionOf(listing, value, row), nextUse: nextUseOf(listing, value, row) }))
-    .sort((a, b) => (b.nextUse?.distance ?? 0) - (a.nextUse?.distance ?? 0));
 }
 
 /** Whether the block is in the loop with this index, or in one within it. */
@@ -135,8 +121,9 @@ export function nextUseOf(listing: Listing, value: ListedValue, row: number): Ne
     for (const index of block.successors) {
       const next = listing.blocks[index];
       if (!isLiveAt(value, next.start) && useFrom(next.start) > next.start + next.phis) continue;
-      const place = firstWhere(frontier.length, (at) => frontier[at].distance < distance);
-      frontier.splice(place, 0, { block: next, from: next.start + 1, distance });
+      const onEntry = distance + (isInLoop(listing, next, block.loop) ? 0 : listing.text.length);
+      const place = firstWhere(frontier.length, (at) => frontier[at].distance < onEntry);
+      frontier.splice(place, 0, { block: next, from: next.start + 1, distance: onEntry });
     }
   }
   return best;

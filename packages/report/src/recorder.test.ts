@@ -3,10 +3,17 @@ import { allocate, explainAllocation, targetFor } from "@ssara/pipeline";
 import { generateProgram } from "@ssara/program-generator";
 import { describe, expect, it } from "vitest";
 import { ReportRecorder, reportAsJson, reportAsText } from "./index.js";
-import { liveValuesAt } from "./queries.js";
+import type { Listing } from "./listing.js";
+import { definitionOf, nextUseOf, valuesLiveAt } from "./queries.js";
 import { crowded, GFX900, kernel } from "./testing/kernels.js";
 
 const explain = (mir: string, limits = {}) => explainAllocation(mir, { target: { ...GFX900, limits } })[0];
+const liveValuesAt = (listing: Listing, row: number, bank: string) =>
+  valuesLiveAt(listing, row, bank).map((value) => ({
+    value,
+    definition: definitionOf(listing, value, row),
+    nextUse: nextUseOf(listing, value, row),
+  }));
 
 describe("a report", () => {
   it("tells how many registers stand before the next wave", () => {
@@ -101,12 +108,20 @@ describe("a report", () => {
         listing.text[nextUse?.row ?? 0].slice(0, 7),
         nextUse?.distance,
       ]);
+    const exit = listing.text.length;
     expect(at("S_CBRANCH")).toEqual([
-      ["%0.sub1", "S_NOP 0", "S_NOP 4", 2],
       ["%0.sub0", "S_NOP 2", "S_NOP 1", 1],
+      ["%0.sub1", "S_NOP 0", "S_NOP 4", exit + 2],
     ]);
-    expect(at("S_NOP 2")).toEqual([["%0.sub1", "S_NOP 0", "S_NOP 4", 3]]);
+    expect(at("S_NOP 2")).toEqual([["%0.sub1", "S_NOP 0", "S_NOP 4", exit + 3]]);
     expect(at("S_ENDPGM")).toEqual([]);
+  });
+
+  it("takes a read in the loop's next round before a nearer one past its exit", () => {
+    const { listing } = explain(crowded(6).replace("S_ENDPGM 0", "S_ENDPGM 0, implicit %5"));
+    const branch = listing.text.findIndex((row) => row.startsWith("S_CBRANCH"));
+    const { nextUse } = liveValuesAt(listing, branch, "vgpr").find(({ value }) => value.name === "%5");
+    expect(listing.text[nextUse.row]).toBe("S_NOP 0, implicit %5");
   });
 
   it.each([1, 2, 3, 4, 5, 6])("has the pressure analysis's figure at every instruction of program %i", (seed) => {

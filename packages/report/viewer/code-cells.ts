@@ -1,7 +1,10 @@
 // What the two views of the code have in common.
 import type { BankReport, FunctionReport, ReportEvent } from "../src/model.js";
+import { NOUNS } from "../src/phrases.js";
 import type { Cursor } from "./cursor.js";
 import { element } from "./dom.js";
+
+const KINDS = Object.keys(NOUNS) as ReportEvent["kind"][];
 
 export interface CodeView {
   readonly parts: readonly HTMLElement[];
@@ -30,9 +33,10 @@ export function tagsByIndex(
     counts.set(indexOf(at.row), kinds.set(kind, (kinds.get(kind) ?? 0) + 1));
   }
   return (index) =>
-    [...(counts.get(index) ?? [])].map(([kind, count]) =>
-      element("span", { class: `tag ${kind}` }, count > 1 ? `${kind} ×${count}` : kind),
-    );
+    KINDS.flatMap((kind) => {
+      const count = counts.get(index)?.get(kind);
+      return count ? element("span", { class: `tag ${kind}` }, count > 1 ? `${kind} ×${count}` : kind) : [];
+    });
 }
 
 /** Where the view shows the instructions that write or read what the user has chosen. */
