@@ -20,7 +20,7 @@
  *
  * Steps, values, claims and lists of them are integers, which index the columns of `store/`.
  */
-import { FunctionError, type MachineFunction, type Target } from "@ssara/mir-ir";
+import { FunctionContext, FunctionError, type MachineFunction, type Target } from "@ssara/mir-ir";
 import { type CheckError, ErrorList } from "./check-error.js";
 import { Machine, smallestSize } from "./code/machine.js";
 import { pairBlocks } from "./code/pair-blocks.js";
@@ -76,11 +76,13 @@ function findErrors(
   options: CheckOptions,
 ): CheckError[] {
   const errors = new ErrorList(after, Math.max(1, options.maxErrors ?? DEFAULT_MAX_ERRORS));
+  // A new context reads every list of operands that exists, so these come before any more are made.
+  const [original, allocated] = [before, after].map((fn) => new FunctionContext(fn, target));
   const machine = new Machine(target, smallestSize([before, after], target));
   const vocabulary = new Vocabulary(before, target);
   const sides = {
-    before: new Side(before, "before", target, machine, vocabulary),
-    after: new Side(after, "after", target, machine, vocabulary),
+    before: new Side(original, "before", machine, vocabulary),
+    after: new Side(allocated, "after", machine, vocabulary),
   };
   const isFinal = options.isFinal ?? (hasMetAllocators(after) && !hasMetAllocators(before));
   const constraints = new Constraints(sides, target, vocabulary, errors, isFinal);

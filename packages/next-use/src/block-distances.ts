@@ -78,20 +78,20 @@ class Search {
     private readonly timeline: Timeline,
   ) {
     this.edgeStarts = zeros(blocks.length + 1);
-    const sources: number[] = [];
-    const weights: number[] = [];
+    const edgeCount = blocks.reduce((count, { predecessors }) => count + predecessors.length, 0);
+    this.edgeSources = zeros(edgeCount);
+    this.edgeWeights = new Float64Array(edgeCount);
+    let edge = 0;
     for (const block of blocks) {
       for (const from of block.predecessors) {
         const depth = forest.depthOf(from);
         const exits = forest.exitsOn(from, block);
-        sources.push(from.index);
+        this.edgeSources[edge] = from.index;
         // The sum of the depths of the loops that are left.
-        weights.push((LOOP_EXIT_WEIGHT * exits * (2 * depth - exits + 1)) / 2);
+        this.edgeWeights[edge++] = (LOOP_EXIT_WEIGHT * exits * (2 * depth - exits + 1)) / 2;
       }
-      this.edgeStarts[block.index + 1] = sources.length;
+      this.edgeStarts[block.index + 1] = edge;
     }
-    this.edgeSources = Int32Array.from(sources);
-    this.edgeWeights = Float64Array.from(weights);
     this.touchedBy = zeros(blocks.length).fill(-1);
     this.reachedBy = zeros(blocks.length).fill(-1);
     this.fromEnd = new Float64Array(blocks.length);
@@ -120,7 +120,9 @@ class Search {
       if (touchedBy[block] === lane) continue;
       this.reachTop(lane, block, distance + clock[timeline.endOf(block)] - clock[blockStarts[block]]);
     }
-    const blocks = new Int32Array(found).sort();
+    const blocks = zeros(found.length);
+    for (let at = 0; at < blocks.length; at++) blocks[at] = found[at];
+    blocks.sort();
     for (let at = 0; at < blocks.length; at++) found[at] = this.fromEnd[blocks[at]];
     return { blocks, distances: found };
   }

@@ -1,11 +1,4 @@
-import {
-  type FunctionContext,
-  functionTable,
-  type Instruction,
-  keepsRest,
-  OperandFlag,
-  zeros,
-} from "@ssara/mir-ir/internal";
+import { type FunctionContext, functionTable, type Instruction, OperandFlag, zeros } from "@ssara/mir-ir/internal";
 
 /** What an event does to its lane. At one slot, the kinds happen in this order. */
 export enum EventKind {
@@ -32,12 +25,10 @@ export class Timeline {
   private readonly instrs: readonly (Instruction | undefined)[];
 
   constructor(context: FunctionContext) {
-    const { fn, target } = context;
+    const { fn } = context;
     const table = context.get(functionTable);
     const { firstRows, endRows, rows } = table;
-    const reads = (instr: Instruction, row: number): boolean =>
-      rows.flags[row] === 0 || (!!target.registerParts && keepsRest(target, instr, instr.operands[rows.indices[row]]));
-    this.instrs = [...table.instrs];
+    this.instrs = table.instrs.slice();
     this.slots = zeros(this.instrs.length);
     this.blockStarts = zeros(fn.blocks.length + 1);
     this.blockAt = zeros(this.instrs.length + fn.blocks.length);
@@ -61,7 +52,7 @@ export class Timeline {
         if (instr.isDebug) continue;
         if (!isPhi) time++;
         for (let row = firstRows[id]; row < endRows[id] && !isPhi; row++)
-          if (reads(instr, row)) runs.push(row, 2 * slot + EventKind.Read);
+          if (rows.flags[row] === 0 || table.keepsRest(row)) runs.push(row, 2 * slot + EventKind.Read);
         for (let row = firstRows[id]; row < endRows[id]; row++)
           if (rows.flags[row] & OperandFlag.Def) runs.push(row, 2 * slot + EventKind.Write);
       }

@@ -50,10 +50,12 @@ export function rebuildSsaPass(options: RebuildSsaOptions): Pass {
     throw new MirError("rebuildSsaPass needs the option repairSsa: install @ssara/ssa-updater, which exports it");
   const rebuild = (context: FunctionContext): void => {
     const { fn } = context;
+    const { code } = fn;
     endBlocksAtAsmGotos(context);
     lowerSubregisterPseudos(context);
     for (const block of context.target.registerParts ? fn.blocks : [])
-      for (let instr = block.first; instr; instr = instr.next) completePartialWrites(context.target, instr);
+      for (let id = block.firstId; id >= 0; id = code.nexts[id])
+        if (code.writesPart(id)) completePartialWrites(context.target, code.instrAt(id));
     copyForeignPhiInputs(context);
     keepWaterfallInputs(context);
     context.invalidate();

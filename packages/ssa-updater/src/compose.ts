@@ -33,7 +33,18 @@ export class Composer {
     position: Instruction | undefined,
   ): void {
     operand.set(OperandFlag.Kill, false);
-    if (this.redirectToOne(operand, range, versions)) return;
+    if (!this.redirectToOne(operand, range, versions))
+      this.redirectToTuple(operand, regClass, range, versions, block, position);
+  }
+
+  private redirectToTuple(
+    operand: VirtualOperand,
+    regClass: RegClass,
+    range: LaneRange,
+    versions: readonly (Version | undefined)[],
+    block: Block,
+    position: Instruction | undefined,
+  ): void {
     // Some instructions require two of their operands to be one register, so equal uses share a tuple.
     if (!position || position !== this.latestUser) this.latestUses.length = 0;
     this.latestUser = position;

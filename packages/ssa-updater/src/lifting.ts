@@ -43,12 +43,15 @@ export class Lifter {
       else high = middle;
     }
     // A subtree is a run in preorder, so if it holds the block and a definition, it holds one of these two.
-    const isClear = (top: Block): boolean =>
-      !(low > 0 && tree.dominates(top, definers[low - 1])) &&
-      !(low < definers.length && tree.dominates(top, definers[low]));
+    const before = definers[Math.max(0, low - 1)];
+    const after = definers[Math.min(low, definers.length - 1)];
     let top = block;
-    for (let parent = tree.parentOf(top); parent && isClear(parent); parent = tree.parentOf(top))
-      top = isClear(jumps[top.index]) ? jumps[top.index] : parent;
+    for (let parent = tree.parentOf(top); parent && this.isClear(parent, before, after); parent = tree.parentOf(top))
+      top = this.isClear(jumps[top.index], before, after) ? jumps[top.index] : parent;
     return top;
+  }
+
+  private isClear(top: Block, before: Block | undefined, after: Block | undefined): boolean {
+    return !(before && this.tree.dominates(top, before)) && !(after && this.tree.dominates(top, after));
   }
 }

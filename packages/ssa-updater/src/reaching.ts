@@ -38,6 +38,7 @@ export function undefinedVersion(block: Block): Version {
  */
 export class ReachingDefinitions {
   private readonly tree: DominatorTree;
+  private readonly order: readonly Block[];
   private readonly position: Int32Array;
   private readonly anyLifter: Lifter | undefined;
   /** The same, if it serves for the variable in hand. */
@@ -60,6 +61,7 @@ export class ReachingDefinitions {
   constructor(context: FunctionContext) {
     const { length } = context.fn.blocks;
     this.tree = context.get(dominators);
+    this.order = context.get(blockOrder).blocks;
     this.position = context.get(blockOrder).position;
     this.reachable = context.get(blockOrder).reachable;
     this.entering = new Array(length).fill(undefined);
@@ -122,7 +124,10 @@ export class ReachingDefinitions {
         if (position[from.index] >= position[block.index]) this.fedBack[index] = this.stamp;
       }
     }
-    liveIn.sort((a, b) => position[a.index] - position[b.index]);
+    const places = zeros(liveIn.length);
+    for (let at = 0; at < liveIn.length; at++) places[at] = position[liveIn[at].index];
+    places.sort();
+    for (let at = 0; at < liveIn.length; at++) liveIn[at] = this.order[places[at]];
     const merges: Version[] = [];
     for (let changed = liveIn.length > 0; changed; ) {
       changed = false;

@@ -41,6 +41,11 @@ export const repairSsa: SsaRepair = (context, registers) =>
     context.invalidate();
   });
 
+/** For a few lanes, this is several times as fast as the array's own method, which leaves JavaScript. */
+function fill(versions: (Version | undefined)[], version: Version | undefined, start: number, end: number): void {
+  for (let lane = start; lane < end; lane++) versions[lane] = version;
+}
+
 class Repair {
   private readonly reaching: ReachingDefinitions;
   private readonly composer: Composer;
@@ -90,14 +95,14 @@ class Repair {
     let isLocal = true;
     let unclaimed: VirtualRegister | undefined = register;
     for (const mention of mentions) {
-      if (mention.block !== block) current.fill(undefined);
+      if (mention.block !== block) fill(current, undefined, 0, current.length);
       block = mention.block;
       const { role, range, operand } = mention;
       if (role === Role.Def || role === Role.Undefine) {
         const version = role === Role.Def ? this.rename(mention, unclaimed) : undefinedVersion(block);
         if (version.register === register) unclaimed = undefined;
         mention.versions = [version];
-        current.fill(version, range.first, range.first + range.count);
+        fill(current, version, range.first, range.first + range.count);
       } else if (role !== Role.Inner && operand.isRead) {
         mention.versions = current.slice(range.first, range.first + range.count);
         isLocal &&= !mention.versions.includes(undefined);
@@ -155,7 +160,7 @@ class Repair {
     this.insertPhis(register, mentions[0].regClass, atom, reaching.solve());
     for (const { versions, range, block } of waiting) {
       const start = atom.first - range.first;
-      versions.fill(reaching.atTop(block), Math.max(0, start), start + atom.count);
+      fill(versions, reaching.atTop(block), Math.max(0, start), Math.min(versions.length, start + atom.count));
     }
   }
 
@@ -169,13 +174,15 @@ class Repair {
     for (const { block, register: result, inputs } of merges) {
       if (!result || !inputs) continue;
       const operands: Operand[] = [new VirtualOperand(result, OperandFlag.Def)];
-      block.predecessors.forEach((predecessor, at) => {
+      for (let edge = 0; edge < inputs.length; edge++) {
         const input = new VirtualOperand(register, 0, subreg);
-        this.composer.redirect(input, regClass, atom, new Array(atom.count).fill(inputs[at]), predecessor, undefined);
-        operands.push(input, Operands.block(predecessor));
-      });
+        const versions = new Array<Version | undefined>(atom.count);
+        fill(versions, inputs[edge], 0, atom.count);
+        this.composer.redirect(input, regClass, atom, versions, block.predecessors[edge], undefined);
+        operands.push(input, Operands.block(block.predecessors[edge]));
+      }
       block.insert(new Instruction("PHI", operands), block.first);
-      this.context.count("phis");
     }
+    if (merges.length > 0) this.context.count("phis", merges.length);
   }
 }

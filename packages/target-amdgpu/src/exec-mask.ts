@@ -9,6 +9,7 @@ import {
   Op,
   type Operand,
   OperandFlag,
+  OperandKind,
   Operands,
   PhysicalOperand,
   REGISTER_NAMES,
@@ -50,8 +51,21 @@ function namesIf(operand: Operand): boolean {
   return operand.kind === "text" && operand.text === "intrinsic(@llvm.amdgcn.if)";
 }
 
+/** The columns rule it out for most instructions, whose operands then need no objects. */
+function mayWriteExec({ code, id, opcodeId }: Instruction): boolean {
+  if (!code) return true;
+  const { kinds, flags, values } = code;
+  for (let at = code.firstOperands[id]; at < code.endOperands[id]; at++) {
+    const mayBeResult = flags[at] & OperandFlag.Def || opcodeId === Op.Copy;
+    if (mayBeResult && kinds[at] === OperandKind.Physical && isExec(values[at])) return true;
+  }
+  return false;
+}
+
 /** Whether the instruction changes EXEC. A copy of EXEC claims to, only to keep its place in the schedule. */
-export function writesExec({ opcodeId, operands }: Instruction): boolean {
+export function writesExec(instr: Instruction): boolean {
+  if (!mayWriteExec(instr)) return false;
+  const { opcodeId, operands } = instr;
   if (opcodeId === Op.Copy) return namesExec(operands[0]);
   for (let index = 0, count = operands.length; index < count; index++) {
     const operand = operands[index];

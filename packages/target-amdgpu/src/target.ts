@@ -62,13 +62,9 @@ function registersFor(subtarget: Subtarget, splitsVgprs: boolean, mayUseAgprs: b
   return classes;
 }
 
-function clobberedUnits(clobbersOf: RegisterFiles["clobbersOf"], { operands }: Instruction): readonly number[] {
-  for (let index = 0; index < operands.length; index++) {
-    const operand = operands[index];
-    const units = operand.kind === "text" ? clobbersOf(operand.text) : undefined;
-    if (units) return units;
-  }
-  return NO_UNITS;
+function clobberedUnits(clobbersOf: RegisterFiles["clobbersOf"], instr: Instruction): readonly number[] {
+  const mask = instr.findText(clobbersOf);
+  return (mask && clobbersOf(mask)) || NO_UNITS;
 }
 
 /**

@@ -23,8 +23,8 @@ import type { PartDecoder } from "./part-decoder.js";
 import { isExplicit, NO_STEP, type PhiLane, type Step, steps, Trait } from "./step.js";
 import type { Vocabulary, Word } from "./vocabulary.js";
 
-function isNote(operand: Operand): boolean {
-  return operand.kind === "physical" && operand.isDef && !isExplicit(operand);
+function isNoNote(operand: Operand): boolean {
+  return operand.kind !== "physical" || !operand.isDef || isExplicit(operand);
 }
 
 function subregNamedBy({ text }: TextOperand): string {
@@ -42,9 +42,6 @@ function endsWithImplicitResult({ operands }: Instruction): boolean {
 
 /** Reads the instructions that only carry values from place to place, or drop them. For any other it gives no step. */
 export class MoveDecoder {
-  /** The operands of the instruction in hand, without its notes. */
-  private readonly kept: Operand[] = [];
-
   constructor(
     private readonly fn: MachineFunction,
     private readonly target: Target,
@@ -165,11 +162,7 @@ export class MoveDecoder {
   /** LLVM hangs implicit definitions on a move to keep its place, or to make undefined lanes live. They write nothing. */
   private movesWithoutNotes(instr: Instruction, word: Word): readonly Move[] | undefined {
     if (!endsWithImplicitResult(instr)) return undefined;
-    const { operands } = instr;
-    const { kept } = this;
-    let count = 0;
-    for (let at = 0; at < operands.length; at++) if (!isNote(operands[at])) kept[count++] = operands[at];
-    if (count < kept.length) kept.length = count;
+    const kept = instr.operands.filter(isNoNote);
     word.probe ??= new Instruction(instr.opcode, kept);
     word.probe.operands = kept;
     return this.target.movesOf(word.probe);

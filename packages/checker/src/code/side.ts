@@ -1,4 +1,4 @@
-import { FunctionContext, type MachineFunction, type Target } from "@ssara/mir-ir";
+import type { FunctionContext, MachineFunction, Target } from "@ssara/mir-ir";
 import { concat, itemAt, type List, lengthOf, listOf, toArray } from "../store/lists.js";
 import { Decoder } from "./decoder.js";
 import { type Locations, NOWHERE } from "./locations.js";
@@ -8,7 +8,7 @@ import type { Vocabulary } from "./vocabulary.js";
 
 /** One of the two functions, decoded. */
 export class Side {
-  readonly context: FunctionContext;
+  readonly fn: MachineFunction;
   readonly decoder: Decoder;
   readonly locations: Locations;
   /** By block index. */
@@ -16,13 +16,13 @@ export class Side {
   readonly hasPhis: boolean;
 
   constructor(
-    readonly fn: MachineFunction,
+    readonly context: FunctionContext,
     readonly name: "before" | "after",
-    target: Target,
     readonly machine: Machine,
     vocabulary: Vocabulary,
   ) {
-    this.context = new FunctionContext(fn, target);
+    const { fn, target } = context;
+    this.fn = fn;
     this.decoder = new Decoder(fn, target, machine, vocabulary);
     this.locations = this.decoder.locations;
     this.blocks = this.decoder.decode();

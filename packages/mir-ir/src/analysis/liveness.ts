@@ -25,7 +25,7 @@ export class Liveness {
     private readonly target: Target,
   ) {
     const solver = new LiveSetSolver(blocks, table.lanes.count);
-    for (const block of blocks) reportAccesses(target, table, block, solver);
+    for (const block of blocks) reportAccesses(table, block, solver);
     ({ liveIn: this.entering, liveOut: this.leaving } = solver.solve());
   }
 
@@ -80,17 +80,15 @@ export class Liveness {
   }
 }
 
-function reportAccesses(target: Target, table: FunctionTable, block: Block, solver: LiveSetSolver): void {
+function reportAccesses(table: FunctionTable, block: Block, solver: LiveSetSolver): void {
   const { traits, firstRows, endRows } = table;
-  const { lanes, widths, flags, places, indices } = table.rows;
+  const { lanes, widths, flags, places } = table.rows;
   const { values } = table.lanes;
   const { code } = block.parent;
-  const keeps = (id: number, row: number): boolean =>
-    keepsRest(target, code.instrAt(id), code.instrAt(id).operands[indices[row]]);
   for (let id = block.firstId; id >= 0; id = code.nexts[id]) {
     if (traits[id] & (Trait.Debug | Trait.Alias)) continue;
     for (let row = firstRows[id]; row < endRows[id]; row++) {
-      if (flags[row] !== 0 && !(target.registerParts && keeps(id, row))) continue;
+      if (flags[row] !== 0 && !table.keepsRest(row)) continue;
       for (let lane = lanes[row], end = lane + widths[row]; lane < end; lane++) {
         if (values[lane] < 0) continue;
         if (traits[id] & Trait.Phi) solver.readAtEnd(values[lane], places[row]);

@@ -1,9 +1,11 @@
 import type { Block } from "../ir/block.js";
+import { OperandKind } from "../ir/code.js";
 import type { MachineFunction } from "../ir/function.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Instruction } from "../ir/instruction.js";
 import { REGISTER_NAMES } from "../ir/names.js";
 import { Op } from "../ir/opcode.js";
+import { OperandFlag } from "../ir/operand.js";
 import { type Analysis, functionTable } from "../pass/context.js";
 import { zeros } from "../support/arrays.js";
 import { memoized } from "../support/memoized.js";
@@ -112,21 +114,21 @@ export class PhysicalLiveness {
   /** Reads first, then writes. */
   private forEachAccess(instr: Instruction, visit: (units: readonly number[], reads: boolean) => void): void {
     if (instr.isDebug || instr.opcodeId === Op.Bundle) return;
-    const { operands } = instr;
+    const { kinds, flags, values, firstOperands, endOperands } = this.fn.code;
+    const first = firstOperands[instr.id];
+    const end = endOperands[instr.id];
     let writes = false;
-    for (let at = 0; at < operands.length; at++) {
-      const operand = operands[at];
-      if (operand.kind === "text") writes = true;
-      if (operand.kind !== "physical") continue;
-      if (operand.isDef) writes = true;
-      else if (operand.isRead) visit(this.unitsNumbered(operand.nameId, instr), true);
+    for (let at = first; at < end; at++) {
+      if (kinds[at] === OperandKind.Text) writes = true;
+      if (kinds[at] !== OperandKind.Physical) continue;
+      if (flags[at] & OperandFlag.Def) writes = true;
+      else if (!(flags[at] & OperandFlag.Undef)) visit(this.unitsNumbered(values[at], instr), true);
     }
     if (!writes) return;
     visit(this.target.clobberedUnits(instr), false);
-    for (let at = 0; at < operands.length; at++) {
-      const operand = operands[at];
-      if (operand.kind === "physical" && operand.isDef) visit(this.unitsNumbered(operand.nameId, instr), false);
-    }
+    for (let at = first; at < end; at++)
+      if (kinds[at] === OperandKind.Physical && flags[at] & OperandFlag.Def)
+        visit(this.unitsNumbered(values[at], instr), false);
   }
 
   private accessesIn(block: Block): Map<number, Accesses> {

@@ -45,6 +45,9 @@ export class DemandModel {
   private readonly capacities: Capacity[] = [];
 
   private readonly knownPeaks = new Map<Capacity, Int32Array>();
+  /** The step in hand. */
+  private measured = 0;
+  private readonly survives = (value: number): boolean => !this.steps.endsAt(this.measured, value);
 
   /** @internal */
   constructor(private readonly context: FunctionContext) {
@@ -196,8 +199,6 @@ export class DemandModel {
     const first = this.firstStepOf(block);
     const atTop = block.predecessors.length > 0 ? counts[first] + capacity.size - capacity.sizeAtBorders : 0;
     let peak = Math.max(atTop, this.mostLiveIn(block, bank));
-    let measured = first;
-    const survives = (value: number): boolean => !steps.endsAt(measured, value);
     for (let step = first, last = this.lastStepOf(block); step <= last; step++) {
       if (!hasValues && steps.fixed[step] === NO_FIXED_UNITS) continue;
       const leavesBlock = steps.flags[step] & StepFlag.LeavesBlock;
@@ -205,16 +206,15 @@ export class DemandModel {
       if (!leavesBlock && !capacity.mayExceed(step, survivors, peak)) continue;
       for (let at = steps.ends[step]; at < steps.ends[step + 1]; at++)
         if (banks[steps.ended[at]] === bank.index && !steps.defines(step, steps.ended[at])) survivors--;
-      if (leavesBlock) survivors += this.copiesAtEnd(block, bank);
-      measured = step;
-      peak = Math.max(peak, capacity.demand(step, survivors, survives));
+      if (leavesBlock && block.successors.some(hasPhis)) survivors += this.copiesAtEnd(block, bank);
+      this.measured = step;
+      peak = Math.max(peak, capacity.demand(step, survivors, this.survives));
     }
     return peak;
   }
 
   /** On a rigid edge, a value that feeds two PHIs, or one and lives on, needs a second unit before the terminators. */
   private copiesAtEnd(block: Block, bank: Bank): number {
-    if (!block.successors.some(hasPhis)) return 0;
     const rigid = block.successors.filter((next) => this.mergesOf(next).length > 0 && this.isRigid(block, next, bank));
     if (rigid.length === 0) return 0;
     let copies = 0;

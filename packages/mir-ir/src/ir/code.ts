@@ -2,7 +2,7 @@ import { NO_ENTRIES, withRoom } from "../support/arrays.js";
 import type { Block } from "./block.js";
 import type { MachineFunction } from "./function.js";
 import { Instruction } from "./instruction.js";
-import { type Operand, Operands, PhysicalOperand, VirtualOperand } from "./operand.js";
+import { type Operand, OperandFlag, Operands, PhysicalOperand, VirtualOperand } from "./operand.js";
 
 /** What an operand is, and so what its entry in {@link Code.values} means. */
 export enum OperandKind {
@@ -28,6 +28,7 @@ const OF_INSTRUCTIONS = [
   ...["opcodes", "homes", "nexts", "previous", "firstOperands", "endOperands"],
   ...["flagTexts", "annotationTexts", "memoryTexts", "bundled", "lines"],
 ] as const;
+const SMALL_IMMEDIATES = Array.from({ length: 256 }, (_, value) => Operands.immediate(value));
 const OF_OPERANDS = ["kinds", "values", "flags", "subregs", "ties"] as const;
 
 /**
@@ -72,13 +73,12 @@ export class Code {
   /** Every block that was made for the function or that an operand names. */
   readonly blocks: Block[] = [];
   /** By instruction id, its handle, from when one is asked for until it is removed. */
-  readonly handles: (Instruction | undefined)[] = [];
+  handles: (Instruction | undefined)[] = [];
   /** The ids of the instructions that were added, changed or removed, oldest first, from when anyone asks. */
   private edits: number[] | undefined = undefined;
   private editsSeen = 0;
   private textIds = new Map([["", 0]]);
-  private readonly textOperands: (Operand | undefined)[] = [];
-  private readonly immediates = new Map<number, Operand>();
+  private textOperands: (Operand | undefined)[] = [];
   private orders = new Float64Array(0);
 
   constructor(private readonly fn: MachineFunction) {}
@@ -102,11 +102,12 @@ export class Code {
     for (const name of OF_INSTRUCTIONS) this[name].set(other[name].subarray(0, instructionCount));
     for (const name of OF_OPERANDS) this[name].set(other[name].subarray(0, operandCount));
     this.orders.set(other.orders.subarray(0, instructionCount));
-    for (let id = 0; id < instructionCount; id++) this.handles.push(undefined);
+    this.handles = new Array(instructionCount).fill(undefined);
     this.instructionCount = instructionCount;
     this.operandCount = operandCount;
     this.texts = other.texts;
     this.textIds = other.textIds;
+    this.textOperands = other.textOperands;
   }
 
   textIdOf(text: string): number {
@@ -197,30 +198,35 @@ export class Code {
     return found;
   }
 
+  findText(id: number, isWanted: (text: string) => unknown): string | undefined {
+    const { kinds, values, texts } = this;
+    for (let at = this.firstOperands[id]; at < this.endOperands[id]; at++)
+      if (kinds[at] === OperandKind.Text && isWanted(texts[values[at]])) return texts[values[at]];
+    return undefined;
+  }
+
+  /** Whether an instruction defines a part of a virtual register. */
+  writesPart(id: number): boolean {
+    for (let at = this.firstOperands[id]; at < this.endOperands[id]; at++)
+      if (this.subregs[at] !== 0 && this.flags[at] & OperandFlag.Def) return true;
+    return false;
+  }
+
   /** A new object that says what a row does. */
   operandAt(at: number): Operand {
     const value = this.values[at];
     const kind = this.kinds[at];
-    if (kind <= OperandKind.Physical) {
-      const operand =
-        kind === OperandKind.Virtual
-          ? new VirtualOperand(this.fn.registers[value], this.flags[at])
-          : new PhysicalOperand(value, this.flags[at]);
-      if (operand.kind === "virtual") operand.subregId = this.subregs[at];
-      operand.tiedTo = this.ties[at];
-      return operand;
-    }
+    if (kind === OperandKind.Physical) return new PhysicalOperand(value, this.flags[at], this.ties[at]);
+    if (kind === OperandKind.Virtual)
+      return new VirtualOperand(this.fn.registers[value], this.flags[at], this.subregs[at], this.ties[at]);
+    if (kind === OperandKind.Immediate)
+      return value >= 0 && value < SMALL_IMMEDIATES.length ? SMALL_IMMEDIATES[value] : Operands.immediate(value);
     if (kind === OperandKind.Block) return Operands.block(this.blocks[value]);
     if (kind === OperandKind.Stack) return Operands.stack(value);
     if (kind === OperandKind.WideImmediate) return Operands.immediate(Number(this.texts[value]));
-    if (kind === OperandKind.Text) {
-      while (this.textOperands.length <= value) this.textOperands.push(undefined);
-      this.textOperands[value] ??= Operands.text(this.texts[value]);
-      return this.textOperands[value];
-    }
-    const operand = this.immediates.get(value) ?? Operands.immediate(value);
-    this.immediates.set(value, operand);
-    return operand;
+    while (this.textOperands.length <= value) this.textOperands.push(undefined);
+    this.textOperands[value] ??= Operands.text(this.texts[value]);
+    return this.textOperands[value];
   }
 
   /** For the handles, which call it and the next two with each change. */

@@ -142,6 +142,19 @@ export class Instruction {
     this.setOperand(this.operands.length, operand);
   }
 
+  /** @hidden The text of the first operand that has one which passes a test. It makes no objects for the operands. */
+  findText(isWanted: (text: string) => unknown): string | undefined {
+    const { list, id } = this;
+    if (list) {
+      for (let at = 0; at < list.length; at++) {
+        const operand = list[at];
+        if (operand.kind === "text" && isWanted(operand.text)) return operand.text;
+      }
+      return undefined;
+    }
+    return (this.code as Code).findText(id, isWanted);
+  }
+
   /** Whether it stands before `other`, which must be in the same block. Amortized constant time. */
   comesBefore(other: Instruction): boolean {
     return this.code?.comesBefore(this.id, other.id) ?? false;

@@ -1,3 +1,5 @@
+import { NO_ENTRIES, withRoom } from "../support/arrays.js";
+
 // A program may load this package twice, as CommonJS and as a module, and hand instructions from one to the other.
 const shared = globalThis as unknown as Record<symbol, [string[], Map<string, number>] | undefined>;
 
@@ -29,15 +31,16 @@ export class NameTable {
   /** Remembers a fact about each name, which is worked out once and then found by the name's number. */
   facts<Fact>(compute: (name: string, id: number) => Fact): (id: number) => Fact {
     const { list } = this;
-    let facts: (Fact | null | undefined)[] = [];
-    return (id) => {
-      const known = id < facts.length ? facts[id] : undefined;
-      if (known !== undefined) return (known ?? undefined) as Fact;
-      if (id >= facts.length) facts = facts.concat(new Array(id + 1 + (id >> 1) - facts.length));
+    // A process may know thousands of names, and a function has few of them.
+    const facts: (Fact | undefined)[] = [undefined];
+    let places = NO_ENTRIES;
+    const learn = (id: number): Fact => {
       const fact = compute(list[id], id);
-      facts[id] = fact ?? null;
+      places = withRoom(places, list.length);
+      places[id] = facts.push(fact) - 1;
       return fact;
     };
+    return (id) => (id < places.length && places[id] > 0 ? (facts[places[id]] as Fact) : learn(id));
   }
 }
 

@@ -41,11 +41,11 @@ export abstract class RegisterOperandBase {
   private tie: number;
 
   /** @internal */
-  constructor(flags: number) {
+  constructor(flags: number, tie: number) {
     this.owner = undefined;
     this.index = 0;
     this.bits = flags;
-    this.tie = -1;
+    this.tie = tie;
   }
 
   /** A set of {@link OperandFlag} bits. */
@@ -104,10 +104,13 @@ export class VirtualOperand extends RegisterOperandBase {
   subregId: number;
   private named: VirtualRegister;
 
-  constructor(register: VirtualRegister, flags = 0, subreg: string | undefined = undefined) {
-    super(flags);
+  constructor(register: VirtualRegister, flags?: number, subreg?: string);
+  /** @internal */
+  constructor(register: VirtualRegister, flags: number, subregId: number, tie: number);
+  constructor(register: VirtualRegister, flags = 0, subreg: string | number = 0, tie = -1) {
+    super(flags, tie);
     this.named = register;
-    this.subregId = subreg ? SUBREG_NAMES.idOf(subreg) : 0;
+    this.subregId = typeof subreg === "number" ? subreg : subreg ? SUBREG_NAMES.idOf(subreg) : 0;
   }
 
   /** The register. */
@@ -116,6 +119,7 @@ export class VirtualOperand extends RegisterOperandBase {
   }
 
   set register(register: VirtualRegister) {
+    if (register === this.named) return;
     this.named = register;
     this.store();
   }
@@ -146,9 +150,9 @@ export class PhysicalOperand extends RegisterOperandBase {
 
   constructor(name: string, flags?: number);
   /** @hidden */
-  constructor(name: string | number, flags?: number);
-  constructor(name: string | number, flags = 0) {
-    super(flags);
+  constructor(name: string | number, flags?: number, tie?: number);
+  constructor(name: string | number, flags = 0, tie = -1) {
+    super(flags, tie);
     this.nameId = typeof name === "number" ? name : REGISTER_NAMES.idOf(name);
   }
 
@@ -213,12 +217,9 @@ export function isRegister(operand: Operand): operand is RegisterOperand {
 
 export function cloneOperand(operand: Operand): Operand {
   if (!isRegister(operand)) return operand;
-  const clone =
-    operand.kind === "virtual"
-      ? new VirtualOperand(operand.register, operand.flags, operand.subreg)
-      : new PhysicalOperand(operand.nameId, operand.flags);
-  clone.tiedTo = operand.tiedTo;
-  return clone;
+  return operand.kind === "virtual"
+    ? new VirtualOperand(operand.register, operand.flags, operand.subregId, operand.tiedTo)
+    : new PhysicalOperand(operand.nameId, operand.flags, operand.tiedTo);
 }
 
 /** An immediate if a number can hold it, and otherwise its digits. */

@@ -7,12 +7,8 @@ export function isRegisterMask(text: string): boolean {
 }
 
 /** The text of the register mask of a call, or of another instruction that has one. */
-export function registerMaskOf({ operands }: Instruction): string | undefined {
-  for (let at = 0; at < operands.length; at++) {
-    const operand = operands[at];
-    if (operand.kind === "text" && isRegisterMask(operand.text)) return operand.text;
-  }
-  return undefined;
+export function registerMaskOf(instr: Instruction): string | undefined {
+  return instr.findText(isRegisterMask);
 }
 
 /** Whether it is inline assembly with some text, which may do more than its operands say. */

@@ -144,14 +144,7 @@ export class FunctionContext {
       this.graphVersion = fn.graphVersion;
       this.dropResults();
     } else if (this.codeVersion !== fn.codeVersion && !this.isHolding) this.dropResults();
-    let result = this.results.get(analysis);
-    if (result === undefined && !this.results.has(analysis)) {
-      const chosen = this.replacements.find(({ name }) => name === analysis.name) ?? analysis;
-      if (this.replacements.includes(chosen)) computed.add(chosen);
-      result = chosen.compute(this);
-      if (analysis !== functionTable) this.results.set(analysis, result);
-    }
-    return result as Result;
+    return (this.results.get(analysis) ?? this.compute(analysis)) as Result;
   }
 
   /** @internal The table, up to date. */
@@ -206,6 +199,17 @@ export class FunctionContext {
   /** Adds to a statistic. */
   count(name: string, amount = 1): void {
     this.counts.set(name, (this.counts.get(name) ?? 0) + amount);
+  }
+
+  private compute(analysis: Analysis<unknown>): unknown {
+    if (this.results.has(analysis)) return this.results.get(analysis);
+    let chosen = analysis;
+    for (let at = this.replacements.length - 1; at >= 0; at--)
+      if (this.replacements[at].name === analysis.name) chosen = this.replacements[at];
+    if (this.replacements.includes(chosen)) computed.add(chosen);
+    const result = chosen.compute(this);
+    if (analysis !== functionTable) this.results.set(analysis, result);
+    return result;
   }
 
   private dropResults(): void {

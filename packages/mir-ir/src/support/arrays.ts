@@ -1,6 +1,6 @@
 /** An array with a buffer of its own costs a call of `malloc`, which would be most of a small function's time. */
-const POOL_ENTRIES = 4096;
-const MOST_POOLED = 512;
+const POOL_ENTRIES = 8192;
+const MOST_POOLED = 2048;
 let pool = new ArrayBuffer(0);
 let poolUsed = POOL_ENTRIES;
 

@@ -7,6 +7,7 @@ import { SUBREG_NAMES } from "../ir/names.js";
 import { OperandFlag, type VirtualOperand } from "../ir/operand.js";
 import type { VirtualRegister } from "../ir/register.js";
 import { NO_ENTRIES, withRoom } from "../support/arrays.js";
+import { keepsRest } from "../target/register-parts.js";
 import type { OpcodeInfo } from "../target/semantics.js";
 import type { LaneTable } from "./lane-table.js";
 import { Numbering } from "./numbering.js";
@@ -30,7 +31,7 @@ export interface RowWatcher {
   willUnlink(row: number): void;
   linked(row: number): void;
   /** An alias's lanes may now hold other values. */
-  renamed(register: number): void;
+  readonly renamed: (register: number) => void;
 }
 
 /** About how many virtual operands an instruction has. It only spares the rows from growing. */
@@ -51,9 +52,9 @@ export class FunctionTable {
   /** The numbering of lanes and values. It follows edits too, so its arrays may be longer than its count. */
   readonly lanes: LaneTable;
   /** By {@link Instruction.id}, the instruction, if it is in the function. */
-  readonly instrs: (Instruction | undefined)[] = [];
+  readonly instrs: (Instruction | undefined)[];
   /** By {@link Instruction.id}, what the target says of its opcode, unless that is unknown. */
-  readonly infos: (OpcodeInfo | undefined)[] = [];
+  readonly infos: (OpcodeInfo | undefined)[];
   /** By {@link Instruction.id}, its {@link Trait} bits. */
   traits: Int32Array = NO_ENTRIES;
   /** By {@link Instruction.id}, its first row. */
@@ -78,13 +79,15 @@ export class FunctionTable {
   /** The instructions that named a class or a subregister which the target does not have. */
   private readonly suspects: Instruction[] = [];
   /** By register id, its uses as objects, from when they are asked for until they change. */
-  private readonly knownUses: (readonly Mention[] | undefined)[] = [];
+  private readonly knownUses = new Map<number, readonly Mention[]>();
 
   /** @internal */
   constructor(
     private readonly fn: MachineFunction,
     private readonly target: TableTarget,
   ) {
+    this.instrs = new Array(fn.instructionIds).fill(undefined);
+    this.infos = new Array(fn.instructionIds).fill(undefined);
     this.reader = new TraitReader(target, fn.code);
     this.numbering = new Numbering(fn, target, this);
     this.lanes = this.numbering.lanes;
@@ -110,8 +113,7 @@ export class FunctionTable {
       else this.read(edits[at]);
     }
     this.editsRead = code.followEdits().length;
-    const { watcher } = this;
-    this.numbering.settle(watcher && ((register) => watcher.renamed(register)));
+    this.numbering.settle(this.watcher?.renamed);
   }
 
   /** The operands that write the register or a part of it, in layout order. */
@@ -126,8 +128,8 @@ export class FunctionTable {
   /** The other operands that name it, `undef` and debug uses among them, oldest first. Later edits leave the list alone. */
   usesOf(register: VirtualRegister): readonly Mention[] {
     this.update();
-    const uses = this.knownUses[register.id] ?? this.mentionsOf(register, 0);
-    if (register.id < this.knownUses.length) this.knownUses[register.id] = uses;
+    const uses = this.knownUses.get(register.id) ?? this.mentionsOf(register, 0);
+    this.knownUses.set(register.id, uses);
     return uses;
   }
 
@@ -135,6 +137,17 @@ export class FunctionTable {
   isInSsaForm(register: VirtualRegister): boolean {
     this.update();
     return !this.numbering.isMultiplyDefined(register.id);
+  }
+
+  /** Whether a row writes a part of a lane and keeps the rest, and so needs the old value as a read does. */
+  keepsRest(row: number): boolean {
+    const { rows, target } = this;
+    if (!target.registerParts || !(rows.flags[row] & OperandFlag.Def)) return false;
+    const { code } = this.fn;
+    const id = rows.owners[row];
+    const index = rows.indices[row];
+    if (code.subregs[code.firstOperands[id] + index] === 0) return false;
+    return keepsRest(target, code.instrAt(id), code.instrAt(id).operands[index]);
   }
 
   /** @internal Throws for the first operand whose lanes the target cannot tell. */
@@ -183,7 +196,7 @@ export class FunctionTable {
   }
 
   private makeRoom(): void {
-    const { instructionIds, registers } = this.fn;
+    const { instructionIds } = this.fn;
     this.traits = withRoom(this.traits, instructionIds);
     this.firstRows = withRoom(this.firstRows, instructionIds);
     this.endRows = withRoom(this.endRows, instructionIds);
@@ -191,7 +204,6 @@ export class FunctionTable {
       this.instrs.push(undefined);
       this.infos.push(undefined);
     }
-    while (this.knownUses.length < registers.length) this.knownUses.push(undefined);
     this.numbering.numberNewRegisters();
   }
 
@@ -236,7 +248,7 @@ export class FunctionTable {
       const place = isInput ? code.blocks[values[at + 1]].index : home;
       const isWhole = !subreg || (target.registerParts !== undefined && flags === ROLE_FLAGS);
       const weight = flags & OperandFlag.Def ? (isWhole ? 1 : PARTIAL_WEIGHT) : 0;
-      this.knownUses[register] = undefined;
+      if (this.knownUses.size > 0) this.knownUses.delete(register);
       const isSame =
         isKnown &&
         rows.registers[row] === register &&
@@ -273,7 +285,7 @@ export class FunctionTable {
     const register = this.rows.registers[row];
     this.watcher?.willUnlink(row);
     this.rows.unlink(row);
-    this.knownUses[register] = undefined;
+    if (this.knownUses.size > 0) this.knownUses.delete(register);
     if (this.weights[row] > 0) this.numbering.countDefinition(register, -this.weights[row]);
   }
 }

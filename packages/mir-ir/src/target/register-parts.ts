@@ -23,7 +23,7 @@ export interface RegisterParts {
   firstBitOf(name: string): number;
   /** How many bits a value of the class has. Its register's name may have more. */
   valueBits(regClass: RegClass): number;
-  /** What the bits of a result's unit that the instruction does not compute hold afterwards. */
+  /** What the bits of a result's unit that the instruction does not compute hold afterwards. A whole virtual register keeps none. */
   restAfter(instr: Instruction, result: RegisterOperand): "kept" | "zeroed" | "undefined";
   /** What the instruction moves, if that is all that it does apart from destroying flags. It may cross banks. */
   bitMoveOf(instr: Instruction): BitMove | undefined;
@@ -60,6 +60,6 @@ export function definesWhole(target: Pick<Target, "registerParts">, { subreg, fl
 }
 
 /** Whether the operand writes a part of a lane and keeps the rest, and so needs the old value as a read does. */
-export function keepsRest(target: Target, instr: Instruction, operand: Operand): boolean {
+export function keepsRest(target: Pick<Target, "registerParts">, instr: Instruction, operand: Operand): boolean {
   return operand.kind === "virtual" && operand.isDef && target.registerParts?.restAfter(instr, operand) === "kept";
 }

@@ -11,6 +11,10 @@ export interface FieldMap {
 }
 
 const YAML_STYLE = { schema: FAILSAFE_SCHEMA, flowLevel: 2, lineWidth: -1, noRefs: true, noCompatMode: true };
+/** Most fields are as plain as these, and YAML's reader would be much of a small function's time. */
+const ONE_WORD = /^\w+: +(\w[\w.]*)\n$/;
+const MAP_OF_WORDS = /^\w+:\n(?: {2}[a-z]\w*: +\w+\n){1,32}$/;
+const ENTRY = / (\w+): +(\w+)/g;
 
 /** It has its text, its value or both. Neither ever changes, so copies of a function share their fields. */
 interface Field {
@@ -34,7 +38,7 @@ export class Fields {
     if (!field) return undefined;
     if (field.value === undefined) {
       const value = parseField(key, field);
-      if (repeatsNode(value)) this.fail(key, "MIR has no YAML aliases");
+      if (field.text?.includes("*") && repeatsNode(value)) this.fail(key, "MIR has no YAML aliases");
       field.value = value;
     }
     return field.value;
@@ -118,6 +122,10 @@ function withFlowLists(text: string): string {
 }
 
 function parseField(key: string, { text = "", line }: Field): FieldValue {
+  const word = ONE_WORD.exec(text)?.[1];
+  if (word) return word;
+  if (MAP_OF_WORDS.test(text))
+    return Object.fromEntries(Array.from(text.matchAll(ENTRY), ([, name, own]) => [name, own]));
   try {
     return (
       (

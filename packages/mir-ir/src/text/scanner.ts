@@ -50,12 +50,12 @@ const WORD_CHARS = Uint8Array.from({ length: 1 << 7 }, (_, code) => Number(isWor
 
 /** How many recent names are found without making a string of them. A power of two. */
 const RECENT_NAMES = 4096;
+/** By a hash of its characters. */
+const recentNames: string[] = new Array(RECENT_NAMES).fill("");
 
 /** A cursor over a function's body. The text ends with a line break, so scanning within a line needs no bound. */
 export class Scanner {
   private readonly names = new Map<string, string>();
-  /** By a hash of its characters. */
-  private readonly recentNames: string[] = new Array(RECENT_NAMES).fill("");
 
   constructor(
     readonly text: string,
@@ -122,13 +122,13 @@ export class Scanner {
     }
     this.at = at;
     const place = hash & (RECENT_NAMES - 1);
-    const recent = this.recentNames[place];
+    const recent = recentNames[place];
     if (recent.length === at - start && text.startsWith(recent, start)) return recent;
     const word = text.slice(start, at);
     // A slice would keep the whole file alive, and compare slowly: a property key is a flat string of its own.
     const name = this.names.get(word) ?? Object.keys({ [word]: 0 })[0];
     this.names.set(name, name);
-    this.recentNames[place] = name;
+    recentNames[place] = name;
     return name;
   }
 

@@ -179,3 +179,21 @@ describe("the embedded IR", () => {
     expect(module.irFunction("absent")).toBeUndefined();
   });
 });
+
+it("reads the plainest fields as YAML's own reader does", () => {
+  const texts = [
+    "a: true",
+    "a:   x.1",
+    "a: null",
+    "a:\n  b: 1\n  c:    no",
+    "a:\n  b: 1\n  b: 2",
+    "a: b\n  c",
+    "a:\n  b: c\n   d",
+  ];
+  for (const text of texts) {
+    const [plain, commented] = [text, `${text} # This takes the reader.`].map((each) =>
+      parseMir(`name: f\n${each}\n`).functions[0].fields.get("a"),
+    );
+    expect(plain).toEqual(commented);
+  }
+});
