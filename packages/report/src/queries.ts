@@ -1,4 +1,4 @@
-import type { InputListing, ListedBlock, ListedValue, Listing } from "./listing.js";
+import type { InputListing, ListedBlock, ListedValue, Listing, OutlineRow } from "./listing.js";
 import type { Holder, Place } from "./model.js";
 
 export interface NextUse {
@@ -29,6 +29,13 @@ export function blockAt({ blocks }: Pick<Listing, "blocks">, row: number): Liste
 export function placeOf(listing: InputListing, row: number): Place {
   const { location, calledFrom } = listing.sources[listing.sourceOf[row]] ?? {};
   return { block: blockAt(listing, row).number, line: listing.lines[row], source: location, calledFrom, row };
+}
+
+/** The line of the function itself that a row of the outline is, or is inlined into. */
+export function ownLineAbove(outline: readonly OutlineRow[], index: number): OutlineRow {
+  let line = outline[index];
+  while (line.parent >= 0) line = outline[line.parent];
+  return line;
 }
 
 export function isLiveAt({ live }: Pick<ListedValue, "live">, row: number): boolean {

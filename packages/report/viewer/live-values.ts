@@ -1,7 +1,7 @@
 import type { ListedValue, Listing } from "../src/listing.js";
 import type { FunctionReport } from "../src/model.js";
 import { counted, figure } from "../src/phrases.js";
-import { blockAt, definitionOf, isLiveAt, isReadInLoop, nextUseOf } from "../src/queries.js";
+import { blockAt, definitionOf, isLiveAt, isReadInLoop, nextUseOf, ownLineAbove } from "../src/queries.js";
 import type { Cursor } from "./cursor.js";
 import { button, type Child, element, panel } from "./dom.js";
 import { Grid } from "./grid.js";
@@ -91,11 +91,8 @@ export function liveValues(report: FunctionReport, cursor: Cursor): HTMLElement 
   return panel(title, [keys], grid.root, detail);
 }
 
-/** The line of the function itself, even for inlined code. */
 function sourceLineOf({ outline, outlineOf, sourceOf }: Listing, row: number): string {
-  let index = outlineOf[sourceOf[row]];
-  while (outline[index].parent >= 0) index = outline[index].parent;
-  return `line ${outline[index].line}`;
+  return `line ${ownLineAbove(outline, outlineOf[sourceOf[row]]).line}`;
 }
 
 function describeReads(listing: Listing, live: readonly ListedValue[], row: number): string {

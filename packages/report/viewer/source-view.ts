@@ -1,5 +1,6 @@
 import type { FunctionReport } from "../src/model.js";
 import { figure, withoutFolder } from "../src/phrases.js";
+import { ownLineAbove } from "../src/queries.js";
 import { banksInUse, type CodeView, mentionsOf, pressureCell, tagsByIndex } from "./code-cells.js";
 import type { Cursor } from "./cursor.js";
 import { element } from "./dom.js";
@@ -22,10 +23,10 @@ export function sourceView(report: FunctionReport, cursor: Cursor): CodeView {
   const tagsAt = tagsByIndex(report, lineOf);
 
   const textOf = (index: number): HTMLElement => {
-    const { file, line, text, depth, routine, parent } = outline[index];
+    const { file, line, text, depth, routine } = outline[index];
     const place = `${withoutFolder(file)}:${line}`;
     if (depth === 0) return element("code", {}, text || (peaks[cursor.bank][index] < 0 ? "" : place));
-    const margin = (/^\s*/.exec(outline[parent].depth === 0 ? outline[parent].text : "")?.[0].length ?? 0) + 2;
+    const margin = (/^\s*/.exec(ownLineAbove(outline, index).text)?.[0].length ?? 0) + 2;
     const style = `padding-left:${margin + 2 * Math.min(depth - 1, DEEPEST_INDENT)}ch`;
     return element("code", { style }, element("span", { class: "hint" }, `${routine}, ${place}  `), text.trim());
   };
