@@ -147,7 +147,7 @@ export class Constraints {
       if (operand.kind !== "physical" || (isImplicit && steps.positionOf(step, operand) < 0)) continue;
       if (target.slotOperands && this.sides.after.locations.isStandIn(operand)) continue;
       const { name } = operand;
-      if (!isImplicit) this.checkClass(instr, index, name, model);
+      if (!isImplicit) this.checkClass(instr, index, operand, model);
       if (original.kind === "physical" && original.nameId !== operand.nameId && this.isFixed(model, original)) {
         this.fail(instr, `$${name} stands where $${original.name} is fixed`);
       }
@@ -163,11 +163,11 @@ export class Constraints {
     return (allFlags & OperandFlag.EarlyClobber) !== 0 || (info?.earlyClobbers.length ?? 0) > 0;
   }
 
-  private checkClass(instr: Instruction, index: number, name: string, model: Instruction): void {
+  private checkClass(instr: Instruction, index: number, { name, nameId }: PhysicalOperand, model: Instruction): void {
     const fits = this.target.fitsOperand?.(instr.opcode, index, name);
     if (fits) return;
     const original = model !== instr && model.opcodeId === instr.opcodeId ? model.operands[index] : undefined;
-    if (original?.kind === "physical" && original.name === name) return;
+    if (original?.kind === "physical" && original.nameId === nameId) return;
     if (fits === false || !this.fitsOtherwise(instr, index, name, model))
       this.fail(instr, `$${name} is not in the register class that operand ${index} needs`);
   }

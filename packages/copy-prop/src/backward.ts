@@ -87,7 +87,7 @@ export class BackwardWalk {
     const from = registers.of(source);
     const endsSource = !this.live.isLive(from) || (source.has(OperandFlag.Kill) && !this.isReadLater(instr, from));
     const overwrittenAt = this.nextWrite(registers.of(destination));
-    const named = destination.name;
+    const named = destination.nameId;
     this.write(instr);
     this.read(instr);
     const to = registers.of(destination);
@@ -95,7 +95,7 @@ export class BackwardWalk {
     if (from.isReserved || from.isMasked !== to.isMasked || overlap(from, to)) return;
     const units = [...to.units, ...from.units];
     if (units.some((unit) => this.claims[unit])) return;
-    const candidate = { copy, to, from, uses: [], overwrittenAt: named === to.name ? overwrittenAt : this.clock };
+    const candidate = { copy, to, from, uses: [], overwrittenAt: named === to.nameId ? overwrittenAt : this.clock };
     for (const unit of units) this.claims[unit] = candidate;
     this.candidates.add(candidate);
   }
@@ -178,7 +178,8 @@ export class BackwardWalk {
     const isEarly = machine.isEarlyClobber(instr, index);
     // A copy that overwrote a part of its own source could be forwarded no further.
     const isCopy = machine.target.movesOf(instr) !== undefined;
-    const clashes = (other: PhysicalOperand): boolean => other.isDef || isEarly || (isCopy && other.name !== to.name);
+    const clashes = (other: PhysicalOperand): boolean =>
+      other.isDef || isEarly || (isCopy && other.nameId !== to.nameId);
     return (
       !machine.names(instr, to, (other, at) => at !== index && clashes(other)) &&
       !machine.names(instr, from, (other, at) => at !== index && other.isDef)

@@ -51,7 +51,7 @@ export class DebugUsers {
     this.forget(from.units);
     for (const use of uses.values()) {
       const { instr, operand, time } = use;
-      if (to && operand.name === from.name && time > until) {
+      if (to && operand.nameId === from.nameId && time > until) {
         operand.name = to.name;
         this.file(use, to);
       } else if (instr.opcodeId === Op.DebugPhi) instr.remove();

@@ -75,9 +75,9 @@ export class ForwardWalk {
   private visitCopy(copy: Copy): void {
     const { instr, destination, source } = copy;
     if (this.removeIfRedundant(copy)) return;
-    const before = source.name;
+    const before = source.nameId;
     this.read(instr, copy);
-    if (source.name !== before && this.removeIfRedundant(copy)) return;
+    if (source.nameId !== before && this.removeIfRedundant(copy)) return;
     this.write(instr);
     const to = this.machine.registers.of(destination);
     const from = this.machine.registers.of(source);
@@ -166,7 +166,7 @@ export class ForwardWalk {
     const origin = this.originOf(register, passed);
     if (!origin || !machine.target.acceptsRegister(instr, index, origin.name)) return;
     const isInTheWay = (operand: PhysicalOperand, at: number): boolean =>
-      operand.isDef && (copy ? operand.name !== origin.name : machine.isEarlyClobber(instr, at));
+      operand.isDef && (copy ? operand.nameId !== origin.nameId : machine.isEarlyClobber(instr, at));
     // A copy that overwrote a part of its own source could be forwarded no further.
     if (machine.names(instr, origin, isInTheWay) || overlap(origin, register)) return;
     const sources = register.units.map((unit) => this.copyTo[unit]?.copy.source);

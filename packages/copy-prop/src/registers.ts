@@ -3,6 +3,7 @@ import {
   type FunctionContext,
   FunctionError,
   type Instruction,
+  indexInSorted,
   type PhysicalOperand,
   REGISTER_NAMES,
 } from "@ssara/mir-ir/internal";
@@ -12,6 +13,7 @@ export interface Register {
   /** Above zero, and different for each name. */
   readonly id: number;
   readonly name: string;
+  readonly nameId: number;
   readonly units: readonly number[];
   readonly bank: Bank | undefined;
   readonly isMasked: boolean;
@@ -65,6 +67,7 @@ export class Registers {
     return {
       id: nameId + 1,
       name,
+      nameId,
       units,
       bank,
       isMasked: bank?.masked ?? false,
@@ -86,6 +89,8 @@ export class Registers {
     const [first] = units;
     const bank = units.every((unit, lane) => unit === first + lane) ? this.bankOf(first) : undefined;
     const regClass = bank && target.plainClass(bank, units.length);
-    return regClass?.firstUnits.includes(first) ? target.registerName(regClass, first) : undefined;
+    return regClass && indexInSorted(regClass.firstUnits, first) >= 0
+      ? target.registerName(regClass, first)
+      : undefined;
   }
 }

@@ -5,9 +5,12 @@ import {
   type FunctionContext,
   firstTerminator,
   type Instruction,
+  Op,
   type VirtualRegister,
 } from "@ssara/mir-ir";
 import { bundleHead, comparePlaces, placeAfter, type Site } from "./sites.js";
+
+const LABELS = [Op.EhLabel, Op.GcLabel, Op.AnnotationLabel, Op.DebugLabel];
 
 /** Where copies of a register may stand. A copy of a masked register must run on every thread that passes. */
 export class CopyPlaces {
@@ -55,7 +58,7 @@ export class CopyPlaces {
   /** After the PHIs, the labels and the code that switches threads on, which llc wants first for any bank. */
   top(block: Block): Instruction | undefined {
     let position = this.sleep.firstAwake(block);
-    while (position?.opcode.endsWith("_LABEL")) position = placeAfter(position);
+    while (position && LABELS.includes(position.opcodeId)) position = placeAfter(position);
     return position;
   }
 

@@ -10,7 +10,7 @@ import {
   type Target,
 } from "@ssara/mir-ir";
 
-const ONLY_NAMES = ["COPY", "IMPLICIT_DEF", "KILL", "REG_SEQUENCE", "INSERT_SUBREG", "SUBREG_TO_REG"];
+const ONLY_NAMES = [Op.Copy, Op.ImplicitDef, Op.Kill, Op.RegSequence, Op.InsertSubreg, Op.SubregToReg];
 
 /**
  * The code after an `asm goto` does not run on the way to its labels, yet SSA form has one value of a register at the
@@ -55,7 +55,7 @@ function moveTail(target: Target, block: Block, asm: Instruction): Block | undef
   for (; jump && !target.opcode(jump.opcode)?.isTerminator; jump = jump.next) tail.push(jump);
   const code = tail.filter(({ isDebug }) => !isDebug);
   const isFree = (instr: Instruction): boolean =>
-    ONLY_NAMES.includes(instr.opcode) || (target.isReorderable?.(instr) ?? target.isRecomputable(instr));
+    ONLY_NAMES.includes(instr.opcodeId) || (target.isReorderable?.(instr) ?? target.isRecomputable(instr));
   const [destination] = jump?.operands ?? [];
   const next = jump ? destination?.kind === "block" && destination.block : block.parent.blocks[block.index + 1];
   if (code.length === 0 || !code.every(isFree) || !next || jump?.next || !block.successors.includes(next))

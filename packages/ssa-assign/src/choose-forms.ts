@@ -105,8 +105,8 @@ function areAlike(a: Operand, b: Operand): boolean {
   return (
     a.kind === "virtual" &&
     b.kind === "virtual" &&
-    a.register.className === b.register.className &&
-    a.subreg === b.subreg
+    a.register.classId === b.register.classId &&
+    a.subregId === b.subregId
   );
 }
 

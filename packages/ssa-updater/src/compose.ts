@@ -51,7 +51,7 @@ export class Composer {
     const twin = this.latestUses.find(
       (use) =>
         use.regClass === regClass &&
-        use.operand.subreg === operand.subreg &&
+        use.operand.subregId === operand.subregId &&
         use.versions.every((version, at) => version === versions[at]),
     );
     if (twin) {

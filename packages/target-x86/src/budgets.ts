@@ -1,7 +1,13 @@
-import { type Budget, cpuBudgets, type MachineFunction, type TargetOptions } from "@ssara/mir-ir/internal";
+import {
+  type Budget,
+  cpuBudgets,
+  type MachineFunction,
+  type TargetOptions,
+  weaklyMemoized,
+} from "@ssara/mir-ir/internal";
 import { scratchRegistersOf } from "./expansions.js";
 import type { Frame } from "./frame.js";
-import { BANK_SIZES, unitOf } from "./names.js";
+import { BANK_SIZES, FIRST_OTHER_UNIT, unitOf } from "./names.js";
 import type { Registers } from "./registers.js";
 import type { Subtarget } from "./subtarget.js";
 
@@ -37,6 +43,9 @@ const SAVE_LISTS: Readonly<Record<string, string>> = {
 const upTo = (count: number): number[] => Array.from({ length: count }, (_, number) => number);
 const [gprs, keptFirst] = [GPRS, KEPT_FIRST].map((names) => names.map(unitOf));
 
+/** Nearly all functions of a program have one of a few. */
+const knownBudgets = weaklyMemoized((_: Registers) => new Map<string, readonly Budget[]>());
+
 function saveListOf({ attributes, callingConvention }: Subtarget): string {
   if (attributes.has("no_callee_saved_registers")) return SAVE_LISTS.ghccc;
   if (attributes.has("no_caller_saved_registers")) return SAVE_LISTS.x86_intrcc;
@@ -50,17 +59,25 @@ export function budgetsOf(
   subtarget: Subtarget,
   { reserved }: Frame,
   limits: TargetOptions["limits"],
-): Budget[] {
+): readonly Budget[] {
   const { features, catalog } = subtarget;
+  const vectors = features.has("avx512f") ? BANK_SIZES.xmm : VECTORS_BEFORE_AVX512;
+  const saveList = saveListOf(subtarget);
+  const closed = scratchRegistersOf(fn).map(unitOf);
+  for (let unit = 0; unit < FIRST_OTHER_UNIT; unit++) if (reserved[unit]) closed.push(unit);
+  const key = `${vectors} ${saveList} ${closed} ${JSON.stringify(limits)}`;
+  const known = knownBudgets(registers).get(key);
+  if (known) return known;
   const orders = [
     { bank: registers.bankNamed("gpr"), order: gprs, keptFirst },
-    { bank: registers.bankNamed("xmm"), order: upTo(features.has("avx512f") ? BANK_SIZES.xmm : VECTORS_BEFORE_AVX512) },
+    { bank: registers.bankNamed("xmm"), order: upTo(vectors) },
     ...(["mask", "x87", "mmx"] as const).map((name) => ({
       bank: registers.bankNamed(name),
       order: upTo(BANK_SIZES[name]),
     })),
   ];
-  const unsaved = catalog.registersFor(NARROWEST_VECTOR_BITS).clobbersOf(saveListOf(subtarget));
-  const scratch = scratchRegistersOf(fn).map(unitOf);
-  return cpuBudgets(fn, orders, unsaved, (unit) => reserved[unit] === 1 || scratch.includes(unit), limits);
+  const unsaved = catalog.registersFor(NARROWEST_VECTOR_BITS).clobbersOf(saveList);
+  const budgets = cpuBudgets(fn, orders, unsaved, (unit) => closed.includes(unit), limits);
+  knownBudgets(registers).set(key, budgets);
+  return budgets;
 }

@@ -39,7 +39,8 @@ export function surveyVectors(catalog: Catalog, fn: MachineFunction): number {
   for (const block of fn.blocks) {
     for (let id = block.firstId; id >= 0; id = code.nexts[id]) {
       if (isDebugOpcode(opcodes[id])) continue;
-      let refusal = code.texts[code.flagTexts[id]].includes("frame-setup") ? refusalOfOpcode(opcodes[id]) : undefined;
+      let refusal = refusalOfOpcode(opcodes[id]);
+      if (refusal && !code.texts[code.flagTexts[id]].includes("frame-setup")) refusal = undefined;
       for (let at = code.firstOperands[id]; at < code.endOperands[id]; at++) {
         if (kinds[at] > OperandKind.Physical) continue;
         const isVirtual = kinds[at] === OperandKind.Virtual;

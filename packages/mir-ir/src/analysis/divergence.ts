@@ -1,6 +1,7 @@
 import type { Block } from "../ir/block.js";
 import type { Instruction } from "../ir/instruction.js";
 import { type Analysis, type FunctionContext, functionTable } from "../pass/context.js";
+import { zeros } from "../support/arrays.js";
 import { Trait } from "../table/traits.js";
 import { firstTerminator } from "../target/queries.js";
 import { type Loop, loopForest } from "./loops.js";
@@ -13,6 +14,8 @@ interface Wakes {
   /** Whether one of them can do other than restore a saved mask. */
   replaces: boolean;
 }
+
+const NO_WAKES: Readonly<Wakes> = { inBody: undefined, inTerminators: false, replaces: false };
 
 /**
  * Where code for a masked bank reaches every thread that needs it.
@@ -28,19 +31,19 @@ export class Divergence {
   readonly isStructured: boolean;
   /** The same, but for waterfall loops, whose waiting threads go back to the header from the middle. */
   readonly threadsFollowEdges: boolean;
-  private readonly inWaterfall: Uint8Array;
+  private readonly inWaterfall: Int32Array;
   private readonly wakes: Wakes[];
   private readonly idle: (Block | undefined)[];
-  private readonly entered: Uint8Array;
-  private readonly sealed: Uint8Array;
+  private readonly entered: Int32Array;
+  private readonly sealed: Int32Array;
 
   /** @internal */
   constructor(context: FunctionContext) {
     const { fn, target } = context;
     this.wakes = findWakes(context);
     this.idle = fn.blocks.map((block) => target.mask?.idleSuccessor(block));
-    this.entered = new Uint8Array(fn.blocks.length);
-    this.sealed = new Uint8Array(fn.blocks.length);
+    this.entered = zeros(fn.blocks.length);
+    this.sealed = zeros(fn.blocks.length);
 
     // Threads that can never wake need nothing.
     const work = fn.blocks.filter(({ index }) => this.wakes[index].inBody || this.wakes[index].inTerminators);
@@ -58,7 +61,7 @@ export class Divergence {
     }
     const irregular = work.filter(({ index }) => !this.entered[index] || this.wakes[index].replaces);
     this.isStructured = irregular.length === 0;
-    this.inWaterfall = new Uint8Array(fn.blocks.length);
+    this.inWaterfall = zeros(fn.blocks.length);
     const waterfalls = irregular.flatMap(
       (latch) => (this.idle[latch.index] && waterfallEndingIn(context, latch)) ?? [],
     );
@@ -126,12 +129,13 @@ function waterfallEndingIn(context: FunctionContext, latch: Block): Loop | undef
 /** By block index. */
 function findWakes(context: FunctionContext): Wakes[] {
   const { fn, target } = context;
-  const all = fn.blocks.map((): Wakes => ({ inBody: undefined, inTerminators: false, replaces: false }));
+  const all = new Array<Wakes>(fn.blocks.length).fill(NO_WAKES);
   if (!target.mask) return all;
   const { traits, instrs } = context.get(functionTable);
   for (let id = 0; id < instrs.length; id++) {
     const instr = traits[id] & Trait.Wakes ? instrs[id] : undefined;
     if (!instr?.block) continue;
+    if (all[instr.block.index] === NO_WAKES) all[instr.block.index] = { ...NO_WAKES };
     const wakes = all[instr.block.index];
     const terminator = firstTerminator(target, instr.block);
     wakes.replaces ||= (traits[id] & Trait.ReplacesMask) !== 0;

@@ -18,16 +18,19 @@ export class DominatorTree {
     const parents = zeros(blocks.length).fill(UNKNOWN);
     this.parents = parents;
     // Latest first: with many predecessors along one chain, each then meets the running result in a step.
-    const sources = blocks.map(({ predecessors }, at) => {
-      const list = at === 0 ? [] : predecessors.map(({ index }) => position[index]);
-      return list.length > 2 ? list.sort((a, b) => b - a) : list;
-    });
+    const ends = zeros(blocks.length + 1);
+    for (let at = 0; at < blocks.length; at++) ends[at + 1] = ends[at] + blocks[at].predecessors.length;
+    const sources = zeros(ends[blocks.length]);
+    const starts = ends.slice(1);
+    for (let from = 0; from < blocks.length; from++)
+      for (const { index } of blocks[from].successors) sources[--starts[position[index]]] = from;
     for (let changed = true; changed; ) {
       changed = false;
       for (let at = 0; at < blocks.length; at++) {
         if (parents[at] === -1) continue;
         let parent = UNKNOWN;
-        for (const from of sources[at]) {
+        for (let edge = starts[at]; at > 0 && edge < ends[at + 1]; edge++) {
+          const from = sources[edge];
           if (parents[from] === UNKNOWN || from < reachable !== at < reachable) continue;
           parent = parent === UNKNOWN ? from : this.meet(from, parent);
         }

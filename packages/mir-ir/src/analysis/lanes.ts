@@ -1,5 +1,5 @@
 import { type Analysis, functionTable } from "../pass/context.js";
-import { LaneTable } from "../table/lane-table.js";
+import type { LaneTable } from "../table/lane-table.js";
 
 /** The numbering of lanes. It throws a {@link FunctionError} if a register has no class that the target can allocate. */
 export const laneTable: Analysis<LaneTable> = {
@@ -7,6 +7,6 @@ export const laneTable: Analysis<LaneTable> = {
   compute(context) {
     const table = context.get(functionTable);
     table.checkClasses();
-    return new LaneTable(context.fn, context.target, table.numbering.snapshot());
+    return table.numbering.snapshot();
   },
 };

@@ -1,6 +1,7 @@
 import type { Block } from "../ir/block.js";
 import { FunctionError } from "../ir/function-error.js";
 import type { Analysis } from "../pass/context.js";
+import { zeros } from "../support/arrays.js";
 import { type BlockOrder, blockOrder } from "./block-order.js";
 
 /** Finding loops takes time in proportion to blocks times depth. */
@@ -81,13 +82,13 @@ class ComponentFinder {
   private readonly low: Int32Array;
   private readonly cursor: Int32Array;
   /** 1 for a block of the region that is in no component yet. */
-  private readonly open: Uint8Array;
+  private readonly open: Int32Array;
 
   constructor(blockCount: number) {
-    this.number = new Int32Array(blockCount);
-    this.low = new Int32Array(blockCount);
-    this.cursor = new Int32Array(blockCount);
-    this.open = new Uint8Array(blockCount);
+    this.number = zeros(blockCount);
+    this.low = zeros(blockCount);
+    this.cursor = zeros(blockCount);
+    this.open = zeros(blockCount);
   }
 
   cyclesIn(region: readonly Block[]): Block[][] {
@@ -99,8 +100,9 @@ class ComponentFinder {
     const cycles: Block[][] = [];
     const unplaced: Block[] = [];
     let counter = 0;
+    const path: Block[] = [];
     for (const root of region) {
-      const path = number[root.index] ? [] : [root];
+      if (!number[root.index]) path.push(root);
       while (path.length > 0) {
         const block = path[path.length - 1];
         const { index } = block;
@@ -108,7 +110,7 @@ class ComponentFinder {
           number[index] = low[index] = ++counter;
           unplaced.push(block);
         }
-        const next = block.successors[cursor[index]];
+        const next = cursor[index] < block.successors.length ? block.successors[cursor[index]] : undefined;
         if (next && open[next.index] && !number[next.index]) path.push(next);
         else if (next) {
           if (open[next.index]) low[index] = Math.min(low[index], low[next.index]);
@@ -116,9 +118,14 @@ class ComponentFinder {
         } else {
           path.pop();
           if (low[index] !== number[index]) continue;
+          if (unplaced[unplaced.length - 1] === block && !block.successors.includes(block)) {
+            open[index] = 0;
+            unplaced.pop();
+            continue;
+          }
           const component = unplaced.splice(unplaced.lastIndexOf(block));
           for (const member of component) open[member.index] = 0;
-          if (component.length > 1 || block.successors.includes(block)) cycles.push(component);
+          cycles.push(component);
         }
       }
     }

@@ -41,17 +41,16 @@ export class PhysicalLiveness {
     { traits }: FunctionTable,
   ) {
     const solver = new LiveSetSolver(fn.blocks, target.unitCount);
-    // A call writes hundreds of units, and few of them are ever read. So writes are noted only once those are known.
-    const isRead = zeros(target.unitCount);
-    const lists: (readonly number[])[] = [];
-    /** For each list, twice its block's index, and one more for a read. */
-    const places: number[] = [];
+    // A call writes hundreds of units, and few of them are ever read.
+    const isRead = this.findReads();
+    const readAmong = memoized((units: readonly number[]) => units.filter((unit) => isRead[unit]));
     let current = 0;
-    const visit = (units: readonly number[], reads: boolean): void => {
-      for (let at = 0; reads && at < units.length; at++) isRead[units[at]] = 1;
-      if (units.length === 0) return;
-      lists.push(units);
-      places.push(2 * current + Number(reads));
+    const visit = (all: readonly number[], reads: boolean): void => {
+      const units = all.length > FEW_UNITS ? readAmong(all) : all;
+      for (let at = 0; at < units.length; at++) {
+        if (reads) solver.read(units[at], current);
+        else solver.write(units[at], current);
+      }
     };
     for (const block of fn.blocks) {
       current = block.index;
@@ -59,14 +58,6 @@ export class PhysicalLiveness {
       for (const { name } of block.liveIns) visit(this.unitsOf(name), true);
       for (let id = block.firstId; id >= 0; id = fn.code.nexts[id])
         if (traits[id] & Trait.Fixed) this.forEachAccess(fn.code.instrAt(id), visit);
-    }
-    const readAmong = memoized((units: readonly number[]) => units.filter((unit) => isRead[unit]));
-    for (let at = 0; at < lists.length; at++) {
-      const units = lists[at].length > FEW_UNITS ? readAmong(lists[at]) : lists[at];
-      for (let lane = 0; lane < units.length; lane++) {
-        if (places[at] & 1) solver.read(units[lane], places[at] >> 1);
-        else solver.write(units[lane], places[at] >> 1);
-      }
     }
     ({ liveIn: this.entering, liveOut: this.leaving } = solver.solve());
   }
@@ -109,6 +100,19 @@ export class PhysicalLiveness {
     const units = this.tracked(nameId);
     if (units) return units;
     throw new FunctionError(this.fn, `${this.target.name} has no register $${REGISTER_NAMES.names[nameId]}`, instr);
+  }
+
+  /** By unit, 1 if anything reads it, or once did. */
+  private findReads(): Int32Array {
+    const { kinds, flags, values, operandCount } = this.fn.code;
+    const isRead = zeros(this.target.unitCount);
+    const note = (units: readonly number[] | undefined): void => {
+      for (let at = 0; units && at < units.length; at++) isRead[units[at]] = 1;
+    };
+    for (let at = 0; at < operandCount; at++)
+      if (kinds[at] === OperandKind.Physical && !(flags[at] & OperandFlag.Def)) note(this.tracked(values[at]));
+    for (const { liveIns } of this.fn.blocks) for (const { name } of liveIns) note(this.unitsOf(name));
+    return isRead;
   }
 
   /** Reads first, then writes. */

@@ -38,12 +38,14 @@ export function probableFrequencies(blocks: readonly Block[], forest: LoopForest
       const frequency = Math.min(MOST_FREQUENCY, frequencies[block.index] * trips[block.index]);
       frequencies[block.index] = frequency;
       const { successors, successorWeights } = block;
-      const total = successorWeights.reduce((sum: number, weight) => sum + (weight ?? 1), 0);
-      successors.forEach((next, at) => {
+      let total = 0;
+      for (let at = 0; at < successors.length; at++) total += successorWeights[at] ?? 1;
+      for (let at = 0; at < successors.length; at++) {
+        const next = successors[at];
         const share = frequency * (total > 0 ? (successorWeights[at] ?? 1) / total : 1 / successors.length);
         if (!forest.isBackEdge(block, next)) frequencies[entranceOf(block, next).index] += share;
         else if (next === region[0]) returned += share;
-      });
+      }
     }
     return returned;
   };

@@ -205,7 +205,8 @@ export class StepBuilder {
     const { steps, code, classNumbers } = this;
     const { fn, target } = this.context;
     const register = code.values[at];
-    classNumbers[register] ||= steps.numberOf(this.lanes.classOf(fn.registers[register])) + 1;
+    classNumbers[register] ||=
+      steps.numberOf(this.lanes.classes[register] ?? this.lanes.classOf(fn.registers[register])) + 1;
     if (code.subregs[at] === 0) return classNumbers[register] - 1;
     const whole = steps.classes[classNumbers[register] - 1];
     const subreg = SUBREG_NAMES.names[code.subregs[at]];

@@ -17,33 +17,40 @@ export interface Merge {
 const NO_MERGES: readonly Merge[] = [];
 const NO_SOURCE = -2;
 
-/** The lanes of the block's PHIs for which `live` holds the block's index. */
-export function mergesIn(context: FunctionContext, block: Block, live: Int32Array): readonly Merge[] {
+/**
+ * The lanes of the block's PHIs for which `live` holds the block's index.
+ *
+ * @param sources - Room to note, by the index of a predecessor, the first lane of what a PHI takes from there.
+ */
+export function mergesIn(
+  context: FunctionContext,
+  block: Block,
+  live: Int32Array,
+  sources: Int32Array,
+): readonly Merge[] {
   if (!block.first?.isPhi) return NO_MERGES;
   const { rows, firstRows, endRows, lanes } = context.get(functionTable);
   const { predecessors } = block;
   const merges: Merge[] = [];
-  /** By the index of a predecessor, the first lane of what the PHI in hand takes from there. */
-  const sources = new Map<number, number>();
   for (let phi: Instruction | undefined = block.first; phi?.isPhi; phi = phi.next) {
     const result: number = firstRows[phi.id];
     if (result === endRows[phi.id] || rows.indices[result] !== 0)
       throw new FunctionError(context.fn, "a PHI must define a virtual register", phi);
     const base = rows.lanes[result];
-    for (const from of predecessors) sources.set(from.index, NO_SOURCE);
+    for (const from of predecessors) sources[from.index] = NO_SOURCE;
     for (let row = result + 1; row < endRows[phi.id]; row++) {
       if (lanes.banks[rows.lanes[row]] !== lanes.banks[base] || rows.widths[row] !== rows.widths[result])
         throw new FunctionError(context.fn, "a PHI's inputs must have the bank and the size of its result", phi);
-      sources.set(rows.places[row], rows.flags[row] === 0 ? rows.lanes[row] : UNDEFINED_VALUE);
+      sources[rows.places[row]] = rows.flags[row] === 0 ? rows.lanes[row] : UNDEFINED_VALUE;
     }
     for (const from of predecessors)
-      if (sources.get(from.index) === NO_SOURCE)
+      if (sources[from.index] === NO_SOURCE)
         throw new FunctionError(context.fn, `the PHI has no input from bb.${from.number}`, phi);
     for (let lane = 0; lane < rows.widths[result]; lane++) {
       if (live[base + lane] !== block.index) continue;
       const inputs = new Array<number>(predecessors.length);
       for (let edge = 0; edge < inputs.length; edge++) {
-        const source = sources.get(predecessors[edge].index) as number;
+        const source = sources[predecessors[edge].index];
         inputs[edge] = source < 0 ? UNDEFINED_VALUE : lanes.values[source + lane];
       }
       merges.push({ phi, value: base + lane, inputs });

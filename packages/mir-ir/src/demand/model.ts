@@ -78,10 +78,11 @@ export class DemandModel {
     this.merges = new Array(blocks.length);
     steps.ended = zeros(builder.laneCount);
     steps.ends[steps.count] = builder.laneCount;
+    const sources = zeros(blocks.length);
     const live = zeros(this.lanes.count).fill(-1);
     for (let at = blocks.length - 1; at >= 0; at--) {
       this.markEnds(blocks[at], live);
-      this.merges[blocks[at].index] = mergesIn(context, blocks[at], live);
+      this.merges[blocks[at].index] = mergesIn(context, blocks[at], live, sources);
     }
     const fixed = new FixedUnitFinder(context, steps, this.mayHoldValues);
     for (const block of blocks) {

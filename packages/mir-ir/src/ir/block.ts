@@ -58,7 +58,7 @@ export class Block {
 
   set label(label: string) {
     this.labelText = label;
-    this.isLandingPad = /[(,] ?landing-pad\b/.test(label);
+    this.isLandingPad = label !== "" && /[(,] ?landing-pad\b/.test(label);
     this.isAsmGotoLabel = label.includes("inlineasm-br-indirect-target");
   }
 

@@ -4,6 +4,7 @@ import { FunctionError } from "../ir/function-error.js";
 import { isDebugOpcode, OPCODE_NAMES } from "../ir/opcode.js";
 import { OperandFlag } from "../ir/operand.js";
 import { zeros } from "../support/arrays.js";
+import { weaklyMemoized } from "../support/memoized.js";
 import type { LlvmOpcode } from "./opcodes.js";
 
 /** The kinds of operand that are kept as text. They name no register, and mean the same wherever they stand. */
@@ -22,6 +23,9 @@ const CONSTANT_OPERAND = new RegExp(
 /** Their operands are directives, and from LLVM 23 on the words that describe the operands of inline assembly. */
 const HAS_WORDS = /^(CFI_INSTRUCTION$|INLINEASM)/;
 const ROLE = OperandFlag.Def | OperandFlag.Undef;
+const numbered = weaklyMemoized((opcode: Classified["opcode"]) =>
+  OPCODE_NAMES.facts((name, id) => (isDebugOpcode(id) ? undefined : opcode(name))),
+);
 
 /** What a target has rules for. */
 export interface Classified {
@@ -46,12 +50,12 @@ export function refuseUnclassified(fn: MachineFunction, { opcode, isMask, conven
   const { code } = fn;
   const { opcodes, kinds, values, flags, texts } = code;
   const isAccepted = zeros(texts.length);
-  const infoOf = OPCODE_NAMES.facts((name, id) => (isDebugOpcode(id) ? undefined : opcode(name)));
+  const infoOf = numbered(opcode);
   for (const block of fn.blocks) {
     for (let id = block.firstId; id >= 0; id = code.nexts[id]) {
-      const name = OPCODE_NAMES.names[opcodes[id]];
       const info = infoOf(opcodes[id]);
       if (!info) continue;
+      const name = OPCODE_NAMES.names[opcodes[id]];
       if (info.unclassified) refuse(fn, id, `the ${info.unclassified} of ${name}`);
       for (let at = code.firstOperands[id]; at < code.endOperands[id]; at++) {
         if (kinds[at] === OperandKind.Text && !isAccepted[values[at]]) {

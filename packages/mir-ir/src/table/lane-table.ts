@@ -2,25 +2,13 @@ import type { MachineFunction } from "../ir/function.js";
 import type { Instruction } from "../ir/instruction.js";
 import type { VirtualOperand } from "../ir/operand.js";
 import type { VirtualRegister } from "../ir/register.js";
+import { NO_ENTRIES } from "../support/arrays.js";
 import type { LaneRange, RegClass } from "../target/registers.js";
 import type { TableTarget } from "./table-target.js";
 
 /** In {@link LaneTable.values}: a lane that holds nothing. */
 export const UNDEFINED_VALUE = -1;
-
-/** What a {@link LaneTable} is made of. Only the table's numbering writes it. */
-export interface LaneColumns {
-  count: number;
-  isSsa: boolean;
-  owners: Int32Array;
-  banks: Uint8Array;
-  values: Int32Array;
-  firstLanes: Int32Array;
-  sizes: Int32Array;
-  aliases: Int32Array;
-  classes: (RegClass | undefined)[];
-  definitions: (Instruction | undefined)[];
-}
+const NO_BANKS = new Uint8Array(0);
 
 /**
  * Numbers all lanes of a function's virtual registers densely, so that analyses can use typed arrays. Registers
@@ -28,46 +16,34 @@ export interface LaneColumns {
  */
 export class LaneTable {
   /** How many lanes there are. */
-  readonly count: number;
+  readonly count: number = 0;
   /** Whether each register is defined at most once, and whole. */
-  readonly isSsa: boolean;
+  readonly isSsa: boolean = true;
   /** By lane, the {@link VirtualRegister.id} of its register. */
-  readonly owners: Int32Array;
+  readonly owners: Int32Array = NO_ENTRIES;
   /** By lane, its {@link Bank.index}. */
-  readonly banks: Uint8Array;
+  readonly banks: Uint8Array = NO_BANKS;
   /**
    * By lane, the lane that stands for its value. In SSA form `REG_SEQUENCE` and `INSERT_SUBREG` only give new names
    * to values, and `IMPLICIT_DEF` gives -1. Outside SSA form each lane stands for itself.
    */
-  readonly values: Int32Array;
+  readonly values: Int32Array = NO_ENTRIES;
   /** @hidden By register id, the number of its lane 0. One more entry closes the last register. */
-  readonly firstLanes: Int32Array;
+  readonly firstLanes: Int32Array = NO_ENTRIES;
   /** @hidden By register id, like the rest. */
-  readonly sizes: Int32Array;
+  readonly sizes: Int32Array = NO_ENTRIES;
   /** @hidden 1 for the result of an alias. */
-  readonly aliases: Int32Array;
+  readonly aliases: Int32Array = NO_ENTRIES;
   /** @hidden */
-  readonly classes: (RegClass | undefined)[];
+  readonly classes: (RegClass | undefined)[] = [];
   /** @hidden */
-  readonly definitions: (Instruction | undefined)[];
+  readonly definitions: (Instruction | undefined)[] = [];
 
   /** @internal */
   constructor(
     private readonly fn: MachineFunction,
     private readonly target: TableTarget,
-    columns: LaneColumns,
-  ) {
-    this.count = columns.count;
-    this.isSsa = columns.isSsa;
-    this.owners = columns.owners;
-    this.banks = columns.banks;
-    this.values = columns.values;
-    this.firstLanes = columns.firstLanes;
-    this.sizes = columns.sizes;
-    this.aliases = columns.aliases;
-    this.classes = columns.classes;
-    this.definitions = columns.definitions;
-  }
+  ) {}
 
   /** The register's class. */
   classOf(register: VirtualRegister): RegClass {

@@ -5,7 +5,7 @@ import { Op } from "../ir/opcode.js";
 import { OperandFlag } from "../ir/operand.js";
 import { NO_ENTRIES, withRoom } from "../support/arrays.js";
 import type { RegClass } from "../target/registers.js";
-import { type LaneColumns, LaneTable, UNDEFINED_VALUE } from "./lane-table.js";
+import { LaneTable, UNDEFINED_VALUE } from "./lane-table.js";
 import type { FunctionTable } from "./table.js";
 import type { TableTarget } from "./table-target.js";
 import { Trait } from "./traits.js";
@@ -13,8 +13,10 @@ import { Trait } from "./traits.js";
 /** What an alias's lanes hold while their values are being found. */
 const UNRESOLVED = -2;
 const ON_PATH = -3;
-const NO_BANKS = new Uint8Array(0);
 const SUBREG_PREFIX = "%subreg.".length;
+
+/** Only the numbering writes a table of lanes. */
+type LaneColumns = { -readonly [Key in keyof LaneTable]: LaneTable[Key] };
 
 /** Keeps a table's {@link LaneTable} true: numbers the lanes of new registers, and finds which value each lane holds. */
 export class Numbering {
@@ -36,18 +38,7 @@ export class Numbering {
     private readonly target: TableTarget,
     private readonly table: FunctionTable,
   ) {
-    this.lanes = new LaneTable(fn, target, {
-      count: 0,
-      isSsa: true,
-      owners: NO_ENTRIES,
-      banks: NO_BANKS,
-      values: NO_ENTRIES,
-      firstLanes: NO_ENTRIES,
-      sizes: NO_ENTRIES,
-      aliases: NO_ENTRIES,
-      classes: [],
-      definitions: [],
-    });
+    this.lanes = new LaneTable(fn, target);
     this.columns = this.lanes;
   }
 
@@ -133,12 +124,12 @@ export class Numbering {
   }
 
   /** A copy that later edits leave alone. A register that no instruction names has no size in it. */
-  snapshot(): LaneColumns {
+  snapshot(): LaneTable {
     const { count, isSsa, owners, banks, values, firstLanes, sizes, aliases, classes, definitions } = this.columns;
     const { heads } = this.table.rows;
     const named = sizes.slice(0, classes.length);
     for (let id = 0; id < named.length; id++) if (heads[id] < 0) named[id] = 0;
-    return {
+    return Object.assign(new LaneTable(this.fn, this.target), {
       count,
       isSsa,
       owners: owners.subarray(0, count),
@@ -149,7 +140,7 @@ export class Numbering {
       aliases: aliases.slice(0, classes.length),
       classes: classes.slice(),
       definitions: definitions.slice(),
-    };
+    });
   }
 
   private lastDefinitionOf(register: number): Instruction | undefined {

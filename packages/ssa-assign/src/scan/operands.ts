@@ -120,7 +120,7 @@ export class OperandWriter {
       }
       const physical = this.physical(instr, operand, regClass, start, operand.flags & ~RECOMPUTED_FLAGS);
       const def = instr.operands[tiedDefOf(target, instr, index)];
-      if (def && (def.kind !== "physical" || def.name !== physical.name)) {
+      if (def && (def.kind !== "physical" || def.nameId !== physical.nameId)) {
         throw new FunctionError(fn, "a value that is defined inside a bundle cannot be tied inside it", instr);
       }
       instr.setOperand(index, physical);
