@@ -70,6 +70,36 @@ it("the option 'analyses' knows the name of every analysis", () => {
   expect(ANALYSIS_NAMES.toSorted()).toEqual(names.toSorted());
 });
 
+// V8 makes such a closure among the old objects, where it keeps the whole function alive until a full collection.
+describe("a function literal assigned to a property", () => {
+  function assignedIn(source: string): string[] {
+    const file = ts.createSourceFile("source.ts", source, ts.ScriptTarget.Latest);
+    const found: string[] = [];
+    const visit = (node: ts.Node): void => {
+      const isAssignment =
+        ts.isBinaryExpression(node) &&
+        ts.isPropertyAccessExpression(node.left) &&
+        node.operatorToken.kind === ts.SyntaxKind.EqualsToken;
+      const value = ts.isPropertyDeclaration(node) ? node.initializer : isAssignment ? node.right : undefined;
+      if (value && ts.isFunctionLike(value)) found.push(node.getText(file));
+      ts.forEachChild(node, visit);
+    };
+    visit(file);
+    return found;
+  }
+
+  it("is found in fields and in statements", () => {
+    expect(assignedIn("class A { a = () => 1; b = f(() => 2); m() { this.c = function () {}; } }")).toEqual([
+      "a = () => 1;",
+      "this.c = function () {}",
+    ]);
+  });
+
+  it("is in no library", () => {
+    expect(LIBRARIES.flatMap(sourcesOf).map(read).flatMap(assignedIn)).toEqual([]);
+  });
+});
+
 describe("passes", () => {
   const [fn] = parseMir("name: f\n").functions;
   const targets = [

@@ -45,9 +45,6 @@ export class DemandModel {
   private readonly capacities: Capacity[] = [];
 
   private readonly knownPeaks = new Map<Capacity, Int32Array>();
-  /** The step in hand. */
-  private measured = 0;
-  private readonly survives = (value: number): boolean => !this.steps.endsAt(this.measured, value);
 
   /** @internal */
   constructor(private readonly context: FunctionContext) {
@@ -200,6 +197,8 @@ export class DemandModel {
     const first = this.firstStepOf(block);
     const atTop = block.predecessors.length > 0 ? counts[first] + capacity.size - capacity.sizeAtBorders : 0;
     let peak = Math.max(atTop, this.mostLiveIn(block, bank));
+    let measured = first;
+    const survives = (value: number): boolean => !steps.endsAt(measured, value);
     for (let step = first, last = this.lastStepOf(block); step <= last; step++) {
       if (!hasValues && steps.fixed[step] === NO_FIXED_UNITS) continue;
       const leavesBlock = steps.flags[step] & StepFlag.LeavesBlock;
@@ -208,8 +207,8 @@ export class DemandModel {
       for (let at = steps.ends[step]; at < steps.ends[step + 1]; at++)
         if (banks[steps.ended[at]] === bank.index && !steps.defines(step, steps.ended[at])) survivors--;
       if (leavesBlock && block.successors.some(hasPhis)) survivors += this.copiesAtEnd(block, bank);
-      this.measured = step;
-      peak = Math.max(peak, capacity.demand(step, survivors, this.survives));
+      measured = step;
+      peak = Math.max(peak, capacity.demand(step, survivors, survives));
     }
     return peak;
   }
