@@ -4,6 +4,11 @@ import { Role, type TimedGraph } from "./timed-graph.js";
 
 /** An access is due this many times its latency ahead of what waits for it, since real latencies vary. */
 const LEAD = 1.5;
+/**
+ * A load that frees more work than it holds its pipe for is due so many latencies earlier still. As in Johnson's rule for
+ * two machines, that work then runs while the wider loads arrive.
+ */
+const HEAD_START = 2;
 
 /**
  * By node, the latest cycle in which it can start without holding up the block, counted from the block's end. They come
@@ -66,13 +71,16 @@ function latestStart(
   due: Float64Array,
 ): number {
   const isAccess = roles[node] === Role.Access;
-  const { latency, pipe } = timings[node];
+  const { latency, pipe, busy } = timings[node];
   let time = isAccess ? -latency : 0;
   for (let at = successors.starts[node]; isAccess && at < successors.starts[node + 1]; at++) {
     const later = successors.items[at];
     if (timings[later].awaits?.includes(pipe)) time = Math.min(time, due[later] - LEAD * latency);
   }
-  for (let at = feeds.starts[node]; at < feeds.starts[node + 1]; at++)
+  let work = 0;
+  for (let at = feeds.starts[node]; at < feeds.starts[node + 1]; at++) {
     time = Math.min(time, due[feeds.items[at]] - (isAccess ? LEAD : 1) * delays[at]);
-  return time;
+    work += timings[feeds.items[at]].issue;
+  }
+  return isAccess && work > busy ? time - HEAD_START * latency : time;
 }

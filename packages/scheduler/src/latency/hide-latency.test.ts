@@ -89,6 +89,29 @@ test("the registers that a call destroys do not count as spare ones", () => {
   expect(peak).toBeLessThanOrEqual(64);
 });
 
+test("in a loop, a narrow load that much work waits for goes before the wide ones, though its address was loaded too", () => {
+  const { fn } = run([
+    "successors: %bb.1",
+    "%base:sreg_64_xexec = S_LOAD_DWORDX2_IMM undef $sgpr0_sgpr1, 0, 0 :: (invariant load (s64), addrspace 4)",
+    "%p:vreg_64_align2 = V_MOV_B64_PSEUDO 0, implicit $exec",
+    "bb.1:",
+    "successors: %bb.1, %bb.2",
+    ...times(
+      8,
+      (at) => `%w${at}:vreg_128_align2 = GLOBAL_LOAD_DWORDX4 %p, ${16 * at}, 0, implicit $exec :: (load (s128))`,
+    ),
+    ...times(8, (at) => `%n${at}:vgpr_32 = V_NOT_B32_e32 %w${at}.sub0, implicit $exec`),
+    "%scale:vgpr_32 = GLOBAL_LOAD_DWORD_SADDR %base, %x0, 0, 0, implicit $exec :: (load (s32))",
+    ...times(64, (at) => `%y${at}:vgpr_32 = V_XOR_B32_e32 %scale, %n${at >> 3}, implicit $exec`),
+    `S_NOP 0, ${times(64, (at) => `implicit %y${at}`).join(", ")}`,
+    "S_CBRANCH_SCC1 %bb.1, implicit undef $scc",
+    "bb.2:",
+  ]);
+  expect(fn.blocks[1].instructions().find(({ opcode }) => opcode.startsWith("GLOBAL"))?.opcode).toBe(
+    "GLOBAL_LOAD_DWORD_SADDR",
+  );
+});
+
 test("no load passes a barrier", () => {
   const { opcodes } = run(loadsAtUses(["S_BARRIER"]));
   expect(opcodes.filter((opcode) => /^(DS|S_BARRIER)/.test(opcode))).toEqual(

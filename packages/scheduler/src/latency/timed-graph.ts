@@ -5,6 +5,7 @@ import {
   delayBetween,
   type FunctionContext,
   functionTable,
+  loopForest,
   type Timing,
   Trait,
   zeros,
@@ -90,17 +91,23 @@ function rolesOf({ pipes }: CostModel, timings: readonly Timing[]): Int32Array {
   return roles;
 }
 
-/** How far a load in another block has got is not known here, so its first reader must come no earlier than it does now. */
+/**
+ * How far a load in another block has got is not known here, so its first reader must come no earlier than it does now.
+ * One from before the loop holds up only the first round, and counts as done.
+ */
 function entryTimesOf(
   context: FunctionContext,
   costs: CostModel,
-  { size, reads, definers, lanes: firstLanes }: ScheduleGraph,
+  { size, instrs, reads, definers, lanes: firstLanes }: ScheduleGraph,
   timings: readonly Timing[],
 ): Float64Array {
   const { lanes, infos, rows, firstRows, endRows } = context.get(functionTable);
+  const forest = context.get(loopForest);
+  const loop = instrs[0]?.block && forest.loopOf(instrs[0].block);
   const loadLatencyOf = (lane: number): number => {
     const instr = lane < 0 ? undefined : lanes.definitions[lanes.owners[lane]];
-    return instr && infos[instr.id]?.mayLoad ? costs.timingOf(instr).latency : 0;
+    if (!instr?.block || !infos[instr.id]?.mayLoad) return 0;
+    return loop && !forest.contains(loop, instr.block) ? 0 : costs.timingOf(instr).latency;
   };
   const latencyOf = (lane: number): number => {
     const phi = lanes.definitions[lanes.owners[lane]];
