@@ -296,18 +296,18 @@ class Walk {
 
   /**
    * Half a register costs as much to store and load as all of it, and neighbours that the same instruction reads next
-   * can share its one wide access.
+   * share wide accesses, and leave one wide gap.
    */
   private evictWithCompanions(value: number): void {
-    const { model, capacity, webs, widestAccess } = this.job;
+    const { model, capacity, webs, widestEviction } = this.job;
     const { owners, firstLanes } = model.lanes;
     const { unitsPerRegister } = capacity.bank;
     const web = webs.of(value);
     const place = web - firstLanes[owners[web]];
-    const first = web - (place % widestAccess);
+    const first = web - (place % widestEviction);
     const distance = this.evictor.distance(value);
     this.evict(value);
-    for (let lane = first; lane < first + widestAccess; lane++) {
+    for (let lane = first; lane < first + widestEviction; lane++) {
       const other = owners[lane] === owners[web] ? this.residents.ofWeb(lane) : -1;
       if (other < 0 || !this.mayLeave(other)) continue;
       const isHalf = Math.floor((lane - web + place) / unitsPerRegister) === Math.floor(place / unitsPerRegister);

@@ -14,6 +14,12 @@ import { constantOf } from "./recompute.js";
 const TOLERANCE = 1 / 64;
 /** A value is reloaded before a loop if the loop names it more than so often for each time that it is entered. */
 const USED_ENOUGH = 0.5;
+/**
+ * A value that the loop writes takes a store and a reload either way. A tuple of so many registers then starts in memory,
+ * since one that left within the round would need its old place back, or would be reloaded only to leave again.
+ */
+const WIDE_TUPLE = 3;
+const STORE_AND_RELOAD = 2;
 
 /** What a loop's header should have in registers. The sets hold webs. */
 export interface LoopPlan {
@@ -45,6 +51,7 @@ class Visitor {
   /** The step of its first mention. */
   start = 0;
   isUsed = false;
+  isWritten = false;
   /** The spots that need it in a register where they are most crowded. */
   pins: Spot[] | undefined = undefined;
   /** The spot of its latest mention, its first step there, and whether that spot defines it. */
@@ -101,7 +108,8 @@ export class LoopPlans {
   }
 
   private plan(loop: Loop): LoopPlan {
-    const { context, edges, frequencies, webs } = this.job;
+    const { context, model, capacity, edges, frequencies, webs } = this.job;
+    const { sizes, owners } = model.lanes;
     const { header } = loop;
     const forest = context.get(loopForest);
     let entries = 0;
@@ -120,11 +128,13 @@ export class LoopPlans {
     }
     // The later a round needs a value, the more of its reload can be hidden.
     if (crowded.length > 0) visitors.sort((a, b) => a.cost - b.cost || b.start - a.start || a.web - b.web);
-    for (const { web, cost, pins, isUsed } of visitors) {
+    for (const { web, cost, pins, isUsed, isWritten } of visitors) {
       let relief = 0;
       for (const spot of crowded) if (spot.excess > 0 && !pins?.includes(spot)) relief += spot.frequency;
+      const isWide = sizes[owners[web]] >= WIDE_TUPLE * capacity.bank.unitsPerRegister;
+      const accesses = isWritten && isWide ? STORE_AND_RELOAD : 1;
       // One eviction can serve a whole round.
-      const leaves = relief > 0 && Math.min(relief, frequencies[header.index]) >= (1 - TOLERANCE) * cost;
+      const leaves = relief > 0 && accesses * Math.min(relief, frequencies[header.index]) >= (1 - TOLERANCE) * cost;
       for (const spot of leaves ? crowded : []) if (!pins?.includes(spot)) spot.excess--;
       if (isUsed) (leaves ? plan.leftOut : plan.used).add(web);
       else {
@@ -176,6 +186,7 @@ function mention(visitor: Visitor, spot: Spot, step: number, isDefinition: boole
   if (isDefinition && !visitor.isDefined) visitor.cost += spot.frequency;
   visitor.start ||= step;
   visitor.isDefined ||= isDefinition;
+  visitor.isWritten ||= isDefinition;
   const { peakStep = step, excess } = spot;
   if (excess <= 0 || peakStep < visitor.firstStep || peakStep > step || visitor.pins?.at(-1) === spot) return;
   visitor.pins ??= [];

@@ -5,8 +5,10 @@ const EXPOSED_LATENCY = 1 / 16;
 /** During a run of slow reloads, up to this share of the bank stays free. */
 const MOST_FREE_FOR_RELOADS = 1 / 24;
 /** In a full bank each aligned tuple needs moves, so one that has them keeps this share free, up to so many registers. */
-const ROOM_FOR_TUPLES = 1 / 64;
+const ROOM_FOR_TUPLES = 1 / 12;
 const AMPLE_ROOM = 3;
+/** A matrix operand takes two accesses, and the gap that half of one leaves is of no use to the next. */
+const ACCESSES_PER_EVICTION = 2;
 
 /** What the target's cost model says of spilling one bank. */
 export interface Prices {
@@ -14,6 +16,8 @@ export interface Prices {
   readonly recomputePrice: number;
   /** The most lanes that one instruction reloads. */
   readonly widestAccess: number;
+  /** The most lanes of a tuple that leave together. */
+  readonly widestEviction: number;
   /** How many units may stay free so that `hide-latency` can start several reloads at once. */
   readonly freeForReloads: number;
   /** The demand to stay within, where the operands alone do not need more. */
@@ -36,6 +40,7 @@ export function pricesOf(context: FunctionContext, { bank, size }: Capacity): Pr
     aim: size - (least > 0 ? Math.max(least, ample) : 0),
     recomputePrice: Math.min(1, cyclesOf(costs.copy(bank, bank, 1)) / cyclesOf(reload) || 1),
     widestAccess,
+    widestEviction: (bank.masked ? ACCESSES_PER_EVICTION : 1) * widestAccess,
     freeForReloads: isSlow ? Math.floor(MOST_FREE_FOR_RELOADS * size) : 0,
   };
 }

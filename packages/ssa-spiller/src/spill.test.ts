@@ -5,7 +5,7 @@ import { recomputation } from "@ssara/rematerializer";
 import { repairSsa } from "@ssara/ssa-updater";
 import { amdgpuTarget } from "@ssara/target-amdgpu";
 import { amdgpuKernel, codeOf } from "@ssara/test-support";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { spillPass } from "./index.js";
 
 function spilled(body, budget, options = {}, cpu = "gfx900") {
@@ -55,6 +55,45 @@ test("only the furthest part of a tuple is spilled, to a slot of its own size", 
 test("lanes that leave and return together move as one register", () => {
   const { stored, reloads } = spilled(lines("bb.0:", def("%t", "vreg_64"), burst("%x", 2), use("%t")), 2);
   expect([stored, reloads.length]).toEqual([["%t"], 1]);
+});
+
+test("a tuple of two accesses leaves whole, so that the next one fits its gap", () => {
+  const body = lines("bb.0:", def("%t", "vreg_256"), burst("%x", 4), use("%t"));
+  expect(spilled(body, 8, {}, "gfx1100").stored).toEqual(["%t"]);
+});
+
+describe("an accumulator that starts lane by lane, in a loop that has no room for it", () => {
+  const lanes = [0, 1, 2, 3];
+  const body = (between = []) =>
+    lines(
+      "bb.0:",
+      ...lanes.flatMap((at) => [def(`%z${at}`), ...(at === 1 ? between : [])]),
+      "bb.1:",
+      ...lanes.map((at) => `%p${at}:vgpr_32 = PHI %z${at}, %bb.0, %sum.sub${at}, %bb.1`),
+      burst("%x", 8),
+      `%old:vreg_128 = REG_SEQUENCE ${lanes.map((at) => `%p${at}, %subreg.sub${at}`).join(", ")}`,
+      `${def("%sum", "vreg_128")}, implicit %old`,
+      branch(1),
+      "bb.2:",
+    );
+
+  test("starts each round in memory, and is accessed whole", () => {
+    const { code, stores, reloads } = spilled(body(), 8, {}, "gfx1100");
+    expect([stores, reloads]).toEqual([["bb.0:", "bb.1:"], ["bb.1:"]]);
+    expect(code.filter((line) => line.includes("PHI"))).toEqual([]);
+  });
+
+  test("is stored in parts where the mask changes between them, or some leave early", () => {
+    for (const between of ["$exec = S_MOV_B64 undef $sgpr0_sgpr1", burst("%y", 8)])
+      expect(spilled(body([between]), 8, {}, "gfx1100").stores.filter((block) => block === "bb.0:")).toHaveLength(2);
+  });
+});
+
+test("a small bank with aligned tuples keeps three registers free once it spills", () => {
+  const pairs = Array.from({ length: 21 }, (_, at) => `%p${at}`);
+  const body = lines("bb.0:", ...pairs.map((pair) => def(pair, "vreg_64_align2")), ...pairs.map((pair) => use(pair)));
+  const storesWith = (vgpr) => spilled(body, { vgpr, agpr: 0 }, {}, "gfx942").stored.length;
+  expect([storesWith(40), storesWith(42)]).toEqual([3, 0]);
 });
 
 test("a value is stored once however often it is evicted, and slots are shared", () => {

@@ -38,6 +38,8 @@ class StorePlacer {
   private readonly values: number[] = [];
   private readonly homes: number[] = [];
   private readonly definitions: number[] = [];
+  /** The pieces that are stored after their definitions. */
+  private readonly storedAtOnce: number[] = [];
   /** By block index, the position in the web in hand of the piece that starts at its top, or -1. */
   private readonly tops: Int32Array;
 
@@ -69,7 +71,46 @@ class StorePlacer {
             add(lanes[def] + lane, block, step);
     }
     for (const web of loaded) this.cutThrough(byWeb[web] ?? []);
+    this.storeAfterDefinitions();
     return this.stores;
+  }
+
+  /**
+   * The lanes of a tuple that are defined one by one, such as an accumulator's zeros, wait for one another as long as they
+   * keep their registers. A slot is only ever accessed whole, so storing them apart would split its accesses in the loop too.
+   */
+  private storeAfterDefinitions(): void {
+    const { values, homes, definitions, storedAtOnce, job } = this;
+    const { context, model, webs, capacity, widestAccess } = job;
+    const tupleOf = (piece: number): number => model.lanes.owners[webs.of(values[piece])];
+    const delayed = new Map<number, number>();
+    const stepOf = (piece: number): number => delayed.get(piece) ?? definitions[piece];
+    const lastFirst = (widestAccess > capacity.bank.unitsPerRegister ? storedAtOnce : []).toSorted(
+      (a, b) => tupleOf(a) - tupleOf(b) || definitions[b] - definitions[a],
+    );
+    for (let at = 1; at < lastFirst.length; at++) {
+      const [later, piece] = [lastFirst[at - 1], lastFirst[at]];
+      if (tupleOf(piece) === tupleOf(later) && homes[piece] === homes[later] && this.staysUntil(piece, stepOf(later)))
+        delayed.set(piece, stepOf(later));
+    }
+    for (const piece of storedAtOnce) {
+      const position = instrOrEnd(context, idAfter(job, stepOf(piece)));
+      this.stores.push({ value: values[piece], block: context.fn.blocks[homes[piece]], position });
+    }
+  }
+
+  /** Whether a value has its register, under the same mask, from its definition until after a later step of the block. */
+  private staysUntil(piece: number, last: number): boolean {
+    const { flags } = this.job.model.steps;
+    const { evictedAt, evictedIn } = this.decisions;
+    const [value, home] = [this.values[piece], this.homes[piece]];
+    // The first eviction on record may be one on a back edge, which says nothing of those within the block.
+    const first = evictedAt.get(value);
+    const leavesLater = first?.block.index === home && first.step > last;
+    if (!leavesLater && evictedIn[home]?.includes(value)) return false;
+    for (let step = this.definitions[piece]; step <= last; step++)
+      if (flags[step] & (StepFlag.ChangesMask | StepFlag.WholeWave)) return false;
+    return true;
   }
 
   /**
@@ -130,7 +171,7 @@ class StorePlacer {
       if (!cut.isWithSource(startOf(at)) || cut.isWithSource(startOf(at) + 1)) continue;
       const [value, block, step] = [values[pieces[at]], context.fn.blocks[homes[pieces[at]]], definitions[pieces[at]]];
       if (step === FROM_TOP) this.stores.push(this.atTop(value, block));
-      else this.stores.push({ value, block, position: instrOrEnd(context, idAfter(this.job, step)) });
+      else this.storedAtOnce.push(pieces[at]);
     }
   }
 
