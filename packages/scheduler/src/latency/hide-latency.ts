@@ -94,7 +94,7 @@ function hideLatency(context: FunctionContext, effectOrder: EffectOrder, slack: 
     tracker.update();
     const graph = timeGraph(context, builder.build(block, undefined, false), tupleRoom);
     const worthOfCycle = (frequencies[block.index] * estimate.worthOf(stalls)) / stalls;
-    const order = retime(graph, { allowed, ample, leastGain: leastGain / worthOfCycle });
+    const order = retime(graph, { allowed, ample, waves, leastGain: leastGain / worthOfCycle });
     if (!order) continue;
     formerOrders.set(block, block.instructions());
     applyOrder(block, graph, order);
