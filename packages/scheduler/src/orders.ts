@@ -21,11 +21,8 @@ function countIn(
   return counts;
 }
 
-/**
- * From the last node to the first, sinking each instruction that starts at least as many values as it ends. With
- * `isGreedy`, it otherwise takes the node that adds least, and `guide` only breaks ties.
- */
-export function sweepUp(graph: ScheduleGraph, bank: number, guide: Int32Array, isGreedy: boolean): Int32Array {
+/** From the last node to the first, sinking each instruction that starts at least as many values as it ends. */
+export function sweepUp(graph: ScheduleGraph, bank: number, guide: Int32Array): Int32Array {
   const { size, predecessors, reads, readers, banks, widths } = graph;
   const positions = positionsIn(guide);
   const waiting = lengthsOf(graph.successors, size);
@@ -39,7 +36,7 @@ export function sweepUp(graph: ScheduleGraph, bank: number, guide: Int32Array, i
   }
   const ready = new MinHeap();
   const offer = (node: number): void => {
-    const level = growth[node] < 0 ? 0 : growth[node] === 0 ? 1 : isGreedy ? 1 + growth[node] : 2;
+    const level = growth[node] < 0 ? 0 : growth[node] === 0 ? 1 : 2;
     ready.push(node, level * size - positions[node]);
   };
   for (let node = 0; node < size; node++) if (waiting[node] === 0) offer(node);

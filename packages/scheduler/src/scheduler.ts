@@ -20,13 +20,6 @@ import { Waits } from "./waits.js";
 /** The share of a limit that relaxing leaves free. A bank that is full for long makes assignment move tuples about. */
 const RELAXED_SLACK = 0.06;
 
-interface Trial {
-  readonly order: Int32Array;
-  readonly peak: number;
-  /** The sum of the pressure above the goal. */
-  readonly excess: number;
-}
-
 /** What is known of a block whose order has been changed. */
 interface History {
   /** Its instructions in the order that they first had. */
@@ -110,32 +103,24 @@ class PressureScheduler implements BlockScheduler {
 }
 
 function search(graph: ScheduleGraph, { bank, goal, caps, movesLoads }: ScheduleAim): Int32Array | undefined {
-  const present = ascending(graph.size);
-  const start = loadOf(graph, present);
-  const judge = (order: Int32Array, { peaks, profiles } = loadOf(graph, order)): Trial => {
-    const fits = peaks.every((peak, other) => other === bank || peak <= Math.max(caps[other], start.peaks[other]));
-    const profile = profiles[bank];
-    let excess = 0;
-    for (let step = 0; step < profile.length; step++) if (profile[step] > goal) excess += profile[step] - goal;
-    return { order, peak: fits ? peaks[bank] : Infinity, excess };
-  };
-  const floor = Math.max(goal, graph.entry[bank], start.profiles[bank][graph.size]);
+  const before = loadOf(graph, ascending(graph.size));
+  if (before.peaks[bank] <= Math.max(goal, graph.entry[bank], before.profiles[bank][graph.size])) return undefined;
   const spare = caps.map((cap, other) =>
-    other === bank || start.peaks[other] === 0 ? Infinity : cap - start.peaks[other],
+    other === bank || before.peaks[other] === 0 ? Infinity : cap - before.peaks[other],
   );
-  const room = Math.max(0, Math.min(...spare));
-
-  const old = judge(present, start);
-  let best = old;
-  const attempt = (guide: () => Int32Array): void => {
-    if (best.peak <= floor) return;
-    const trial = judge(sweepDown(graph, bank, guide(), room));
-    const isBetter = trial.peak < best.peak || (trial.peak === best.peak && trial.excess < best.excess);
-    if (isBetter) best = trial;
-  };
-  attempt(() => sweepUp(graph, bank, depthFirst(graph), false));
-  attempt(() => sweepUp(graph, bank, present, true));
+  const order = sweepDown(graph, bank, sweepUp(graph, bank, depthFirst(graph)), Math.max(0, Math.min(...spare)));
+  const after = loadOf(graph, order);
+  const isLower = after.peaks.every((peak, each) =>
+    each === bank ? peak < before.peaks[bank] : peak <= Math.max(caps[each], before.peaks[each]),
+  );
   // Where spills remain, they follow how long the pressure is too high more than they do its peak.
-  if (movesLoads && best.excess > old.excess) return undefined;
-  return best.peak < start.peaks[bank] ? best.order : undefined;
+  const lastsLonger = movesLoads && excessOf(after.profiles[bank], goal) > excessOf(before.profiles[bank], goal);
+  return isLower && !lastsLonger ? order : undefined;
+}
+
+/** The sum of the pressure above the goal. */
+function excessOf(profile: Int32Array, goal: number): number {
+  let excess = 0;
+  for (let step = 0; step < profile.length; step++) excess += Math.max(0, profile[step] - goal);
+  return excess;
 }
