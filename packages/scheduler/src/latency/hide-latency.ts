@@ -24,6 +24,7 @@ import {
   type Pass,
   pressure,
   Trait,
+  wavesMayPay,
 } from "@ssara/mir-ir/internal";
 import { GraphBuilder } from "../build-graph.js";
 import { applyOrder, rearrange } from "../rearrange.js";
@@ -38,6 +39,8 @@ const SLACK = 0.1;
  * A lone wave keeps none: it pays in full for each stall, and many of its moves fall into one.
  */
 const TUPLE_ROOM = 0.05;
+/** Where waves may be worth nothing, the assigner gives one up sooner than move a tuple. */
+const ROOM_WITHOUT_MOVES = 0.1;
 /** A shorter block is left to the compiler's own later scheduler, which has no trouble with it. */
 const LEAST_INSTRUCTIONS = 12;
 /** A block keeps its order unless a new one saves this share of the function's time. */
@@ -81,7 +84,8 @@ function hideLatency(context: FunctionContext, effectOrder: EffectOrder, slack: 
   const ample = usable.map(({ length }) => Math.floor(length * (1 - slack)));
   // Scalar registers have short-lived fixed uses, which pressure does not show.
   const allowed = banks.map(({ index, masked }) => (masked ? usable[index].length : ample[index]));
-  const tupleRoom = usable.map(({ length }) => (waves > 1 ? Math.floor(length * TUPLE_ROOM) : 0));
+  const roomShare = wavesMayPay(context.target) ? TUPLE_ROOM : ROOM_WITHOUT_MOVES;
+  const tupleRoom = usable.map(({ length }) => (waves > 1 ? Math.floor(length * roomShare) : 0));
   const frequencies = context.get(blockFrequencies);
   const { tracker } = context.get(pressure);
   const builder = new GraphBuilder(context, tracker, effectOrder);
