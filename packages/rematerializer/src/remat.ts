@@ -69,8 +69,7 @@ export function rematPass({
     const top = ladder.above(waves, peaks()).at(-1)?.waves ?? waves;
     const mayBuy = top > waves || trimmed.length > 0 || overfull.some(({ masked }) => masked);
     const costs = mayBuy ? new Costs(context) : undefined;
-    const climbs =
-      costs && top > waves && (withinTier || costs.worthOf(waves, top) >= LEAST_GAIN * costs.estimate.total);
+    const climbs = costs && top > waves && (withinTier || costs.mostGainOf(waves, top) >= LEAST_GAIN);
     if ((overfull.length + trimmed.length === 0 && !climbs) || context.get(crowdedRegisters).length > 0) return;
 
     const lowering = new Lowering(context, tracker, scheduler, costs);

@@ -18,8 +18,6 @@ export interface CycleEstimate extends CycleShares {
   readonly waves: number;
   /** The cycles of a wave that has the processor to itself. */
   readonly alone: number;
-  /** Those of them in which it waits. */
-  readonly stalls: number;
   /** By index in {@link CostModel.pipes}, the cycles for which a wave holds the pipe. */
   readonly busy: readonly number[];
   /** The name of the most loaded pipe. */
@@ -94,7 +92,6 @@ export function estimateCycles(context: FunctionContext, costs: CostModel): Cycl
   const figures: Omit<CycleEstimate, keyof CycleShares> = {
     waves,
     alone,
-    stalls: stalls.reduce((sum, cycles) => sum + cycles, 0),
     busy,
     bottleneck: costs.pipes[pipe].name,
     stallsIn: ({ index }) => stalls[index],

@@ -1,3 +1,4 @@
+import type { MachineFunction } from "../ir/function.js";
 import type { Bank } from "../target/registers.js";
 import type { Target } from "../target/target.js";
 import type { CycleEstimate } from "./estimate.js";
@@ -5,7 +6,9 @@ import type { CycleEstimate } from "./estimate.js";
 /** A wave is worth at least this share of the function's time, since real memory is often slower than the model's. */
 const LEAST_WAVE_WORTH = 0.001;
 /** `hide-latency` fills about this share of the stalls in the order that LLVM leaves. */
-const FILLED_SHARE = 1 / 3;
+const FILLED_SHARE = 0.6;
+/** A block of fewer instructions has so much less work to fill them with. */
+const AMPLE_LENGTH = 128;
 
 /** One bank's budget, by the numbers of its registers. */
 interface Numbered {
@@ -30,7 +33,13 @@ export function wavesMayPay({ occupancy }: Target): boolean {
 }
 
 /** The cycles of one wave that `hide-latency` is likely to save, in a function that it has yet to see. */
-export function fillableIn({ stalls }: CycleEstimate): number {
+export function fillableIn({ blocks, code }: MachineFunction, estimate: CycleEstimate): number {
+  let stalls = 0;
+  for (const block of blocks) {
+    let length = 0;
+    for (let id = block.firstId; id >= 0 && length < AMPLE_LENGTH; id = code.nexts[id]) length++;
+    stalls += (estimate.stallsIn(block) * length) / AMPLE_LENGTH;
+  }
   return FILLED_SHARE * stalls;
 }
 

@@ -11,6 +11,8 @@ import {
 
 /** Memory latencies are the least certain part of the model, so a choice must pay with them halved and doubled. */
 const LATENCY_FACTORS = [0.5, 2];
+/** A function that spills has the registers to fill this share of the stalls that another would. */
+const FILLED_WHEN_FULL = 0.8;
 /** The share of a reload's latency that stays exposed. */
 const EXPOSED_LATENCY = 1 / 48;
 
@@ -25,6 +27,7 @@ export interface Load {
 interface Outlook {
   readonly costs: CostModel;
   readonly estimate: CycleEstimate;
+  readonly fillable: number;
 }
 
 /** Foretells the cycles that a function will take in the end, from its estimate before allocation. */
@@ -48,16 +51,17 @@ export class Forecast {
 
   private outlookAt(factor: number): Outlook {
     const costs = withMemoryLatency(this.context.get(costModel), factor);
-    return { costs, estimate: estimateCycles(this.context, costs) };
+    const estimate = estimateCycles(this.context, costs);
+    return { costs, estimate, fillable: fillableIn(this.context.fn, estimate) };
   }
 
-  private cyclesOf({ waves, accesses }: Load, { costs, estimate }: Outlook): number {
-    // A function that spills lacks the registers to fill its stalls.
-    if (accesses === 0) return estimate.totalWith(waves, fillableIn(estimate));
+  private cyclesOf({ waves, accesses }: Load, { costs, estimate, fillable }: Outlook): number {
+    if (accesses === 0) return estimate.totalWith(waves, fillable);
     const { alone, busy } = estimate;
     const { pipe, issue, latency, busy: held } = costs.reload(this.bank, this.bank.unitsPerRegister);
     const most = Math.max(...busy, busy[pipe] + accesses * held);
-    const ofOne = Math.max(most, alone + accesses * (issue + EXPOSED_LATENCY * latency));
+    const filled = FILLED_WHEN_FULL * fillable;
+    const ofOne = Math.max(most, alone - filled + accesses * (issue + EXPOSED_LATENCY * latency));
     return costs.overlap?.(ofOne, most, waves) ?? ofOne;
   }
 }

@@ -35,6 +35,7 @@ export class Costs {
   readonly model: CostModel;
   /** The unit, in cycles. */
   readonly unit: number;
+  private readonly fillable: number;
   private readonly priceOf = memoized((timing: Timing) =>
     inSteps(this.estimate.priceOf(timing) / this.unit, PRICE_STEP),
   );
@@ -43,6 +44,7 @@ export class Costs {
     this.model = context.get(costModel);
     this.estimate = context.get(cycleEstimate);
     this.unit = this.estimate.movePrice();
+    this.fillable = fillableIn(context.fn, this.estimate);
   }
 
   /** What one run of the instruction costs. */
@@ -52,7 +54,12 @@ export class Costs {
 
   /** The cycles that more waves save. */
   worthOf(from: number, to: number): number {
-    return worthOfWaves(this.estimate, from, to, fillableIn(this.estimate));
+    return worthOfWaves(this.estimate, from, to, this.fillable);
+  }
+
+  /** The most that they may save, as a share of the function's cycles: if none of its stalls can be filled. */
+  mostGainOf(from: number, to: number): number {
+    return worthOfWaves(this.estimate, from, to) / this.estimate.total;
   }
 
   /** What a store or a reload of one lane costs, in a function that runs so many of them, to the stack or to another bank. */

@@ -39,7 +39,7 @@ export class Descent {
     for (const rung of rungs) {
       const worth = this.costs.worthOf(waves, rung.waves);
       const allowance = Math.min(worth, this.maxOverhead * estimate.total) / unitAt(rung.waves);
-      const movesLoads = this.costs.worthOf(reached, top) >= LEAST_GAIN_FOR_LOADS * estimate.total;
+      const movesLoads = this.costs.mostGainOf(reached, top) >= LEAST_GAIN_FOR_LOADS;
       const aims = rung.pressures.map((_, bank, limits) => ({ bank, limits, reason: `for ${rung.waves} waves` }));
       if (!aims.every((aim) => this.reach(aim, allowance, movesLoads))) break;
       const profit = worth - this.spent * unitAt(rung.waves);
