@@ -7,8 +7,8 @@ const MOST_FREE_FOR_RELOADS = 1 / 24;
 /** In a full bank each aligned tuple needs moves, so one that has them keeps this share free, up to so many registers. */
 const ROOM_FOR_TUPLES = 1 / 12;
 const AMPLE_ROOM = 3;
-/** A matrix operand takes two accesses, and the gap that half of one leaves is of no use to the next. */
-const ACCESSES_PER_EVICTION = 2;
+/** A GPU reloads a scalar with its vector ALU, which is mostly the busiest pipe, and recomputes one beside that. */
+const SCALAR_RECOMPUTE_PRICE = 1 / 4;
 
 /** What the target's cost model says of spilling one bank. */
 export interface Prices {
@@ -16,8 +16,6 @@ export interface Prices {
   readonly recomputePrice: number;
   /** The most lanes that one instruction reloads. */
   readonly widestAccess: number;
-  /** The most lanes of a tuple that leave together. */
-  readonly widestEviction: number;
   /** How many units may stay free so that `hide-latency` can start several reloads at once. */
   readonly freeForReloads: number;
   /** The demand to stay within, where the operands alone do not need more. */
@@ -38,9 +36,11 @@ export function pricesOf(context: FunctionContext, { bank, size }: Capacity): Pr
   const ample = Math.min(AMPLE_ROOM * bank.unitsPerRegister, Math.floor(ROOM_FOR_TUPLES * size));
   return {
     aim: size - (least > 0 ? Math.max(least, ample) : 0),
-    recomputePrice: Math.min(1, cyclesOf(costs.copy(bank, bank, 1)) / cyclesOf(reload) || 1),
+    recomputePrice: Math.min(
+      target.mask && !bank.masked ? SCALAR_RECOMPUTE_PRICE : 1,
+      cyclesOf(costs.copy(bank, bank, 1)) / cyclesOf(reload) || 1,
+    ),
     widestAccess,
-    widestEviction: (bank.masked ? ACCESSES_PER_EVICTION : 1) * widestAccess,
     freeForReloads: isSlow ? Math.floor(MOST_FREE_FOR_RELOADS * size) : 0,
   };
 }

@@ -177,6 +177,23 @@ test("a constant is computed again, not stored", () => {
   expect(code.filter((line) => line.includes("V_MOV_B32_e32 7"))).toEqual([code.at(-2)]);
 });
 
+test("a scalar constant leaves before a value that is needed later, since a reload takes the vector ALU", () => {
+  const singles = [0, 1, 2, 3, 4, 5, 6].map((at) => `%x${at}`);
+  const body = lines(
+    "bb.0:",
+    def("%near", "sreg_64"),
+    def("%far", "sreg_64"),
+    "%c:sreg_64 = S_MOV_B64_IMM_PSEUDO 4564047942368979991",
+    ...singles.map((name) => def(name, "sreg_32")),
+    ...singles.map((name) => use(name)),
+    use("%c"),
+    ...Array(24).fill("S_NOP 0"),
+    use("%near"),
+    use("%far"),
+  );
+  expect(spilled(body, { vgpr: 8, sgpr: 20 }, { recomputation }).stored).toEqual(["%far"]);
+});
+
 test("a free AGPR is taken before scratch memory", () => {
   const { fn, code } = spilled(THREE_VALUES, 2, {}, "gfx908");
   expect(fn.stack).toEqual([]);
