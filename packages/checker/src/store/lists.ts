@@ -80,7 +80,8 @@ export function concat(first: List, second: List): List {
   return both;
 }
 
-export function listOf(items: ArrayLike<number>, length: number = items.length): List {
+export function listOf(items: readonly number[]): List {
+  const { length } = items;
   const list = newList(length);
   for (let at = 0; at < length; at++) setItem(list, at, items[at]);
   return list;
@@ -105,7 +106,10 @@ export class ListBuilder {
 
   /** Gives the list, and starts the next. */
   finish(): List {
-    const list = listOf(this.items, this.length);
+    const { items, length } = this;
+    const list = newList(length);
+    const all = arena;
+    for (let at = 0; at < length; at++) all[list + 1 + at] = items[at];
     this.length = 0;
     return list;
   }

@@ -15,6 +15,12 @@ export const bitOf = (fact: number): Bit => fact >> PART_BITS;
 export const partOf = (fact: number): number => fact & ANY_PART;
 export const isConstant = (bit: Bit): boolean => bit < 2;
 
+/** What some facts say of one location. */
+export function factAbout(facts: Facts, location: number): number {
+  for (let at = 0; at < lengthOf(facts); at += 2) if (itemAt(facts, at) === location) return itemAt(facts, at + 1);
+  return NO_FACT;
+}
+
 function commonTo(fact: number, other: number): number {
   if (other === NO_FACT || bitOf(other) !== bitOf(fact)) return NO_FACT;
   if (other === fact || partOf(other) === ANY_PART) return fact;
@@ -74,18 +80,20 @@ export class FactSheet {
   /** What the sheet confirms of other facts: the same list if that is all of them. */
   confirm(known: Facts): Facts {
     const { builder } = this;
-    let isWhole = true;
+    let first = 0;
+    while (
+      first < lengthOf(known) &&
+      commonTo(itemAt(known, first + 1), this.get(itemAt(known, first))) === itemAt(known, first + 1)
+    )
+      first += 2;
+    if (first === lengthOf(known)) return known;
     for (let at = 0; at < lengthOf(known); at += 2) {
-      const fact = itemAt(known, at + 1);
-      const common = commonTo(fact, this.get(itemAt(known, at)));
-      isWhole &&= common === fact;
+      const common = commonTo(itemAt(known, at + 1), this.get(itemAt(known, at)));
       if (common === NO_FACT) continue;
       builder.push(itemAt(known, at));
       builder.push(common);
     }
-    if (!isWhole) return builder.finish();
-    builder.length = 0;
-    return known;
+    return builder.finish();
   }
 
   /** The list that was loaded, if nothing has changed. */

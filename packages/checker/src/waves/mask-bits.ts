@@ -6,7 +6,7 @@ import { steps, Trait } from "../code/step.js";
 import { scratch } from "../store/arena.js";
 import { Chains, links } from "../store/chains.js";
 import { EMPTY, includes, itemAt, type List, ListBuilder, lengthOf, toArray } from "../store/lists.js";
-import { bitOf, FactSheet, type Facts, factOf, isConstant, NO_FACT, partOf } from "./facts.js";
+import { bitOf, FactSheet, type Facts, factAbout, factOf, isConstant, NO_FACT, partOf } from "./facts.js";
 import { MaskArithmetic } from "./mask-arithmetic.js";
 import { MaskFormulas } from "./mask-formulas.js";
 
@@ -68,11 +68,11 @@ export class MaskBits {
   /** What holds besides if the thread is on, or if it is off, unless the facts rule that out. */
   assuming(isOn: boolean, facts: Facts): Facts | undefined {
     const { sheet } = this;
-    sheet.load(facts);
-    const own = sheet.get(itemAt(this.mask, 0));
+    const own = factAbout(facts, itemAt(this.mask, 0));
     const bit = own === NO_FACT ? 0 : bitOf(own);
     const value = isOn ? 1 : 0;
     if (isConstant(bit)) return bit === value ? facts : undefined;
+    sheet.load(facts);
     for (let at = 0; at < lengthOf(facts); at += 2) {
       const fact = itemAt(facts, at + 1);
       if (bitOf(fact) >> 1 === bit >> 1) sheet.set(itemAt(facts, at), factOf(value ^ bitOf(fact) ^ bit, partOf(fact)));
@@ -87,15 +87,19 @@ export class MaskBits {
     if (!to.starts.after) return facts;
     // In the next round of a loop, the same unknowns stand for other bits.
     const goesBack = to.index <= from.index;
-    sheet.load(facts);
+    let isLoaded = side.hasPhis;
+    if (isLoaded) sheet.load(facts);
     const merged = side.hasPhis ? this.factsOfPhis(edge, goesBack) : undefined;
     for (let at = 0; at < lengthOf(facts); at += 2) {
       const location = itemAt(facts, at);
       const isStale = goesBack && !isConstant(bitOf(itemAt(facts, at + 1)));
-      if (isStale || to.index > this.horizons[location]) sheet.set(location, NO_FACT);
+      if (!isStale && to.index <= this.horizons[location]) continue;
+      if (!isLoaded) sheet.load(facts);
+      isLoaded = true;
+      sheet.set(location, NO_FACT);
     }
     if (merged) for (const [location, fact] of merged) sheet.set(location, fact);
-    return sheet.save();
+    return isLoaded ? sheet.save() : facts;
   }
 
   /** What both confirm. It is `known` itself if nothing is lost. */

@@ -17,10 +17,13 @@ export type Sleepers = Pick<Sleep, "from" | "region">;
 /** What a thread that is off knows on each edge out of the body of an `if`, which cannot wake it. */
 type Passage = ReadonlyMap<Edge, Facts>;
 
-/** Spreads facts along edges until they settle, earliest segment first. */
+/** Spreads facts along edges until they settle, in sweeps. To turn back at once would walk a loop again for each edge that leads back. */
 class Spread {
   private readonly pending = new Map<number, Set<Group>>();
-  private earliest = Number.POSITIVE_INFINITY;
+  /** The next segment of this sweep, the last that it needs to reach, and the first of the next sweep. */
+  private position = Number.POSITIVE_INFINITY;
+  private last = -1;
+  private restart = Number.POSITIVE_INFINITY;
 
   constructor(
     private readonly segments: readonly Segment[],
@@ -35,13 +38,15 @@ class Spread {
     group.entering.set(edge.to, met);
     const { index } = edge.to;
     this.pending.set(index, (this.pending.get(index) ?? new Set()).add(group));
-    this.earliest = Math.min(this.earliest, index);
+    if (index < this.position) this.restart = Math.min(this.restart, index);
+    this.last = Math.max(this.last, index);
   }
 
   /** @param visit Hears what a group knows on an edge, and whether it is on there. It returns false to stop. */
   settle(awake: Group | undefined, visit: (group: Group, edge: Edge, facts: Facts, isOn: boolean) => boolean): boolean {
     while (this.pending.size > 0) {
-      const segment = this.segments[this.earliest++];
+      if (this.position > this.last) [this.position, this.restart] = [this.restart, Number.POSITIVE_INFINITY];
+      const segment = this.segments[this.position++];
       const groups = this.pending.get(segment.index) ?? [];
       this.pending.delete(segment.index);
       for (const group of groups) {

@@ -15,6 +15,17 @@ export class SparseSet {
     this.places = withRoom(this.places, limit);
   }
 
+  /** Makes it hold these distinct numbers, which are all below `limit`. */
+  assign(numbers: readonly number[], limit: number): void {
+    this.reset(limit);
+    const { members, places } = this;
+    for (let at = 0; at < numbers.length; at++) {
+      members[at] = numbers[at];
+      places[numbers[at]] = at;
+    }
+    this.size = numbers.length;
+  }
+
   /** Whether the number is a member. One at or above the limit is not. */
   has(number: number): boolean {
     if (number >= this.places.length) return false;

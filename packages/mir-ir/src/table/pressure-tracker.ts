@@ -139,12 +139,9 @@ export class PressureTracker {
     const { counts } = this;
     const { banks, count } = this.table.lanes;
     const values = this.liveOut.of(block);
-    live.reset(count);
+    live.assign(values, count);
     for (let bank = 0; bank < counts.length; bank++) counts[bank] = 0;
-    for (let at = 0; at < values.length; at++) {
-      live.add(values[at]);
-      counts[banks[values[at]]]++;
-    }
+    for (let at = 0; at < values.length; at++) counts[banks[values[at]]]++;
   }
 
   /** Turns the set of values that are live after an instruction into that before it. */
