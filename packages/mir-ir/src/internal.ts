@@ -47,6 +47,7 @@ export { UNDEFINED_VALUE } from "./table/lane-table.js";
 export { FunctionTable } from "./table/table.js";
 export { Trait } from "./table/traits.js";
 export type { Carriers } from "./target/carriers.js";
+export type { DualIssue } from "./target/dual-issue.js";
 export type { LateLoads, LoadEvent } from "./target/late-loads.js";
 export { asmGotoLabels, canSplitEdge, isLandingPad, unwindingCall } from "./target/queries.js";
 export type { BitMove, RegisterParts } from "./target/register-parts.js";

@@ -15,6 +15,7 @@ import { Budgets } from "./budgets.js";
 import { CONVENTIONS } from "./calling-convention.js";
 import { classTableOf } from "./class-table.js";
 import { costsOf } from "./costs/costs.js";
+import { dualIssueFor } from "./dual-issue.js";
 import { effectOrderOf } from "./effect-order.js";
 import { ExecMask } from "./exec-mask.js";
 import { endOfIndexing, OperandFaults } from "./faults.js";
@@ -138,6 +139,7 @@ export function amdgpuTarget(fn: MachineFunction, options: TargetOptions = {}): 
     budget: (bank) => budgets.of(bank),
     lowerBudget: (bank, count, reason) => budgets.lower(bank, { count, reason }),
     preferredUnits: (instr, operandIndex) => rules.preferredUnits(instr, operandIndex),
+    dualIssueOf: dualIssueFor(machine),
 
     opcode,
     faultIn: (instr) => faults.in(instr),

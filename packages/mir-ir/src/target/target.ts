@@ -5,6 +5,7 @@ import type { RegisterOperand } from "../ir/operand.js";
 import type { StackObject } from "../ir/register.js";
 import type { Carriers } from "./carriers.js";
 import type { CostModel } from "./costs.js";
+import type { DualIssue } from "./dual-issue.js";
 import type { EffectOrder } from "./effect-order.js";
 import type { LateLoads } from "./late-loads.js";
 import type { RegisterParts } from "./register-parts.js";
@@ -121,6 +122,8 @@ export interface Target {
   preferredUnits?(instr: Instruction, operandIndex: number): readonly number[] | undefined;
   /** The indices of uses that would give a shorter encoding if the result took the register of one of them. */
   preferredTies?(instr: Instruction): readonly number[] | undefined;
+  /** @hidden What it takes for the instruction to issue together with another, if it can. */
+  dualIssueOf?(instr: Instruction): DualIssue | undefined;
 
   /** The facts about an opcode, unless it is unknown. */
   opcode(name: string): OpcodeInfo | undefined;

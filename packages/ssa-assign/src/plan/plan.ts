@@ -7,9 +7,11 @@ import { colour, placeByPrice } from "./colour.js";
 import { Layout } from "./layout.js";
 import { computeLifetimes, type Segments } from "./lifetimes.js";
 import { findLoans, type Loan } from "./loans.js";
+import { pairForDualIssue } from "./partners.js";
 import { Prices } from "./prices.js";
 import { type Relocation, Splitter } from "./split.js";
 import { SplitPrices } from "./split-prices.js";
+import { spreadApart } from "./spread.js";
 import type { Timeline } from "./timeline.js";
 import { NOWHERE, type Web, WebSet } from "./webs.js";
 
@@ -86,7 +88,12 @@ export function makePlan(job: Job): Plan {
     const layout = new Layout(job, set, pool, priced, priced ? Infinity : tiers.limitOf(bank), goal);
     layout.fitsClosely = fills(pool, TIGHT_SHARE);
     colour(webs, layout);
-    if (!priced) return layout;
+    if (!priced) {
+      // With loads in flight the pool is the whole budget, and its free registers could cost a wave.
+      if (bank.masked && job.inFlight.size === 0 && webs.every(({ origin }) => origin !== NOWHERE))
+        spreadApart(webs, layout, pairForDualIssue(job));
+      return layout;
+    }
     // The values of a web that has no place may yet find one each.
     const parts = webs
       .filter((web) => web.origin === NOWHERE && web.size > 1 && web.lanes.length === 1)
