@@ -84,8 +84,10 @@ function hideLatency(context: FunctionContext, effectOrder: EffectOrder, slack: 
   const ample = usable.map(({ length }) => Math.floor(length * (1 - slack)));
   // Scalar registers have short-lived fixed uses, which pressure does not show.
   const allowed = banks.map(({ index, masked }) => (masked ? usable[index].length : ample[index]));
-  const roomShare = wavesMayPay(context.target) ? TUPLE_ROOM : ROOM_WITHOUT_MOVES;
-  const tupleRoom = usable.map(({ length }) => (waves > 1 ? Math.floor(length * roomShare) : 0));
+  const tupleRoom = usable.map(({ length }, bank) => {
+    const mayLoseWave = !wavesMayPay(context.target) && length < context.target.budget(banks[bank]).units.length;
+    return waves > 1 ? Math.floor(length * (mayLoseWave ? ROOM_WITHOUT_MOVES : TUPLE_ROOM)) : 0;
+  });
   const frequencies = context.get(blockFrequencies);
   const { tracker } = context.get(pressure);
   const builder = new GraphBuilder(context, tracker, effectOrder);
