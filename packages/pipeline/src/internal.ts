@@ -7,6 +7,7 @@ export {
   Block,
   CLASS_NAMES,
   type Code,
+  heldPass,
   isDebugOpcode,
   llvmArchitecture,
   type NameTable,

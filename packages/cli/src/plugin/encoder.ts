@@ -143,21 +143,32 @@ export class Encoder {
   /** A list is its length and then its items, and a block is named by its id. */
   private encodeGraph(): Section {
     const { blocks, jumpTables, code } = this.fn;
-    const words = [code.blocks.length, blocks.length];
+    const size =
+      blocks.reduce((sum, { successors, liveIns }) => sum + 4 + successors.length + 3 * liveIns.length, 3) +
+      jumpTables.reduce((sum, { length }) => sum + 1 + length, 0);
+    const words = new Int32Array(size);
+    let at = 0;
+    const add = (word: number): void => {
+      words[at++] = word;
+    };
+    add(code.blocks.length);
+    add(blocks.length);
     for (const { id, index, successors, liveIns } of blocks) {
-      words.push(id, this.blockEnds[index], successors.length);
-      for (const successor of successors) words.push(successor.id);
-      words.push(liveIns.length);
+      add(id);
+      add(this.blockEnds[index]);
+      add(successors.length);
+      for (const successor of successors) add(successor.id);
+      add(liveIns.length);
       for (const { name, laneMask } of liveIns) {
-        words.push(this.registers.numberOf(REGISTER_NAMES.idOf(name)));
-        if (!laneMask) words.push(ALL_LANES, ALL_LANES);
-        else for (const shift of [0n, 32n]) words.push(Number(BigInt.asIntN(32, BigInt(laneMask) >> shift)));
+        add(this.registers.numberOf(REGISTER_NAMES.idOf(name)));
+        add(laneMask ? Number(BigInt.asIntN(32, BigInt(laneMask))) : ALL_LANES);
+        add(laneMask ? Number(BigInt.asIntN(32, BigInt(laneMask) >> 32n)) : ALL_LANES);
       }
     }
-    words.push(jumpTables.length);
+    add(jumpTables.length);
     for (const table of jumpTables) {
-      words.push(table.length);
-      for (const { id } of table) words.push(id);
+      add(table.length);
+      for (const { id } of table) add(id);
     }
     return words;
   }

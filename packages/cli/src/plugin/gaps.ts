@@ -1,4 +1,5 @@
 import { type Pass, pressure } from "@ssara/pipeline";
+import { heldPass } from "@ssara/pipeline/internal";
 import type { Origin } from "./protocol.js";
 
 /**
@@ -6,18 +7,15 @@ import type { Origin } from "./protocol.js";
  * that llc prints, so that `ssara check` and other tools can confirm it from that text alone.
  */
 export function weighGapsPass(positions: readonly Origin[]): Pass {
-  return {
-    name: "weigh-gaps",
-    run(context) {
-      if (positions.length === 0) return "unchanged";
-      const peaks = (): number[] => context.target.banks.map((bank) => context.get(pressure).peak(bank));
-      const withGaps = peaks();
-      const all = context.fn.blocks.flatMap((block) => block.instructions());
-      const gaps = positions.map((at) => ({ instr: all[at], block: all[at].block, next: all[at].next }));
-      for (const { instr } of gaps) instr.remove();
-      if (peaks().some((peak, bank) => peak > withGaps[bank]))
-        for (const { instr, block, next } of gaps.reverse()) block?.insert(instr, next);
-      return undefined;
-    },
-  };
+  return heldPass("weigh-gaps", (context) => {
+    if (positions.length === 0) return;
+    const peaks = (): number[] => context.target.banks.map((bank) => context.get(pressure).peak(bank));
+    const withGaps = peaks();
+    const all = context.fn.blocks.flatMap((block) => block.instructions());
+    const gaps = positions.map((at) => ({ instr: all[at], block: all[at].block, next: all[at].next }));
+    for (const { instr } of gaps) instr.remove();
+    context.invalidate();
+    if (peaks().some((peak, bank) => peak > withGaps[bank]))
+      for (const { instr, block, next } of gaps.reverse()) block?.insert(instr, next);
+  });
 }

@@ -17,7 +17,7 @@ export interface EdgeCode {
   readonly to: Block;
   readonly code: readonly Instruction[];
   /** The registers that hold values when the code starts. */
-  readonly liveIns: readonly LiveIn[];
+  readonly liveIns: LiveIn[];
 }
 
 export function checkEdgeHoldsCode(

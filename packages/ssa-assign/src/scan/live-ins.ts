@@ -20,8 +20,13 @@ export class LiveInNamer {
     this.classes = [1, bank.unitsPerRegister, maskLanes].map((lanes) => target.plainClass(bank, lanes));
   }
 
-  /** @param values By unit, the value that is live there. */
-  list(values: Int32Array, liveIns: LiveIn[]): void {
+  /**
+   * Writes them into `liveIns` from `start` on, and returns where they end.
+   *
+   * @param values By unit, the value that is live there.
+   */
+  list(values: Int32Array, liveIns: LiveIn[], start: number): number {
+    let end = start;
     const { bank, lowest, highest } = this.pool;
     const [unitClass, registerClass, maskClass] = this.classes;
     const hasParts = this.job.context.target.registerParts !== undefined;
@@ -30,10 +35,11 @@ export class LiveInNamer {
       const isWhole = registerClass !== undefined && isAllLive(values, bank, unit, registerClass.lanes);
       const regClass = hasParts ? this.job.classOf(values[unit]) : isWhole ? registerClass : unitClass;
       if (regClass && (hasParts || (unit - bank.firstUnit) % regClass.lanes === 0))
-        liveIns.push(this.registersOf(regClass)(unit).liveIn);
+        liveIns[end++] = this.registersOf(regClass)(unit).liveIn;
       if (!maskClass || maskClass.lanes === 1 || (unit - bank.firstUnit) % maskClass.lanes !== 0) continue;
-      if (isAllLive(values, bank, unit, maskClass.lanes)) liveIns.push(this.registersOf(maskClass)(unit).liveIn);
+      if (isAllLive(values, bank, unit, maskClass.lanes)) liveIns[end++] = this.registersOf(maskClass)(unit).liveIn;
     }
+    return end;
   }
 }
 
@@ -44,10 +50,12 @@ function isAllLive(values: Int32Array, { firstUnit }: Bank, unit: number, lanes:
   return true;
 }
 
-/** Adds them to those that the block has of its own. */
-export function addLiveIns(block: Block, liveIns: readonly LiveIn[]): void {
+/** Adds them to those that the block has of its own. It may keep the list. */
+export function addLiveIns(block: Block, liveIns: LiveIn[]): void {
   const own = block.liveIns;
-  block.liveIns = own.concat(
-    liveIns.filter((added) => !own.some(({ name, laneMask }) => name === added.name && !laneMask)),
-  );
+  if (own.length === 0) block.liveIns = liveIns;
+  else
+    block.liveIns = own.concat(
+      liveIns.filter((added) => !own.some(({ name, laneMask }) => name === added.name && !laneMask)),
+    );
 }

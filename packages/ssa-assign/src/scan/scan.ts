@@ -60,6 +60,8 @@ export class Scan {
   private readonly writer: OperandWriter;
   private readonly edges: EdgeCode[] = [];
   private readonly slots = new Map<RegClass, StackObject[]>();
+  /** Where live-ins are gathered, so that each block's list is made once, at its size. */
+  private readonly named: LiveIn[] = [];
   /** By operand, its first unit. */
   private readonly starts: Int32Array;
   /** How many of the plan's moves it has come to. */
@@ -94,7 +96,7 @@ export class Scan {
 
   run(): void {
     const { context } = this.job;
-    const liveIns = new Map<Block, readonly LiveIn[]>();
+    const liveIns = new Map<Block, LiveIn[]>();
     for (const block of context.get(blockOrder).blocks) {
       for (const { borders } of this.banks) borders.enter(block);
       liveIns.set(block, this.nameAll(this.file.holders));
@@ -105,9 +107,9 @@ export class Scan {
   }
 
   private nameAll(values: Int32Array): LiveIn[] {
-    const liveIns: LiveIn[] = [];
-    for (const { namer } of this.banks) namer.list(values, liveIns);
-    return liveIns;
+    let count = 0;
+    for (const { namer } of this.banks) count = namer.list(values, this.named, count);
+    return this.named.slice(0, count);
   }
 
   private visit(block: Block): void {
