@@ -9,6 +9,8 @@ const LEAST_WAVE_WORTH = 0.001;
 const FILLED_SHARE = 0.6;
 /** A block of fewer instructions has so much less work to fill them with. */
 const AMPLE_LENGTH = 128;
+/** At most this share of the work moves into stalls. Where they far outweigh it, they are mostly chains that no order shortens. */
+const MOVABLE_SHARE = 0.5;
 
 /** One bank's budget, by the numbers of its registers. */
 interface Numbered {
@@ -35,12 +37,14 @@ export function wavesMayPay({ occupancy }: Target): boolean {
 /** The cycles of one wave that `hide-latency` is likely to save, in a function that it has yet to see. */
 export function fillableIn({ blocks, code }: MachineFunction, estimate: CycleEstimate): number {
   let stalls = 0;
+  let work = estimate.alone;
   for (const block of blocks) {
     let length = 0;
     for (let id = block.firstId; id >= 0 && length < AMPLE_LENGTH; id = code.nexts[id]) length++;
+    work -= estimate.stallsIn(block);
     stalls += (estimate.stallsIn(block) * length) / AMPLE_LENGTH;
   }
-  return FILLED_SHARE * stalls;
+  return Math.min(FILLED_SHARE * stalls, MOVABLE_SHARE * work);
 }
 
 /**

@@ -55,6 +55,10 @@ test("values that a loop never names wait in memory for nothing, so many of them
   expect([waves >= 4, takesScratch]).toEqual([true, true]);
 });
 
+test("a kernel that has scratch anyway goes on from six waves to seven, which cannot save 15%", () => {
+  expect(allocated(400, CHASE, { attributes: "" }).waves).toBe(7);
+});
+
 test("waves that recomputing gains are not paid for with scratch", () => {
   const fromId = times(150, (at) => `%c${at}:vgpr_32 = V_MOV_B32_e32 ${at}, ${EXEC}`);
   const after = [...times(150, (at) => `DS_WRITE_B32_gfx9 %x, %c${at}, 0, 0, ${EXEC}`), ...times(66, store)];

@@ -27,6 +27,8 @@ import { Spills } from "./spills.js";
 
 /** The share of the cycles that more waves must save if they take scratch. */
 const GAIN_FOR_SCRATCH = 0.15;
+/** The same where the function has scratch already. High rungs lie so close that no single step would save more. */
+const GAIN_FOR_MORE_SCRATCH = 0.05;
 /** Spills can come out at so many times the forecast, and even then a rung must not lose. */
 const MOST_SPILLS = 1.5;
 /** Ties, alignment and the VGPRs that hold scalars take up to this share more than the pressure shows. */
@@ -56,8 +58,8 @@ function mayChoose(context: FunctionContext, { floor, ceiling }: Launch): boolea
 }
 
 /** Waves overlap, so so many times as many are at most so many times as fast. */
-function mayGainEnough(from: number, to: number): boolean {
-  return from <= (1 - GAIN_FOR_SCRATCH) * to;
+function mayGainEnough(from: number, to: number, gain = GAIN_FOR_SCRATCH): boolean {
+  return from <= (1 - gain) * to;
 }
 
 class Chooser {
@@ -124,9 +126,10 @@ class Chooser {
   private loadIfPaying({ waves, pressures }: Rung, present: Load): Load | undefined {
     const takesAtMost = (accesses: number, share: number): boolean =>
       this.forecast.shareOf(present, { waves, accesses }, share) <= share;
-    if (!mayGainEnough(present.waves, waves) || !takesAtMost(0, 1 - GAIN_FOR_SCRATCH)) return undefined;
+    const gain = present.accesses > 0 ? GAIN_FOR_MORE_SCRATCH : GAIN_FOR_SCRATCH;
+    if (!mayGainEnough(present.waves, waves, gain) || !takesAtMost(0, 1 - gain)) return undefined;
     const accesses = this.spills.accessesWithin(pressures);
-    const pays = takesAtMost(accesses, 1 - GAIN_FOR_SCRATCH) && takesAtMost(MOST_SPILLS * accesses, 1);
+    const pays = takesAtMost(accesses, 1 - gain) && takesAtMost(MOST_SPILLS * accesses, 1);
     return pays ? { waves, accesses } : undefined;
   }
 
