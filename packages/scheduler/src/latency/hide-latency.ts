@@ -88,6 +88,7 @@ function hideLatency(context: FunctionContext, effectOrder: EffectOrder, slack: 
     const mayLoseWave = !wavesMayPay(context.target) && length < context.target.budget(banks[bank]).units.length;
     return waves > 1 ? Math.floor(length * (mayLoseWave ? ROOM_WITHOUT_MOVES : TUPLE_ROOM)) : 0;
   });
+  const hasHalves = banks.some(({ unitsPerRegister }) => unitsPerRegister > 1);
   const frequencies = context.get(blockFrequencies);
   const { tracker } = context.get(pressure);
   const builder = new GraphBuilder(context, tracker, effectOrder);
@@ -100,7 +101,7 @@ function hideLatency(context: FunctionContext, effectOrder: EffectOrder, slack: 
     tracker.update();
     const graph = timeGraph(context, builder.build(block, undefined, false), tupleRoom);
     const worthOfCycle = (frequencies[block.index] * estimate.worthOf(stalls)) / stalls;
-    const order = retime(graph, { allowed, ample, waves, leastGain: leastGain / worthOfCycle });
+    const order = retime(graph, { allowed, ample, hasHalves, leastGain: leastGain / worthOfCycle });
     if (!order) continue;
     formerOrders.set(block, block.instructions());
     applyOrder(block, graph, order);

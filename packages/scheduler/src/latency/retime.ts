@@ -11,8 +11,6 @@ import { Timeline } from "./timeline.js";
  * moves come first, since they gain the most for the room that they take.
  */
 const REACHES = [64, 512];
-/** With so many waves, the others fill a long stall, while the moves that a full bank takes cost in full. So both are short. */
-const MANY_WAVES = 4;
 /** The units of other banks that the first order may take, to free some in the fullest. */
 const OTHER_ROOM = 8;
 
@@ -21,13 +19,14 @@ export interface Means {
   /** By bank: the units that cost no wave, and the part of those for moves that are not pressing. */
   readonly allowed: readonly number[];
   readonly ample: readonly number[];
-  readonly waves: number;
+  /** Whether halves of registers are allocated apart. A full bank then takes more copies than a long move saves. */
+  readonly hasHalves: boolean;
   /** The fewest cycles that are worth a round. */
   readonly leastGain: number;
 }
 
 /** An order that saves at least {@link Means.leastGain} cycles, if one is found. */
-export function retime(graph: TimedGraph, { allowed, ample, waves, leastGain }: Means): Int32Array | undefined {
+export function retime(graph: TimedGraph, { allowed, ample, hasHalves, leastGain }: Means): Int32Array | undefined {
   const present = ascending(graph.size);
   const before = Timeline.lengthOf(graph, present);
   const floor = leastLengthOf(graph);
@@ -41,7 +40,7 @@ export function retime(graph: TimedGraph, { allowed, ample, waves, leastGain }: 
   let best: Schedule = { order: present, length: before, isCramped: true };
   let last = best;
   for (let round = 0; round < REACHES.length; round++) {
-    const reach = REACHES[waves < MANY_WAVES ? round : 0];
+    const reach = REACHES[hasHalves ? 0 : round];
     const guide = round === 0 ? first : last.order;
     last = listSchedule(graph, fits ? guide : last.order, guide, { near: allowed, far: ample, reach });
     if (last.length < best.length) best = last;
