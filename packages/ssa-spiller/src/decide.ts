@@ -1,4 +1,5 @@
 import { type Block, blockOrder, FunctionError, Role, StepFlag, Trait, zeros } from "@ssara/mir-ir/internal";
+import { Companions } from "./companions.js";
 import { EntrySets, type Expected } from "./entry-sets.js";
 import { Evictor } from "./evictor.js";
 import { foldableIn } from "./folds.js";
@@ -14,6 +15,7 @@ const LONGEST_GAP = 8;
 const LANES_PER_FREE = 4;
 /** Half of a matrix operand leaves a gap that is of no use to the next, and half of a scalar pair cannot be recomputed. */
 const ACCESSES_PER_EVICTION = 2;
+const NONE: readonly number[] = [];
 
 /** Walks the function once, and decides which values of the job's bank are in registers at each step. */
 export function decide(job: Job): Decisions {
@@ -28,6 +30,8 @@ class Walk {
   private readonly evictor: Evictor;
   private readonly entries: EntrySets;
   private readonly residents: Residents;
+  /** Only a bank with wide accesses has them. */
+  private readonly companions: Companions | undefined;
   /** By value, the last step that read it, and the last after which it has no register. */
   private readonly readAt: Int32Array;
   private readonly leavesAt: Int32Array;
@@ -50,6 +54,8 @@ class Walk {
   /** The values that have a register until it has read them. */
   private readonly leaving: Int32Array;
   private leavingCount = 0;
+  /** The values that were reloaded for it only as companions, and so must outlast it. */
+  private brought: readonly number[] = NONE;
   private readonly survives: (value: number) => boolean;
 
   constructor(private readonly job: Job) {
@@ -64,6 +70,8 @@ class Walk {
     this.liveIn = zeros(count).fill(-1);
     const survives = (value: number): boolean => this.leavesAt[value] !== this.step;
     this.survives = survives;
+    const hasCompanions = job.widestAccess > job.capacity.bank.unitsPerRegister && job.inFlight.size === 0;
+    this.companions = hasCompanions ? new Companions(job, this.residents, this.liveIn) : undefined;
     this.ranks = new Float64Array(count);
     this.entries = new EntrySets(job, this.decisions, this.evictor, plans, outlook, this.residents, this.liveIn);
   }
@@ -83,6 +91,7 @@ class Walk {
       this.entries.leave(block, model.liveness.liveOut(block));
       return;
     }
+    this.companions?.enter(block);
     const { nexts } = context.fn.code;
     let id = block.firstId;
     this.offset = 0;
@@ -118,6 +127,8 @@ class Walk {
     this.folded = undefined;
     if (this.mayFold()) this.chooseFolds();
     this.reloadOperands();
+    this.brought = (reloads.length > firstReload && this.companions?.of(reloads.slice(firstReload))) || NONE;
+    for (let at = 0; at < this.brought.length; at++) this.bringIn(this.brought[at], undefined);
     for (let at = ends[step]; at < ends[step + 1]; at++) if (residents.has(ended[at])) this.markLeaving(ended[at]);
     if (flags[step] & StepFlag.Wakes && capacity.bank.masked) this.dropUnsafe();
     const aim = this.aimFor(reloads.length - firstReload);
@@ -130,6 +141,7 @@ class Walk {
     for (let def = defs[step]; def < uses[step + 1]; def++) {
       for (let value = lanes[def]; value < lanes[def] + widths[def]; value++) {
         liveIn[value] = block.index;
+        this.companions?.noteLive(value);
         if (banks[def] === capacity.bank.index) residents.set(value, ORIGINAL);
       }
     }
@@ -235,7 +247,9 @@ class Walk {
   }
 
   private mayLeave(value: number): boolean {
-    return this.residents.has(value) && this.survives(value) && !this.expected?.has(value);
+    return (
+      this.residents.has(value) && this.survives(value) && !this.expected?.has(value) && !this.brought.includes(value)
+    );
   }
 
   /** A reload missed the threads that were asleep, so its register is no good once they wake. */

@@ -64,7 +64,7 @@ test("a tuple of two accesses leaves whole, so that the next one fits its gap", 
 
 describe("an accumulator that starts lane by lane, in a loop that has no room for it", () => {
   const lanes = [0, 1, 2, 3];
-  const body = (between = []) =>
+  const body = (between = [], after = []) =>
     lines(
       "bb.0:",
       ...lanes.flatMap((at) => [def(`%z${at}`), ...(at === 1 ? between : [])]),
@@ -75,12 +75,23 @@ describe("an accumulator that starts lane by lane, in a loop that has no room fo
       `${def("%sum", "vreg_128")}, implicit %old`,
       branch(1),
       "bb.2:",
+      ...after,
     );
 
   test("starts each round in memory, and is accessed whole", () => {
     const { code, stores, reloads } = spilled(body(), 8, {}, "gfx1100");
     expect([stores, reloads]).toEqual([["bb.0:", "bb.1:"], ["bb.1:"]]);
     expect(code.filter((line) => line.includes("PHI"))).toEqual([]);
+  });
+
+  test("comes back whole after the loop, though its lanes are read one by one", () => {
+    const after = [burst("%y", 8), ...lanes.map((at) => use(`%sum.sub${at}`))];
+    expect(spilled(body([], after), 8, {}, "gfx1100").reloads).toEqual(["bb.1:", "bb.2:"]);
+  });
+
+  test("comes back in parts where an instruction leaves no room for the other lanes", () => {
+    const after = [burst("%y", 8), def("%w", "vreg_192"), use("%w", "%sum.sub0"), use("%sum")];
+    expect(spilled(body([], after), 8, {}, "gfx1100").reloads.length).toBeGreaterThan(2);
   });
 
   test("is stored in parts where the mask changes between them, or some leave early", () => {
