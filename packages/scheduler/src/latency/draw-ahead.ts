@@ -31,6 +31,7 @@ const LEAST_LIKELIHOOD = 1 / 2;
  *
  * @param stalls - The cycles that there are to fill.
  * @param limits - By bank, the pressure that this may lead to.
+ * @param undoSteps - Gets what takes each edit back.
  */
 export function drawAhead(
   context: FunctionContext,
@@ -39,6 +40,7 @@ export function drawAhead(
   block: Block,
   stalls: number,
   limits: readonly number[],
+  undoSteps: (() => void)[],
 ): number {
   const { target } = context;
   const table = context.get(functionTable);
@@ -47,7 +49,9 @@ export function drawAhead(
   const [next, other] = block.successors
     .filter((each) => each.predecessors.length === 1 && !isLandingPad(each))
     .sort((a, b) => frequencies[b.index] - frequencies[a.index] || b.index - a.index);
-  if (!next || next === block || frequencies[next.index] < LEAST_LIKELIHOOD * frequencies[block.index]) return 0;
+  // An earlier block may have been retimed, and would take its instructions back if it were restored.
+  if (!next || next.index <= block.index || frequencies[next.index] < LEAST_LIKELIHOOD * frequencies[block.index])
+    return 0;
   const instrs = next.instructions();
   if (instrs.some((instr) => target.effectOrder?.directsOrder(instr))) return 0;
   const end = firstTerminator(target, block);
@@ -79,10 +83,12 @@ export function drawAhead(
     const hasTwin = twin !== undefined && isSameConstant(instr, twin);
     const isWanted = access ? !hasSpilled : kind === Kind.Pure && (hasTwin || left > 0) && target.isRecomputable(instr);
     if (!isWanted || !takeRoom(table, instr, end, room)) continue;
+    const place = instr.next;
+    undoSteps.push(() => next.insert(instr, place));
     block.insert(instr, end);
     count++;
     left -= costs.timingOf(instr).issue;
-    if (hasTwin && twins.delete(web)) replaceTwin(table, twin, instr);
+    if (hasTwin && twins.delete(web)) replaceTwin(table, twin, instr, undoSteps);
   }
   return count;
 }
@@ -148,9 +154,15 @@ function isSameConstant(one: Instruction, other: Instruction): boolean {
   return one.opcodeId === other.opcodeId && spell(one) === spell(other);
 }
 
-function replaceTwin(table: FunctionTable, twin: Instruction, kept: Instruction): void {
+function replaceTwin(table: FunctionTable, twin: Instruction, kept: Instruction, undoSteps: (() => void)[]): void {
   const [[lost], [result]] = [twin.operands, kept.operands];
   if (lost.kind !== "virtual" || result.kind !== "virtual") return;
-  for (const { operand } of table.usesOf(lost.register)) operand.register = result.register;
+  const { block, next } = twin;
+  const uses = table.usesOf(lost.register).map(({ operand }) => operand);
+  for (const use of uses) use.register = result.register;
   twin.remove();
+  undoSteps.push(() => {
+    block?.insert(twin, next);
+    for (const use of uses) use.register = lost.register;
+  });
 }

@@ -211,6 +211,38 @@ test("a loop and the path that skips it share their starting value", () => {
   expect(fn.blocks.map((block) => block.instructions().filter(isSeven).length)).toEqual([1, 0, 0, 0, 0]);
 });
 
+test("what was drawn ahead goes back if it does not fit beside fixed registers, and so does a shared starting value", () => {
+  const fixed = "$vgpr0_vgpr1_vgpr2_vgpr3_vgpr4_vgpr5_vgpr6_vgpr7";
+  const { fn, context } = run(
+    [
+      ...loadsThenBranch([3, 1], []).slice(0, -3),
+      `S_NOP 0, implicit-def ${fixed}`,
+      "S_CBRANCH_SCC1 %bb.2, implicit undef $scc",
+      "bb.1:",
+      "%first:vgpr_32 = V_MOV_B32_e32 77, implicit $exec",
+      ...constants,
+      useConstants,
+      "S_BRANCH %bb.3",
+      "bb.2:",
+      `liveins: ${fixed}`,
+      "%none:vgpr_32 = V_MOV_B32_e32 77, implicit $exec",
+      `S_NOP 0, implicit ${fixed}`,
+      "S_BRANCH %bb.4",
+      "bb.3:",
+      "%sum:vgpr_32 = PHI %first, %bb.1, %next, %bb.3",
+      "%next:vgpr_32 = V_NOT_B32_e32 %sum, implicit $exec",
+      "S_CBRANCH_SCC1 %bb.3, implicit undef $scc",
+      "bb.4:",
+      "%all:vgpr_32 = PHI %none, %bb.2, %next, %bb.3",
+      "S_NOP 0, implicit %all",
+    ],
+    28,
+  );
+  expect(context.get(occupancyChoice).allowances.map(({ shortfall }) => shortfall)).toEqual([0, 0, 0]);
+  const isStart = (instr) => `${instr}`.includes("V_MOV_B32_e32 77");
+  expect(fn.blocks.map((block) => block.instructions().filter(isStart).length)).toEqual([0, 1, 1, 0, 0]);
+});
+
 test("an order that fits by its pressure, but not beside a fixed register, is not kept", () => {
   const loads = times(24, (at) => [
     `%k${at}:sreg_32_xm0_xexec = S_LOAD_DWORD_IMM %base, ${4 * at}, 0 :: (load (s32), addrspace 1)`,

@@ -93,30 +93,46 @@ function hideLatency(context: FunctionContext, effectOrder: EffectOrder, slack: 
   const { tracker } = context.get(pressure);
   const builder = new GraphBuilder(context, tracker, effectOrder);
   const formerOrders = new Map<Block, Instruction[]>();
+  const undoSteps: (() => void)[] = [];
+  let drawn = 0;
   tracker.followEdits();
   for (const block of stalling) {
     const stalls = estimate.stallsIn(block);
-    const drawn = drawAhead(context, tracker, builder.kinds, block, stalls / frequencies[block.index], ample);
-    if (drawn > 0) context.count("drawn-ahead", drawn);
+    drawn += drawAhead(context, tracker, builder.kinds, block, stalls / frequencies[block.index], ample, undoSteps);
     tracker.update();
     const graph = timeGraph(context, builder.build(block, undefined, false), tupleRoom);
     const worthOfCycle = (frequencies[block.index] * estimate.worthOf(stalls)) / stalls;
     const order = retime(graph, { allowed, ample, hasHalves, leastGain: leastGain / worthOfCycle });
     if (!order) continue;
-    formerOrders.set(block, block.instructions());
+    const former = block.instructions();
+    formerOrders.set(block, former);
+    undoSteps.push(() => restore(effectOrder, block, former));
     applyOrder(block, graph, order);
   }
   tracker.stopFollowing();
-  if (formerOrders.size === 0) return;
+  if (undoSteps.length === 0) return;
   for (const block of formerOrders.keys()) pin(context, effectOrder, block);
-  context.invalidate();
   // The demand has the last word. The assigner needs it next, so it is computed twice only in the rare case that it objects.
-  const demand = context.get(demandModel);
-  const peaks = banks.map((bank) => demand.peaks(demand.capacity(bank, usable[bank.index])));
-  for (const [block, instrs] of formerOrders) {
-    if (banks.every(({ index }) => peaks[index][block.index] <= usable[index].length)) context.count("retimed-blocks");
-    else restore(effectOrder, block, instrs);
+  const overfull = overfullBlocks(context, usable);
+  for (const block of overfull) {
+    const former = formerOrders.get(block);
+    if (former) restore(effectOrder, block, former);
+    formerOrders.delete(block);
   }
+  if (drawn > 0 && overfull.length > 0 && overfullBlocks(context, usable).length > 0) {
+    for (const undo of undoSteps.reverse()) undo();
+    return;
+  }
+  if (drawn > 0) context.count("drawn-ahead", drawn);
+  if (formerOrders.size > 0) context.count("retimed-blocks", formerOrders.size);
+}
+
+/** The blocks whose demand is now more than these units, by bank, can meet. Pressure leaves out fixed registers and copies. */
+function overfullBlocks(context: FunctionContext, usable: readonly (readonly number[])[]): Block[] {
+  context.invalidate();
+  const demand = context.get(demandModel);
+  const peaks = context.target.banks.map((bank) => demand.peaks(demand.capacity(bank, usable[bank.index])));
+  return context.fn.blocks.filter(({ index }) => usable.some(({ length }, bank) => peaks[bank][index] > length));
 }
 
 function restore(effectOrder: EffectOrder, block: Block, instrs: readonly Instruction[]): void {
