@@ -59,6 +59,12 @@ test("a kernel that has scratch anyway goes on from six waves to seven, which ca
   expect(allocated(400, CHASE, { attributes: "" }).waves).toBe(7);
 });
 
+test("a few spills are no reason to take very many for a small gain", () => {
+  const attributes = '"amdgpu-waves-per-eu"="2,8"';
+  const { waves, takesScratch } = allocated(258, [...CHASE, ...ARITHMETIC], { attributes });
+  expect([waves, takesScratch]).toEqual([2, true]);
+});
+
 test("waves that recomputing gains are not paid for with scratch", () => {
   const fromId = times(150, (at) => `%c${at}:vgpr_32 = V_MOV_B32_e32 ${at}, ${EXEC}`);
   const after = [...times(150, (at) => `DS_WRITE_B32_gfx9 %x, %c${at}, 0, 0, ${EXEC}`), ...times(66, store)];

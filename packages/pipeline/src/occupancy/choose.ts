@@ -27,8 +27,12 @@ import { Spills } from "./spills.js";
 
 /** The share of the cycles that more waves must save if they take scratch. */
 const GAIN_FOR_SCRATCH = 0.15;
-/** The same where the function has scratch already. High rungs lie so close that no single step would save more. */
+/**
+ * The same where the function has scratch already, and its spills grow at most so many times. High rungs lie so close
+ * that no single step would save more, but far more spills are no surer than the first.
+ */
 const GAIN_FOR_MORE_SCRATCH = 0.05;
+const MOST_GROWTH = 3;
 /** Spills can come out at so many times the forecast, and even then a rung must not lose. */
 const MOST_SPILLS = 1.5;
 /** Ties, alignment and the VGPRs that hold scalars take up to this share more than the pressure shows. */
@@ -126,9 +130,10 @@ class Chooser {
   private loadIfPaying({ waves, pressures }: Rung, present: Load): Load | undefined {
     const takesAtMost = (accesses: number, share: number): boolean =>
       this.forecast.shareOf(present, { waves, accesses }, share) <= share;
-    const gain = present.accesses > 0 ? GAIN_FOR_MORE_SCRATCH : GAIN_FOR_SCRATCH;
-    if (!mayGainEnough(present.waves, waves, gain) || !takesAtMost(0, 1 - gain)) return undefined;
+    const least = present.accesses > 0 ? GAIN_FOR_MORE_SCRATCH : GAIN_FOR_SCRATCH;
+    if (!mayGainEnough(present.waves, waves, least) || !takesAtMost(0, 1 - least)) return undefined;
     const accesses = this.spills.accessesWithin(pressures);
+    const gain = accesses <= MOST_GROWTH * present.accesses ? least : GAIN_FOR_SCRATCH;
     const pays = takesAtMost(accesses, 1 - gain) && takesAtMost(MOST_SPILLS * accesses, 1);
     return pays ? { waves, accesses } : undefined;
   }
