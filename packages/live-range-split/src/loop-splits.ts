@@ -18,7 +18,7 @@ export interface LoopBorders {
 /**
  * Gives a register an interval of its own inside a loop. No edge is split.
  *
- * @returns The registers that now hold the values, or nothing if the register is not live across the loop's border, or
+ * @returns The registers that now hold the values, or nothing if the register is not live into or out of the loop, or
  * a copy has no safe place.
  */
 export function splitAroundLoop(

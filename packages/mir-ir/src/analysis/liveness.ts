@@ -11,7 +11,7 @@ import { blockOrder } from "./block-order.js";
 import { laneTable } from "./lanes.js";
 import { LiveSetSolver, type LiveSets } from "./live-sets.js";
 
-/** Which values are live at the borders of blocks. A value is a lane number from {@link LaneTable.values}. */
+/** Which values are live into and out of blocks. A value is a lane number from {@link LaneTable.values}. */
 export class Liveness {
   private readonly entering: LiveSets;
   private readonly leaving: LiveSets;
