@@ -2,7 +2,7 @@ import { parseMir, targetFor } from "@ssara/pipeline";
 import ts from "typescript";
 import { describe, expect, it } from "vitest";
 import { ANALYSIS_NAMES } from "../../../packages/mir-ir/src/pass/analysis-names.js";
-import { filesIn, LIBRARIES, PACKAGES, read, sourcesOf } from "./workspace.js";
+import { LIBRARIES, PACKAGES, read, sourcesOf } from "./workspace.js";
 
 function allowedFor(name: string): string[] {
   if (name === "mir-ir" || name === "llvm-plugin") return [];
@@ -49,9 +49,7 @@ describe.each(PACKAGES)("%s", (name) => {
     expect(Object.keys(manifest)).toEqual(expect.arrayContaining(["description", "exports", "files", "engines"]));
     expect(read(`packages/${name}/LICENSE`)).toBe(read("LICENSE"));
     expect(read(`packages/${name}/README.md`)).toContain("```");
-    // A changeset is used up by the first release.
-    if (manifest.version === "0.0.0")
-      expect(filesIn(".changeset", ".md").map(read).join("")).toContain(`"@ssara/${name}"`);
+    expect(read(`packages/${name}/CHANGELOG.md`)).toContain(`\n## ${manifest.version}\n`);
   });
 });
 
