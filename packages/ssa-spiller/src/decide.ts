@@ -13,8 +13,6 @@ import { ORIGINAL, Residents } from "./residents.js";
 const LONGEST_GAP = 8;
 /** A run gets one free unit for this many lanes that it has reloaded, which bounds the spills that this adds. */
 const LANES_PER_FREE = 4;
-/** Half of a matrix operand leaves a gap that is of no use to the next, and half of a scalar pair cannot be recomputed. */
-const ACCESSES_PER_EVICTION = 2;
 const NONE: readonly number[] = [];
 
 /** Walks the function once, and decides which values of the job's bank are in registers at each step. */
@@ -315,16 +313,15 @@ class Walk {
    * share wide accesses, and leave one wide gap.
    */
   private evictWithCompanions(value: number): void {
-    const { model, capacity, webs, widestAccess } = this.job;
+    const { model, capacity, webs, widestEviction } = this.job;
     const { owners, firstLanes } = model.lanes;
     const { unitsPerRegister } = capacity.bank;
     const web = webs.of(value);
     const place = web - firstLanes[owners[web]];
-    const width = ACCESSES_PER_EVICTION * widestAccess;
-    const first = web - (place % width);
+    const first = web - (place % widestEviction);
     const distance = this.evictor.distance(value);
     this.evict(value);
-    for (let lane = first; lane < first + width; lane++) {
+    for (let lane = first; lane < first + widestEviction; lane++) {
       const other = owners[lane] === owners[web] ? this.residents.ofWeb(lane) : -1;
       if (other < 0 || !this.mayLeave(other)) continue;
       const isHalf = Math.floor((lane - web + place) / unitsPerRegister) === Math.floor(place / unitsPerRegister);

@@ -57,9 +57,18 @@ test("lanes that leave and return together move as one register", () => {
   expect([stored, reloads.length]).toEqual([["%t"], 1]);
 });
 
-test("a tuple of two accesses leaves whole, so that the next one fits its gap", () => {
-  const body = lines("bb.0:", def("%t", "vreg_256"), burst("%x", 4), use("%t"));
-  expect(spilled(body, 8, {}, "gfx1100").stored).toEqual(["%t"]);
+test("a tuple of two accesses leaves whole, so that the next one fits its gap, unless the bank is small", () => {
+  const storedWith = (budget) => {
+    const names = Array.from({ length: budget / 8 }, (_, at) => `%t${at}`);
+    const body = lines(
+      "bb.0:",
+      ...names.map((name) => def(name, "vreg_256")),
+      burst("%x", 4),
+      ...names.map((name) => use(name)),
+    );
+    return spilled(body, budget, {}, "gfx1100").stored;
+  };
+  expect([storedWith(96), storedWith(16)]).toEqual([["%t11"], ["%t1.sub0_sub1_sub2_sub3"]]);
 });
 
 describe("an accumulator that starts lane by lane, in a loop that has no room for it", () => {
@@ -100,11 +109,13 @@ describe("an accumulator that starts lane by lane, in a loop that has no room fo
   });
 });
 
-test("a small bank with aligned tuples keeps three registers free once it spills", () => {
-  const pairs = Array.from({ length: 21 }, (_, at) => `%p${at}`);
-  const body = lines("bb.0:", ...pairs.map((pair) => def(pair, "vreg_64_align2")), ...pairs.map((pair) => use(pair)));
-  const storesWith = (vgpr) => spilled(body, { vgpr, agpr: 0 }, {}, "gfx942").stored.length;
-  expect([storesWith(40), storesWith(42)]).toEqual([3, 0]);
+test("a small bank with aligned tuples keeps three registers free once it spills, and one if it is far too small", () => {
+  const keptOf = (count) => {
+    const pairs = Array.from({ length: count }, (_, at) => `%p${at}`);
+    const body = lines("bb.0:", ...pairs.map((pair) => def(pair, "vreg_64_align2")), ...pairs.map((pair) => use(pair)));
+    return count - spilled(body, { vgpr: 40, agpr: 0 }, {}, "gfx942").stored.length;
+  };
+  expect([keptOf(20), keptOf(21), keptOf(40)]).toEqual([20, 18, 19]);
 });
 
 test("a value is stored once however often it is evicted, and slots are shared", () => {
