@@ -28,8 +28,8 @@ import { Spills } from "./spills.js";
 /** The share of the cycles that more waves must save if they take scratch. */
 const GAIN_FOR_SCRATCH = 0.15;
 /**
- * The same where the function has scratch already, and its spills grow at most so many times. High rungs lie so close
- * that no single step would save more, but far more spills are no surer than the first.
+ * The same beyond a rung that has saved that much with scratch, if the spills grow at most so many times. High rungs
+ * lie so close that no single step would save more, but far more spills are no surer than the first.
  */
 const GAIN_FOR_MORE_SCRATCH = 0.05;
 const MOST_GROWTH = 3;
@@ -104,14 +104,14 @@ class Chooser {
     for (const rung of rungs) {
       const skips = below > present.waves;
       below = rung.waves;
-      const load = this.loadIfPaying(rung, present);
+      const load = this.loadIfPaying(rung, present, chosen !== undefined && present.accesses > 0);
       if (!load) continue;
       if (!spills.canReach(rung) || !(this.launch.takesScratchForWaves || this.needsNoScratch(rung, load))) break;
       // Scratch must pay against the best that can be had without it, and `remat` may reach the rungs between.
       if (skips && load.accesses > 0 && present.accesses === 0 && !hasTried) {
         hasTried = true;
         present = { waves: Math.max(present.waves, this.wavesWithoutScratch(chosen?.rung)), accesses: 0 };
-        if (!this.loadIfPaying(rung, present)) continue;
+        if (!this.loadIfPaying(rung, present, false)) continue;
       }
       chosen = { rung, load };
       present = load;
@@ -127,10 +127,10 @@ class Chooser {
     context.count("chosen-waves", rung.waves);
   }
 
-  private loadIfPaying({ waves, pressures }: Rung, present: Load): Load | undefined {
+  private loadIfPaying({ waves, pressures }: Rung, present: Load, hasPaid: boolean): Load | undefined {
     const takesAtMost = (accesses: number, share: number): boolean =>
       this.forecast.shareOf(present, { waves, accesses }, share) <= share;
-    const least = present.accesses > 0 ? GAIN_FOR_MORE_SCRATCH : GAIN_FOR_SCRATCH;
+    const least = hasPaid ? GAIN_FOR_MORE_SCRATCH : GAIN_FOR_SCRATCH;
     if (!mayGainEnough(present.waves, waves, least) || !takesAtMost(0, 1 - least)) return undefined;
     const accesses = this.spills.accessesWithin(pressures);
     const gain = accesses <= MOST_GROWTH * present.accesses ? least : GAIN_FOR_SCRATCH;
