@@ -1,4 +1,5 @@
 // How V8 is set up in the server and its workers. bin/load.js tunes it for runs that are over in a second.
+import { availableParallelism } from "node:os";
 import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
 
 /** The server only carries frames, which needs little room and no optimizer. */
@@ -13,7 +14,14 @@ const MOST_CARRIED_BYTES = 1 << 20;
 /** One in so many of its collections is a full one, for the buffers that it kept for a while. */
 const FULL_EVERY = 16;
 
+/** Node's own number of threads for V8's optimizer and collector. */
+const MOST_HELPERS = 4;
+
 export const WORKER_FLAGS = [
+  // While the optimizer is busy, one core must stay free for the worker and for the compiler that waits for it.
+  `--v8-pool-size=${Math.min(MOST_HELPERS, Math.max(1, availableParallelism() - 1))}`,
+  // A function's first runs then count towards what the optimizer knows of it.
+  "--no-lazy-feedback-allocation",
   `--min-semi-space-size=${NURSERY_MEGABYTES}`,
   `--max-semi-space-size=${NURSERY_MEGABYTES}`,
   // Once a process is idle, V8 would shrink its heap and drop the optimized code with it.
