@@ -7,6 +7,7 @@ import { scratch } from "../store/arena.js";
 import { Chains, links } from "../store/chains.js";
 import { EMPTY, includes, itemAt, type List, ListBuilder, lengthOf, toArray } from "../store/lists.js";
 import { bitOf, FactSheet, type Facts, factAbout, factOf, isConstant, NO_FACT, partOf } from "./facts.js";
+import { Horizons } from "./horizons.js";
 import { MaskArithmetic } from "./mask-arithmetic.js";
 import { MaskFormulas } from "./mask-formulas.js";
 
@@ -20,8 +21,7 @@ export class MaskBits {
   private readonly actions: Int32Array;
   /** By location, the indices of the segments whose actions or PHIs name it. */
   private readonly touchers: Chains;
-  /** By location, the last segment in which a fact about it can matter. Dropping facts early is safe, only less exact. */
-  private readonly horizons: Int32Array;
+  private readonly horizons: Horizons;
   /** Where the mask is saved before helper threads are first switched on. */
   private readonly realThreads: List;
 
@@ -39,7 +39,7 @@ export class MaskBits {
     this.touchers = new Chains(side.locations.count);
     const builder = new ListBuilder();
     for (const segment of segments) this.actions[segment.index] = this.findActions(segment, builder);
-    this.horizons = this.findHorizons();
+    this.horizons = new Horizons(segments, this.touchers, this.isRelevant, this.mask);
     this.realThreads = this.findRealThreads(target);
   }
 
@@ -93,7 +93,7 @@ export class MaskBits {
     for (let at = 0; at < lengthOf(facts); at += 2) {
       const location = itemAt(facts, at);
       const isStale = goesBack && !isConstant(bitOf(itemAt(facts, at + 1)));
-      if (!isStale && to.index <= this.horizons[location]) continue;
+      if (!isStale && this.horizons.mattersIn(to, location)) continue;
       if (!isLoaded) sheet.load(facts);
       isLoaded = true;
       sheet.set(location, NO_FACT);
@@ -174,30 +174,6 @@ export class MaskBits {
 
   private touch(location: number, { index }: Segment): void {
     if (location !== NOWHERE) this.touchers.add(location, index);
-  }
-
-  /** A location matters from its first mention to its last, and to the end of each loop that starts in between. */
-  private findHorizons(): Int32Array {
-    const { segments, isRelevant } = this;
-    const loopEnds = scratch(segments.length);
-    for (const { index, entries } of segments)
-      for (let at = 0; at < entries.length; at++) loopEnds[index] = Math.max(loopEnds[index], entries[at].from.index);
-    const nextHeader = scratch(segments.length + 1, segments.length);
-    for (let at = segments.length - 1; at >= 0; at--) nextHeader[at] = loopEnds[at] >= at ? at : nextHeader[at + 1];
-    const horizons = scratch(isRelevant.length);
-    for (let location = 0; location < horizons.length; location++) {
-      if (!isRelevant[location] || !this.touchers.heads[location]) continue;
-      let first = segments.length;
-      let last = 0;
-      for (let link = this.touchers.heads[location]; link; link = links.next[link]) {
-        first = Math.min(first, links.items[link]);
-        last = Math.max(last, links.items[link]);
-      }
-      for (let at = nextHeader[first + 1]; at <= last; at = nextHeader[at + 1]) last = Math.max(last, loopEnds[at]);
-      horizons[location] = last;
-    }
-    for (const location of toArray(this.mask)) horizons[location] = segments.length;
-    return horizons;
   }
 
   private findRealThreads({ mask }: Target): List {
