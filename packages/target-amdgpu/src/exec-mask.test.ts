@@ -2,11 +2,14 @@ import { expect, test } from "vitest";
 import { load } from "./testing/fixtures.js";
 
 const SAVES = "implicit-def $exec, implicit-def $scc, implicit $exec";
+const CUT = "$exec = S_AND_B64 $exec, $sgpr0_sgpr1, implicit-def $scc";
 
 test.each([
   ["%0:sreg_64 = COPY $exec, implicit-def $exec", undefined],
   ["%0:sreg_64 = S_AND_B64 $exec, -1, implicit-def $scc", undefined],
   ["$exec = S_MOV_B64_term $sgpr0_sgpr1", "narrow"],
+  [`${CUT}\n$vcc = COPY $exec\n$exec = S_MOV_B64_term $vcc`, "narrow"],
+  [`$vcc = COPY $exec\n${CUT}\n$exec = S_MOV_B64_term $vcc`, "replace"],
   ["$exec = S_MOV_B64 0", "narrow"],
   ["$exec = S_ANDN2_B64_term $exec, $vcc, implicit-def $scc", "narrow"],
   ["$exec_lo = S_AND_B32 $vcc_lo, $exec_lo, implicit-def $scc", "narrow"],

@@ -192,8 +192,17 @@ export class ExecMask implements MaskModel {
     if (operation !== "MOV" && instr.opcode !== "COPY") return "replace";
     if (first.kind === "immediate") return first.value === 0 ? "narrow" : "replace";
     // LLVM ends a block with a move to EXEC only for an `if`, whose new mask is the old one and the condition.
-    if (terminator) return "narrow";
+    if (terminator) return this.undoesNarrowing(instr) ? "replace" : "narrow";
     return this.runsWithNoneOn(instr) ? "restore" : "replace";
+  }
+
+  /** SIWholeQuadMode may switch helpers off after an `if` has read the old mask. The move then switches them on again. */
+  private undoesNarrowing(move: Instruction): boolean {
+    for (let instr = move.previous; instr; instr = instr.previous) {
+      if (writesExec(instr)) return this.effectOf(instr) === "narrow";
+      if (instr.opcodeId === Op.Copy && namesExec(instr.operands[1])) return false;
+    }
+    return false;
   }
 
   /** An `else` takes away threads that it has just switched on. A waterfall loop swaps done threads for waiting ones. */
