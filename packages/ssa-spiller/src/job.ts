@@ -75,13 +75,8 @@ export function roundFor(context: FunctionContext, model: DemandModel, options: 
 export function jobFor(round: Round, capacity: Capacity): Job {
   const { context, model } = round;
   const webs = new Webs(context, model, capacity.bank);
-  return {
-    capacity,
-    webs,
-    ...round,
-    ...pricesOf(context, capacity, model.peaks(capacity)),
-    peaks: model.peaks(capacity),
-  };
+  const peaks = model.peaks(capacity);
+  return { capacity, webs, peaks, ...round, ...pricesOf(context, capacity, peaks) };
 }
 
 /** In place of a step: on an edge out of the block. */

@@ -190,6 +190,17 @@ test("nothing is drawn past a change of EXEC or MODE, nor a reload past a spill"
   );
 });
 
+/** A loop that starts from `%first`, and the join at which `%none` stands for it where it is skipped. */
+const LOOP_AND_JOIN = [
+  "bb.3:",
+  "%sum:vgpr_32 = PHI %first, %bb.1, %next, %bb.3",
+  "%next:vgpr_32 = V_NOT_B32_e32 %sum, implicit $exec",
+  "S_CBRANCH_SCC1 %bb.3, implicit undef $scc",
+  "bb.4:",
+  "%all:vgpr_32 = PHI %none, %bb.2, %next, %bb.3",
+  "S_NOP 0, implicit %all",
+];
+
 test("a loop and the path that skips it share their starting value", () => {
   const { fn } = run([
     ...loadsThenBranch([3, 1], []).slice(0, -2),
@@ -199,13 +210,7 @@ test("a loop and the path that skips it share their starting value", () => {
     "bb.2:",
     "%none:vgpr_32 = V_MOV_B32_e32 7, implicit $exec",
     "S_BRANCH %bb.4",
-    "bb.3:",
-    "%sum:vgpr_32 = PHI %first, %bb.1, %next, %bb.3",
-    "%next:vgpr_32 = V_NOT_B32_e32 %sum, implicit $exec",
-    "S_CBRANCH_SCC1 %bb.3, implicit undef $scc",
-    "bb.4:",
-    "%all:vgpr_32 = PHI %none, %bb.2, %next, %bb.3",
-    "S_NOP 0, implicit %all",
+    ...LOOP_AND_JOIN,
   ]);
   const isSeven = (instr) => `${instr}`.includes("V_MOV_B32_e32 7");
   expect(fn.blocks.map((block) => block.instructions().filter(isSeven).length)).toEqual([1, 0, 0, 0, 0]);
@@ -228,13 +233,7 @@ test("what was drawn ahead goes back if it does not fit beside fixed registers, 
       "%none:vgpr_32 = V_MOV_B32_e32 77, implicit $exec",
       `S_NOP 0, implicit ${fixed}`,
       "S_BRANCH %bb.4",
-      "bb.3:",
-      "%sum:vgpr_32 = PHI %first, %bb.1, %next, %bb.3",
-      "%next:vgpr_32 = V_NOT_B32_e32 %sum, implicit $exec",
-      "S_CBRANCH_SCC1 %bb.3, implicit undef $scc",
-      "bb.4:",
-      "%all:vgpr_32 = PHI %none, %bb.2, %next, %bb.3",
-      "S_NOP 0, implicit %all",
+      ...LOOP_AND_JOIN,
     ],
     28,
   );

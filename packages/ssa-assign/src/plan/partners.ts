@@ -72,7 +72,7 @@ class Pairing {
     for (let use = steps.uses[step]; use < steps.defs[step]; use++) {
       for (let lane = steps.lanes[use]; lane < steps.lanes[use] + steps.widths[use]; lane++) {
         const age = values[lane] < 0 ? WINDOW : this.count - this.counts[values[lane]];
-        if (age >= 0 && age < WINDOW) ancestors |= this.ancestors[values[lane]] << age;
+        if (age < WINDOW) ancestors |= this.ancestors[values[lane]] << age;
       }
     }
     return ancestors;
